@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(Heddle VERSION 0.1.0 DESCRIPTION "A cycle-level GPU simulator" LANGUAGES C CXX)
+
+option(HEDDLE_TESTS "Build the tests" ON)
+option(HEDDLE_WERROR "Treat warnings as errors" OFF)
+option(HEDDLE_SANITIZE "Build with ASan and UBSan" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+find_package(PkgConfig REQUIRED)
+
+foreach(folder base isa ports components waveforms platforms)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+
+if(HEDDLE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

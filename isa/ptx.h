@@ -1,0 +1,28 @@
+/* A PTX module: parsed once, with each kernel lowered when it is first asked for. */
+#pragma once
+
+#include "isa/warp.h"
+
+typedef struct hd_ptx hd_ptx;
+
+/* `name` stands for the text in messages, as in "NAME:LINE:COLUMN: cause". Keeps neither. */
+hd_ptx *hd_ptx_parse(const char *name, const char *text, size_t size, hd_error *error);
+void hd_ptx_free(hd_ptx *ptx);
+
+/* Device memory that the module's .global and .const variables need. */
+uint64_t hd_ptx_data_bytes(const hd_ptx *ptx);
+
+typedef void hd_ptx_writer(void *context, uint64_t address, const void *data, size_t size);
+
+/* Puts the variables at `base`, which holds zeros and is aligned to 512 bytes, and hands their
+ * initial values to `write`. Call it once, before the functions below. */
+bool hd_ptx_place(hd_ptx *ptx, uint64_t base, hd_ptx_writer *write, void *context, hd_error *error);
+
+bool hd_ptx_variable(const hd_ptx *ptx, const char *name, hd_range *range, hd_error *error);
+
+size_t hd_ptx_kernel_count(const hd_ptx *ptx);
+const char *hd_ptx_kernel_name(const hd_ptx *ptx, size_t index);
+
+/* The kernel lives as long as the module. One that can reach an instruction that is not
+ * implemented gives HD_ERROR_UNSUPPORTED with its name and line, and the others still work. */
+const hd_kernel *hd_ptx_kernel(hd_ptx *ptx, const char *name, hd_error *error);

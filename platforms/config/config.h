@@ -1,0 +1,28 @@
+/* A GPU's configuration: a value for every parameter of every class in the catalog. */
+#pragma once
+
+#include "ports/param.h"
+
+#include <heddle/heddle.h>
+
+/* The parameters called "NAME.*". */
+typedef struct {
+    const char *name, *help;
+    const hd_param_table *params;
+} hd_param_group;
+
+/* Every group, in the order of the manual. platforms/gpu/catalog.c lists them. */
+size_t hd_catalog_count(void);
+hd_param_group hd_catalog_group(size_t index);
+/* Checks the rules that tie parameters to each other. */
+bool hd_catalog_check(const hd_config *config, hd_error *error);
+
+hd_config *hd_config_copy(const hd_config *config, hd_error *error);
+/* The preset's name or the file's, for people to read. */
+const char *hd_config_name(const hd_config *config);
+/* The values of one group, in the order of its table. The group must exist. */
+const uint64_t *hd_config_group(const hd_config *config, const char *group);
+/* One value, such as "l2.size", which must exist. */
+uint64_t hd_config_get(const hd_config *config, const char *name);
+/* A complete configuration file, to be freed; NULL if the host is out of memory. */
+char *hd_config_yaml(const hd_config *config);

@@ -1,0 +1,18 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# heddle_test(NAME SOURCE... LIBRARIES LIBRARY...): one cmocka program.
+function(heddle_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 TEST "" "" LIBRARIES)
+    add_executable(test_${name} ${TEST_UNPARSED_ARGUMENTS})
+    target_link_libraries(test_${name} PRIVATE ${TEST_LIBRARIES} PkgConfig::CMOCKA)
+    target_compile_definitions(test_${name} PRIVATE HD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+foreach(folder base isa ports components waveforms platforms/config platforms/gpu platforms/cli
+        platforms/cuda project)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()
