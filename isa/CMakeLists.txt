@@ -1,0 +1,28 @@
+add_library(heddle_isa STATIC levels.c types.c)
+target_link_libraries(heddle_isa PUBLIC heddle_base m)
+
+# A family is instructions/NAME.c. See instruction.h.
+set(HEDDLE_FAMILIES move)
+include(instructions/arithmetic.cmake)
+
+list(TRANSFORM HEDDLE_FAMILIES REPLACE ".+" "instructions/\\0.c" OUTPUT_VARIABLE family_files)
+list(TRANSFORM HEDDLE_FAMILIES REPLACE ".+" "X(\\0, level)" OUTPUT_VARIABLE family_list)
+list(JOIN family_list " " family_list)
+file(CONFIGURE OUTPUT generated/isa/families.h
+    CONTENT "#define HD_FAMILIES(X, level) @family_list@\n" @ONLY)
+target_include_directories(heddle_isa PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+# Compiles every family for one vector level, with the given options.
+function(heddle_vector_level level)
+    add_library(heddle_isa_${level} OBJECT ${family_files})
+    target_link_libraries(heddle_isa_${level} PRIVATE heddle_base)
+    target_compile_definitions(heddle_isa_${level} PRIVATE HD_LEVEL=${level})
+    target_compile_options(heddle_isa_${level} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
+    target_sources(heddle_isa PRIVATE $<TARGET_OBJECTS:heddle_isa_${level}>)
+endfunction()
+
+heddle_vector_level(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    heddle_vector_level(avx2 -march=x86-64-v3)
+    heddle_vector_level(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+endif()

@@ -1,0 +1,2 @@
+# The families that only compute.
+list(APPEND HEDDLE_FAMILIES)
