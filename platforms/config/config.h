@@ -26,3 +26,13 @@ const uint64_t *hd_config_group(const hd_config *config, const char *group);
 uint64_t hd_config_get(const hd_config *config, const char *name);
 /* A complete configuration file, to be freed; NULL if the host is out of memory. */
 char *hd_config_yaml(const hd_config *config);
+/* Reads such a file from memory. */
+hd_config *hd_config_parse(const char *name, const char *text, hd_error *error);
+
+/* As hd_config_set, but gives way to a value that the user has set, in a file or by name. */
+bool hd_config_set_default(hd_config *config, const char *name, const char *value, hd_error *error);
+/* Whether the file at `path` was read to make this configuration. */
+bool hd_config_came_from(const hd_config *config, const char *path);
+
+/* NULL past the last. */
+const char *hd_preset_name(size_t index);

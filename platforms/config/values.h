@@ -1,0 +1,28 @@
+/* The inside of a configuration, shared by config.c and config_file.c. */
+#pragma once
+
+#include "platforms/config/config.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+enum { HD_CONFIG_CHAIN = 8 }; /* a file and its bases */
+
+/* One allocation with no pointers, so that copying it is copying bytes. */
+struct hd_config {
+    char name[PATH_MAX];
+    struct {
+        dev_t device;
+        ino_t inode;
+    } files[HD_CONFIG_CHAIN];
+    size_t file_count;
+    size_t count;
+    /* `count` values, group by group; then, for each, whether the user has set it. */
+    uint64_t values[];
+};
+
+/* With every parameter at its initial value. */
+hd_config *hd_config_allocate(const char *name, hd_error *error);
+/* Sets a value, and gives its position. */
+bool hd_config_assign(hd_config *config, const char *name, const char *value, bool by_user,
+                      size_t *position, hd_error *error);
