@@ -1,0 +1,20 @@
+/* Numbers and names as people like to read them, whatever locale the program has chosen. */
+#pragma once
+
+#include <stdint.h>
+
+/* Returned by value, so that several can be arguments of one printf. */
+typedef struct {
+    char text[48];
+} hd_figure;
+
+/* "1,234,567" */
+hd_figure hd_figure_count(uint64_t count);
+/* Three digits and a prefix: "12.3 us", "1.50 GB/s". */
+hd_figure hd_figure_scaled(double value, const char *unit);
+/* part / whole: "12.34", or "-" if there is no whole. */
+hd_figure hd_figure_ratio(uint64_t part, uint64_t whole);
+/* "12.3%", or "-". */
+hd_figure hd_figure_percent(uint64_t part, uint64_t whole);
+/* Demangled, without return type and parameters, and cut to fit. */
+hd_figure hd_figure_kernel(const char *mangled);

@@ -1,0 +1,105 @@
+/* The file that --json asks for. docs/running.md describes it; its names are frozen. */
+#include "platforms/run/output.h"
+#include "platforms/run/results.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <string.h>
+
+enum { FORMAT_VERSION = 1 };
+
+/* Jansson's "_new" calls take a NULL for either side, free the rest, and fail. */
+static json_t *keep_if(bool ok, json_t *json)
+{
+    if (ok)
+        return json;
+    json_decref(json);
+    return NULL;
+}
+
+static bool put(json_t *object, const char *key, json_t *value)
+{
+    return json_object_set_new(object, key, value) == 0;
+}
+
+static bool put_count(json_t *object, const char *key, uint64_t count)
+{
+    return put(object, key, json_integer((json_int_t)count));
+}
+
+static json_t *kernel_json(const hd_kernel_record *record)
+{
+    json_t *kernel = json_object();
+    bool ok = put(kernel, "name", json_string(record->name)) &&
+              put_count(kernel, "stream", record->stream) &&
+              put_count(kernel, "queued_cycle", record->queued_cycle) &&
+              put_count(kernel, "start_cycle", record->start_cycle) &&
+              put_count(kernel, "end_cycle", record->end_cycle) &&
+              put_count(kernel, "cycles", record->cycles) &&
+              put_count(kernel, "ctas_completed", record->ctas_completed) &&
+              put_count(kernel, "warp_instructions", record->warp_instructions);
+    return keep_if(ok, kernel);
+}
+
+static json_t *kernels_json(const hd_results *results)
+{
+    json_t *kernels = json_array();
+    bool ok = true;
+    for (size_t i = 0; ok && i < results->kernels.count; i++)
+        ok = json_array_append_new(kernels, kernel_json(&results->kernels.items[i].record)) == 0;
+    return keep_if(ok, kernels);
+}
+
+static json_t *counters_json(const hd_gpu *gpu)
+{
+    size_t count;
+    const hd_counter_group *groups = hd_gpu_counter_groups(gpu, &count);
+    json_t *counters = json_object();
+    bool ok = true;
+    for (size_t g = 0; g < count; g++) {
+        for (size_t c = 0; ok && c < groups[g].counter_count; c++) {
+            char name[128];
+            snprintf(name, sizeof name, "%s.%s", groups[g].name, groups[g].counters[c].name);
+            ok = put_count(counters, name, hd_counter_total(&groups[g], c));
+        }
+    }
+    return keep_if(ok, counters);
+}
+
+static json_t *results_json(const hd_results *results)
+{
+    json_t *root = json_object();
+    bool ok = put_count(root, "format_version", FORMAT_VERSION) &&
+              put_count(root, "cycles", hd_gpu_cycles(results->gpu)) &&
+              put_count(root, "warp_instructions", results->warp_instructions) &&
+              put_count(root, "thread_instructions", results->thread_instructions) &&
+              put(root, "stop_reason", json_string(results->stop_reason)) &&
+              put(root, "host",
+                  json_pack("{sf si sI}", "seconds", results->seconds, "threads", 1, "ticks",
+                            (json_int_t)hd_gpu_ticks(results->gpu))) &&
+              put(root, "kernels", kernels_json(results)) &&
+              put(root, "counters", counters_json(results->gpu));
+    return keep_if(ok, root);
+}
+
+static bool dump(const json_t *root, const char *path)
+{
+    /* Opening standard output anew would empty the file that the program has printed to. */
+    FILE *file = hd_output_is_stdout(path) ? stdout : fopen(path, "we");
+    if (!file)
+        return false;
+    bool ok = json_dumpf(root, file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0 &&
+              fputc('\n', file) != EOF;
+    return (file == stdout ? fflush(file) : fclose(file)) == 0 && ok;
+}
+
+bool hd_results_write_json(const hd_results *results, const char *path, hd_error *error)
+{
+    json_t *root = results_json(results);
+    if (!root)
+        return hd_fail_no_memory(error);
+    bool ok = dump(root, path) ||
+              hd_fail(error, HD_ERROR_IO, "cannot write %s: %s", path, strerror(errno));
+    json_decref(root);
+    return ok;
+}

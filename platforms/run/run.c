@@ -1,0 +1,274 @@
+#include "platforms/run/run.h"
+
+#include "platforms/config/config.h"
+#include "platforms/run/figure.h"
+#include "platforms/run/handover.h"
+#include "platforms/run/interrupt.h"
+#include "platforms/run/output.h"
+#include "platforms/run/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MAX_MESSAGES = 50, SIGNALLED = 128 };
+
+#define PROGRESS_SECONDS 0.25
+
+/* What has been printed, so that it is printed once. */
+typedef struct {
+    char *texts[MAX_MESSAGES];
+    size_t count;
+    bool overflowed;
+} message_log;
+
+struct hd_run {
+    hd_gpu *gpu;
+    hd_handover handover;
+    hd_results results;
+    char *json, *stats;
+    pid_t owner;
+    double started, progress_due;
+    bool progress_shown, finished;
+    int status;
+    message_log warnings, failures;
+};
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/* ---- Speaking to the user */
+
+static void clear_progress(hd_run *run)
+{
+    if (run->progress_shown)
+        fputs("\r\033[K", stderr);
+    run->progress_shown = false;
+}
+
+static bool show_progress(void *context, uint64_t cycle, hd_error *error)
+{
+    (void)error;
+    hd_run *run = context;
+    double time = now();
+    if (time < run->progress_due)
+        return true;
+    run->progress_due = time + PROGRESS_SECONDS;
+    run->progress_shown = true;
+    fprintf(stderr, "\rheddle: cycle %s, kernels done: %s, %.0f s (%s cycles/s)\033[K",
+            hd_figure_count(cycle).text, hd_figure_count(run->results.kernels.count).text,
+            time - run->started, hd_figure_scaled((double)cycle / (time - run->started), "").text);
+    return true;
+}
+
+/* The program is about to go on, and may print. */
+static bool yield_terminal(void *context, hd_error *error)
+{
+    (void)error;
+    clear_progress(context);
+    return true;
+}
+
+static void say_once(hd_run *run, message_log *log, const char *kind, const char *text)
+{
+    if (log->overflowed)
+        return;
+    for (size_t i = 0; i < log->count; i++)
+        if (log->texts[i] && strcmp(log->texts[i], text) == 0)
+            return;
+    clear_progress(run);
+    log->overflowed = log->count == MAX_MESSAGES;
+    if (log->overflowed) {
+        fprintf(stderr, "heddle: further %ss are not shown\n", kind);
+        return;
+    }
+    fprintf(stderr, "heddle: %s: %s\n", kind, text);
+    log->texts[log->count++] = strdup(text);
+}
+
+void hd_run_warn(hd_run *run, const char *text)
+{
+    say_once(run, &run->warnings, "warning", text);
+}
+
+static bool is_requested_stop(const hd_error *error)
+{
+    return error->status == HD_ERROR_LIMIT || error->status == HD_ERROR_INTERRUPTED;
+}
+
+void hd_run_fail(hd_run *run, const hd_error *error)
+{
+    if (is_requested_stop(error))
+        return;
+    say_once(run, &run->failures, "error", error->message);
+    run->status = run->status ? run->status : EXIT_FAILURE;
+    hd_handover_report(&run->handover, EXIT_FAILURE);
+}
+
+/* ---- Starting */
+
+static void note_warning(void *context, const char *text)
+{
+    hd_run_warn(context, text);
+}
+
+static bool note_kernel(void *context, const hd_kernel_record *record, hd_error *error)
+{
+    hd_run *run = context;
+    return hd_results_add(&run->results, record, error);
+}
+
+static bool start(hd_run *run, const hd_config *config, const hd_run_options *options,
+                  unsigned number, hd_error *error)
+{
+    run->owner = getpid();
+    run->started = now();
+    run->progress_due = run->started + PROGRESS_SECONDS;
+    if ((options->json && !(run->json = hd_output_numbered(options->json, number))) ||
+        (options->stats && !(run->stats = hd_output_numbered(options->stats, number))))
+        return hd_fail_no_memory(error);
+    run->gpu = run->results.gpu = hd_gpu_new(config, options->flags, error);
+    if (!run->gpu)
+        return false;
+    hd_interrupt_watch(run->gpu);
+    hd_observer observer = {.context = run, .kernel = note_kernel, .warning = note_warning};
+    if (isatty(STDERR_FILENO)) {
+        observer.sample = show_progress;
+        observer.idle = yield_terminal;
+    }
+    return hd_gpu_observe(run->gpu, &observer, error) &&
+           (!run->stats || hd_gpu_write_stats(run->gpu, run->stats, error));
+}
+
+hd_run *hd_run_new(const hd_config *config, const hd_run_options *options, hd_error *error)
+{
+    hd_run *run = calloc(1, sizeof *run);
+    if (run ? start(run, config, options, 0, error) : hd_fail_no_memory(error))
+        return run;
+    hd_run_free(run);
+    return NULL;
+}
+
+static bool start_from_environment(hd_run *run, hd_error *error)
+{
+    if (!hd_handover_open(&run->handover, error))
+        return false;
+    unsigned number = hd_handover_join(&run->handover);
+    const hd_handover_page *page = run->handover.page;
+    hd_run_options options = hd_handover_options(&run->handover);
+    hd_config *config =
+        page ? hd_config_parse(page->gpu_name, page->config, error) : hd_config_new("v100", error);
+    bool ok = config && start(run, config, &options, number, error);
+    hd_config_free(config);
+    return ok;
+}
+
+hd_run *hd_run_from_environment(hd_error *error)
+{
+    hd_run *run = calloc(1, sizeof *run);
+    if (!run) {
+        (void)hd_fail_no_memory(error);
+        fprintf(stderr, "heddle: error: %s\n", error->message);
+        return NULL;
+    }
+    if (start_from_environment(run, error))
+        return run;
+    hd_run_fail(run, error);
+    hd_run_free(run);
+    return NULL;
+}
+
+hd_gpu *hd_run_gpu(const hd_run *run)
+{
+    return run->gpu;
+}
+
+/* ---- Ending */
+
+bool hd_run_must_end(const hd_run *run)
+{
+    const hd_error *stop = hd_gpu_stopped(run->gpu);
+    return hd_interrupt_signal() || (stop && is_requested_stop(stop));
+}
+
+void hd_run_on_interrupt(hd_run *run, void (*end)(void *context), void *context)
+{
+    if (!hd_interrupt_call(end, context))
+        hd_run_warn(run,
+                    "cannot start a thread; Ctrl-C will wait for the program's next CUDA call");
+}
+
+static const char *end_simulation(hd_run *run)
+{
+    hd_error error;
+    /* An interrupt that came between waits has yet to stop the GPU. */
+    if (hd_interrupt_signal())
+        (void)hd_gpu_wait(run->gpu, &error);
+    if (hd_gpu_stopped(run->gpu))
+        hd_run_fail(run, hd_gpu_stopped(run->gpu));
+    if (!hd_gpu_finish(run->gpu, &error))
+        hd_run_fail(run, &error);
+    const char *reason = hd_gpu_stop_reason(run->gpu);
+    return hd_interrupt_signal() && strcmp(reason, "finished") == 0 ? "interrupted" : reason;
+}
+
+static void report(hd_run *run)
+{
+    fflush(stdout); /* the program's words come first, where both go to one place */
+    clear_progress(run);
+    hd_error error;
+    bool json_failed = run->json && !hd_results_write_json(&run->results, run->json, &error);
+    /* A summary of nothing would only bury the error. */
+    if (!run->status || run->results.kernels.count) {
+        hd_results_print(&run->results, stderr);
+        if (run->stats)
+            fprintf(stderr, "  statistics    %s\n", run->stats);
+        if (run->json && !json_failed)
+            fprintf(stderr, "  JSON          %s\n", run->json);
+    }
+    if (json_failed)
+        hd_run_fail(run, &error);
+}
+
+int hd_run_finish(hd_run *run)
+{
+    if (run->finished || getpid() != run->owner)
+        return run->status;
+    run->finished = true;
+    const char *reason = end_simulation(run);
+    hd_results_close(&run->results, reason, now() - run->started);
+    report(run);
+    if (hd_interrupt_signal())
+        run->status = SIGNALLED + hd_interrupt_signal();
+    hd_handover_report(&run->handover, run->status);
+    if (run->handover.page)
+        run->handover.page->finished++;
+    hd_interrupt_forget(run->gpu);
+    return run->status;
+}
+
+static void free_log(message_log *log)
+{
+    for (size_t i = 0; i < log->count; i++)
+        free(log->texts[i]);
+}
+
+void hd_run_free(hd_run *run)
+{
+    if (!run)
+        return;
+    hd_interrupt_forget(run->gpu);
+    hd_gpu_free(run->gpu);
+    hd_handover_close(&run->handover);
+    free_log(&run->warnings);
+    free_log(&run->failures);
+    free(run->results.kernels.items);
+    free(run->json);
+    free(run->stats);
+    free(run);
+}
