@@ -10,6 +10,15 @@ function(heddle_test name)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
+# The system's Python first: the one on PATH may not see the distribution's h5py.
+find_program(HEDDLE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# heddle_python_test(NAME SCRIPT [VARIABLE=VALUE...]): one unittest script. Status 77 is a skip.
+function(heddle_python_test name script)
+    add_test(NAME ${name} COMMAND ${HEDDLE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${ARGN}")
+endfunction()
+
 foreach(folder base isa ports components waveforms platforms/config platforms/gpu platforms/cli
         platforms/cuda project)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

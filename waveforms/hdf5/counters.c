@@ -1,0 +1,210 @@
+/* Samples gather in one chunk for each counter. A chunk of zeros is left out of the file, where it
+ * reads as zeros. An open dataset takes tens of kilobytes of HDF5's memory, whose page faults would
+ * be most of a short run's cost; so each is created as late, and closed as early, as possible. */
+#include "waveforms/hdf5/counters.h"
+
+#include "base/bits.h"
+#include "waveforms/hdf5/chunk.h"
+#include "waveforms/hdf5/reply.h"
+
+#include <string.h>
+
+enum { CYCLE_CHUNK_SAMPLES = 1024 };
+
+/* What the counters of one kind of component share. */
+typedef struct {
+    hsize_t instances;
+    hid_t samples, totals; /* groups */
+    hid_t row, chunked;    /* the totals' dataspace and the samples' creation properties */
+} kind;
+
+/* One counter of every instance. */
+typedef struct {
+    hd_chunk chunk;
+    uint64_t *sums;
+    const kind *kind;
+    const hd_counter *counter;
+    hid_t samples; /* 0 while closed */
+    bool has_samples, has_totals;
+} series;
+
+typedef struct {
+    series *series;
+    size_t instance;
+} cell;
+
+struct hd_counter_sets {
+    hd_arena *arena;
+    const hd_objects *objects;
+    hid_t samples, totals, cycle;
+    hid_t uncached; /* access properties */
+    hd_compressor *compressor;
+    series *series;
+    size_t series_count;
+    cell *cells;
+    size_t cell_count;
+
+    hsize_t first; /* the sample that the chunks start at */
+    size_t rows;   /* how many they hold */
+    uint64_t cycles[HD_CHUNK_SAMPLES];
+};
+
+static void *allocate(hd_counter_sets *sets, size_t count, size_t size)
+{
+    return hd_allocated(hd_arena_alloc(sets->arena, count, size));
+}
+
+hd_counter_sets *hd_counter_sets_new(hd_arena *arena, const hd_objects *objects, hid_t file)
+{
+    hd_counter_sets *sets = hd_allocated(hd_arena_alloc(arena, 1, sizeof *sets));
+    sets->arena = arena;
+    sets->objects = objects;
+    sets->samples = hd_group_new(objects, file, "samples");
+    sets->totals = hd_group_new(objects, file, "totals");
+    sets->cycle =
+        hd_table_new(objects, sets->samples, "cycle", H5T_NATIVE_UINT64, CYCLE_CHUNK_SAMPLES);
+    hd_describe(objects, sets->cycle, "cycle", "The core cycle at which each interval ends");
+    sets->uncached = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(sets->uncached, 0, 0, H5D_CHUNK_CACHE_W0_DEFAULT);
+    return sets;
+}
+
+/* ---- Declaring */
+
+static const kind *new_kind(hd_counter_sets *sets, const hd_counter_group *group)
+{
+    kind *k = allocate(sets, 1, sizeof *k);
+    k->instances = group->instances;
+    k->samples = hd_group_new(sets->objects, sets->samples, group->name);
+    k->totals = hd_group_new(sets->objects, sets->totals, group->name);
+    k->row = H5Screate_simple(1, &k->instances, NULL);
+    k->chunked = H5Pcopy(sets->objects->dataset_properties);
+    H5Pset_chunk(k->chunked, 2, (hsize_t[]){HD_CHUNK_SAMPLES, k->instances});
+    H5Pset_shuffle(k->chunked);
+    H5Pset_deflate(k->chunked, 1);
+    return k;
+}
+
+static void declare_group(hd_counter_sets *sets, const hd_counter_group *group)
+{
+    const kind *k = new_kind(sets, group);
+    series *all = sets->series + sets->series_count;
+    sets->series_count += group->counter_count;
+    for (size_t i = 0; i < group->counter_count; i++)
+        all[i] = (series){.chunk = hd_chunk_new(sets->arena, group->instances),
+                          .sums = allocate(sets, group->instances, sizeof(uint64_t)),
+                          .kind = k,
+                          .counter = &group->counters[i]};
+    for (size_t instance = 0; instance < group->instances; instance++)
+        for (size_t i = 0; i < group->counter_count; i++)
+            sets->cells[sets->cell_count++] = (cell){&all[i], instance};
+}
+
+void hd_counter_sets_declare(hd_counter_sets *sets, const hd_counter_group *groups,
+                             size_t group_count)
+{
+    size_t counters = 0, cells = 0, widest = 0;
+    for (size_t i = 0; i < group_count; i++) {
+        counters += groups[i].counter_count;
+        cells += groups[i].counter_count * groups[i].instances;
+        widest = hd_max(widest, groups[i].instances);
+    }
+    sets->series = allocate(sets, counters, sizeof(series));
+    sets->cells = allocate(sets, cells, sizeof(cell));
+    sets->compressor = hd_compressor_new(sets->arena, widest);
+    for (size_t i = 0; i < group_count; i++)
+        if (groups[i].instances && groups[i].counter_count)
+            declare_group(sets, &groups[i]);
+}
+
+/* ---- Writing */
+
+/* Leaves the dataset open, and long enough for every sample so far. */
+static void open_samples(const hd_counter_sets *sets, series *s)
+{
+    const hsize_t extent[] = {sets->first + sets->rows, s->kind->instances};
+    if (s->has_samples) {
+        if (!s->samples)
+            s->samples = H5Dopen2(s->kind->samples, s->counter->name, sets->uncached);
+        H5Dset_extent(s->samples, extent);
+        return;
+    }
+    hid_t space = H5Screate_simple(2, extent, (hsize_t[]){H5S_UNLIMITED, extent[1]});
+    s->samples = H5Dcreate2(s->kind->samples, s->counter->name, H5T_STD_U64LE, space, H5P_DEFAULT,
+                            s->kind->chunked, sets->uncached);
+    H5Sclose(space);
+    hd_describe(sets->objects, s->samples, s->counter->unit, s->counter->help);
+    s->has_samples = true;
+}
+
+/* A chunk that is not full yet is written again later. */
+static void write_chunk(const hd_counter_sets *sets, const series *s)
+{
+    size_t size;
+    const void *packed = hd_chunk_compress(sets->compressor, &s->chunk, &size);
+    H5Dwrite_chunk(s->samples, H5P_DEFAULT, 0, (hsize_t[]){sets->first, 0}, size, packed);
+}
+
+static void write_cycles(const hd_counter_sets *sets)
+{
+    if (sets->rows)
+        hd_table_write(sets->objects, sets->cycle, H5T_NATIVE_UINT64, sets->first, sets->rows,
+                       sets->cycles);
+}
+
+static void write_totals(const hd_counter_sets *sets, series *s)
+{
+    hid_t totals = s->has_totals ? H5Dopen2(s->kind->totals, s->counter->name, H5P_DEFAULT)
+                                 : H5Dcreate2(s->kind->totals, s->counter->name, H5T_NATIVE_UINT64,
+                                              s->kind->row, H5P_DEFAULT,
+                                              sets->objects->dataset_properties, H5P_DEFAULT);
+    s->has_totals = true;
+    H5Dwrite(totals, H5T_NATIVE_UINT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, s->sums);
+    H5Dclose(totals);
+}
+
+static void retire_full_chunks(hd_counter_sets *sets)
+{
+    write_cycles(sets);
+    for (series *s = sets->series; s < sets->series + sets->series_count; s++) {
+        if (s->chunk.planes) {
+            open_samples(sets, s);
+            write_chunk(sets, s);
+            hd_chunk_clear(&s->chunk);
+        }
+    }
+    sets->first += sets->rows;
+    sets->rows = 0;
+}
+
+void hd_counter_sets_sample(hd_counter_sets *sets, uint64_t cycle, const char *changes,
+                            size_t count)
+{
+    const size_t row = sets->rows++;
+    sets->cycles[row] = cycle;
+    for (size_t i = 0; i < count; i++) {
+        hd_stats_change change;
+        memcpy(&change, changes + i * sizeof change, sizeof change);
+        const cell where = sets->cells[change.cell];
+        series *s = where.series;
+        size_t plane = change.upper ? sizeof change.amount : 0;
+        s->sums[where.instance] += (uint64_t)change.amount << (8 * plane);
+        hd_chunk_put(&s->chunk, row * s->kind->instances + where.instance, plane, change.amount);
+    }
+    if (sets->rows == HD_CHUNK_SAMPLES)
+        retire_full_chunks(sets);
+}
+
+void hd_counter_sets_flush(hd_counter_sets *sets)
+{
+    write_cycles(sets);
+    for (size_t i = 0; i < sets->series_count; i++) {
+        series *s = &sets->series[i];
+        open_samples(sets, s);
+        if (s->chunk.planes)
+            write_chunk(sets, s);
+        H5Dclose(s->samples);
+        s->samples = 0;
+        write_totals(sets, s);
+    }
+}

@@ -1,0 +1,72 @@
+#include "waveforms/hdf5/kernels.h"
+
+#include "base/bits.h"
+
+#include <stdio.h>
+
+enum { CHUNK_ROWS = 32 };
+
+static hid_t record_type(const hd_objects *objects)
+{
+    hid_t type = H5Tcreate(H5T_COMPOUND, offsetof(hd_kernel_record, counters));
+    H5Tinsert(type, "name", offsetof(hd_kernel_record, name), objects->text);
+#define INSERT(name, ...) \
+    H5Tinsert(type, #name, offsetof(hd_kernel_record, name), H5T_NATIVE_UINT64);
+    HD_KERNEL_FIELDS(INSERT)
+#undef INSERT
+    return type;
+}
+
+static void describe_columns(const hd_objects *objects, hid_t table)
+{
+#define UNIT(name, unit, help) unit,
+#define HELP(name, unit, help) help,
+    const char *const units[] = {"text", HD_KERNEL_FIELDS(UNIT)};
+    const char *const helps[] = {"The kernel's mangled name", HD_KERNEL_FIELDS(HELP)};
+#undef UNIT
+#undef HELP
+    hid_t columns = H5Screate_simple(1, &(hsize_t){HD_COUNT(units)}, NULL);
+    hd_attribute_new(table, "unit", objects->text, columns, units);
+    hd_attribute_new(table, "help", objects->text, columns, helps);
+    H5Sclose(columns);
+}
+
+static hid_t share_type(const hd_counter_group *groups, size_t group_count, size_t counter_count)
+{
+    hid_t type = H5Tcreate(H5T_COMPOUND, counter_count * sizeof(uint64_t));
+    size_t offset = 0;
+    for (const hd_counter_group *group = groups; group < groups + group_count; group++) {
+        for (size_t i = 0; i < group->counter_count; i++, offset += sizeof(uint64_t)) {
+            char name[256];
+            snprintf(name, sizeof name, "%s.%s", group->name, group->counters[i].name);
+            H5Tinsert(type, name, offset, H5T_NATIVE_UINT64);
+        }
+    }
+    return type;
+}
+
+hd_kernel_tables hd_kernel_tables_new(const hd_objects *objects, hid_t file,
+                                      const hd_counter_group *groups, size_t group_count)
+{
+    hd_kernel_tables tables = {.objects = objects, .record_type = record_type(objects)};
+    tables.records = hd_table_new(objects, file, "kernels", tables.record_type, CHUNK_ROWS);
+    describe_columns(objects, tables.records);
+
+    for (size_t i = 0; i < group_count; i++)
+        tables.counter_count += groups[i].counter_count;
+    hid_t type = share_type(groups, group_count, tables.counter_count);
+    tables.shares = hd_table_new(objects, file, "kernel_counters", type, 1);
+    H5Tclose(type);
+    return tables;
+}
+
+void hd_kernel_tables_add(const hd_kernel_tables *tables, const hd_kernel_record *record)
+{
+    hd_table_write(tables->objects, tables->records, tables->record_type, record->launch, 1,
+                   record);
+    /* As a raw chunk: an ordinary write would sort and compare the names of all its columns. */
+    hsize_t row = record->launch;
+    H5Sclose(hd_table_reach(tables->shares, row + 1));
+    H5Dwrite_chunk(tables->shares, H5P_DEFAULT, 0, &row, tables->counter_count * sizeof(uint64_t),
+                   record->counters);
+}
