@@ -9,7 +9,7 @@
 
 /* Runs the next statement with `index` at each set bit of `mask`, lowest first. */
 #define HD_EACH_BIT(index, mask)                                     \
-    for (uint64_t index##_left = (mask), index = 0;                  \
+    for (uint64_t index##_left = (mask), (index) = 0;                \
          index##_left && ((index) = hd_lowest_bit(index##_left), 1); \
          index##_left &= index##_left - 1)
 
