@@ -1,0 +1,1 @@
+heddle_python_test(bench test_bench.py)

@@ -1,0 +1,65 @@
+"""The benchmark's arithmetic, and that it never reports a failed run as a fast one."""
+
+import argparse
+import tempfile
+import unittest
+from pathlib import Path
+
+from bench import choose_sources, recorded_peer, run_peer
+from measure import BenchError, Result, repeat, run_once
+from table import Row, summary
+
+
+def run_script(script: str, timeout: float = 60) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        return run_once(["sh", "-c", script], Path(folder), timeout)[0]
+
+
+class BenchTest(unittest.TestCase):
+    def test_a_run_passes_only_with_the_verdict_and_status_0(self) -> None:
+        self.assertIsNone(run_script("echo x: PASS").failure)
+        self.assertIn("status 3", run_script("echo x: PASS; exit 3").failure or "")
+        self.assertIn("y is 2", run_script("echo x: FAIL y is 2").failure or "")
+        self.assertIn("out of time", run_script("sleep 600", timeout=0.01).failure or "")
+
+    def test_repeats_give_the_median_time_and_must_agree(self) -> None:
+        runs = [Result(None, 9, 10, 5), Result(None, 1, 30, 5), Result(None, 2, 20, 5)]
+        self.assertEqual(repeat(runs.copy().pop, 3), Result(None, 2, 30, 5))
+        self.assertIsNotNone(repeat([*runs, Result(None, 2, 20, 6)].pop, 4).failure)
+
+    def test_the_summary_leaves_out_failures(self) -> None:
+        peer = Result(None, 100, 1, cycles=1000)
+        rows = [
+            Row("a", Result(None, 1, 1, cycles=500), peer),
+            Row("b", Result(None, 0.25, 1, cycles=1280), peer),
+            Row("crashed", Result("no PASS", 0.001, 1), peer),
+        ]
+        self.assertEqual(
+            summary(rows),
+            [
+                "Passed: 2 of 3",
+                "Speed-up: geometric mean 200x over 2, minimum 100x (a)",
+                "Cycles: geometric mean 0.80 of the peer's, 1 of 2 within a factor of 1.5",
+            ],
+        )
+
+    def test_recorded_cycles_lose_each_launch_latency(self) -> None:
+        self.assertEqual(recorded_peer("bfs", 1), Result(None, 101.6, 385, 81550, 9519808))
+        self.assertIsNone(recorded_peer("bfs", 2))
+
+    def test_a_live_peer_is_read_as_gpgpu_sim_prints(self) -> None:
+        kernel = r"kernel_launch_uid = 1\ngpu_tot_sim_cycle = %s\ngpu_tot_sim_insn = %s\n"
+        peer = f"""sh -c 'printf "{kernel}" 6000 10 13000 $1; echo $0: PASS'"""
+        result = run_peer(argparse.Namespace(peer=peer, scale=25, timeout=60), Path("x"))
+        self.assertEqual(
+            (result.failure, result.cycles, result.thread_instructions), (None, 3000, 25)
+        )
+
+    def test_a_filter_must_match(self) -> None:
+        self.assertEqual([path.stem for path in choose_sources(["sgemm"])], ["sgemm_tiled"])
+        with self.assertRaisesRegex(BenchError, "no workload matches 'sgem_'"):
+            choose_sources(["sgem_"])
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,1 @@
+heddle_python_test(layers test_layers.py)
