@@ -1,0 +1,152 @@
+/* Correctly rounded f32 and f64 arithmetic (PTX ISA 9.7.3). The host's IEEE 754 operations do the
+ * rounding; flushing, saturation and NaNs follow the GPU. */
+#include "isa/instructions/lanewise.h"
+
+#include <fenv.h>
+
+#define MODIFIED "rn|rz|rm|rp?.ftz?.sat?"
+enum { ROUNDING, FTZ, SAT };
+enum { UNSTATED, NEAREST, TOWARD_ZERO, DOWN, UP };
+
+/* Defines the step `name`, which runs `handler` under the instruction's rounding mode. The handler
+ * is out of line, so that no arithmetic moves across a change of mode. */
+#define ROUNDED(name, handler)                                            \
+    static hd_outcome name(hd_warp *warp, const hd_op *op, hd_step *step) \
+    {                                                                     \
+        return run_rounded(warp, op, step, handler);                      \
+    }
+
+static hd_outcome run_rounded(hd_warp *warp, const hd_op *op, hd_step *step,
+                              hd_step_function *handler)
+{
+    unsigned rounding = ((const hd_instruction *)op)->choice[ROUNDING];
+    if (rounding <= NEAREST)
+        return handler(warp, op, step);
+    hd_step_function *volatile opaque = handler;
+    fesetround(rounding == TOWARD_ZERO ? FE_TOWARDZERO : rounding == UP ? FE_UPWARD : FE_DOWNWARD);
+    hd_outcome outcome = opaque(warp, op, step);
+    fesetround(FE_TONEAREST);
+    return outcome;
+}
+
+/* ---- f32 ---- */
+
+HD_INLINE f32 flushed(const hd_instruction *op, f32 x)
+{
+    return hd_flush(x, op->choice[FTZ]);
+}
+
+HD_INLINE f32 finished(const hd_instruction *op, f32 x)
+{
+    f32 result = flushed(op, x), saturated = HD_SATURATE(result);
+    u32 mask = -(u32)op->choice[SAT];
+    return hd_float((hd_float_bits(saturated) & mask) | (hd_float_bits(result) & ~mask));
+}
+
+#define FLUSHED_1 f32 a = flushed(op, HD_SOURCE(f32, 1))
+#define FLUSHED_2 FLUSHED_1, b = flushed(op, HD_SOURCE(f32, 2))
+#define FLUSHED_3 FLUSHED_2, c = flushed(op, HD_SOURCE(f32, 3))
+
+/* NAME_modified: n sources, and any rounding, .ftz and .sat. */
+#define WITH_MODIFIERS(name, n, expression)                \
+    HD_HANDLER(name##_finished)                            \
+    HD_COMPUTE(f32, FLUSHED_##n, finished(op, expression)) \
+        ROUNDED(name##_modified, name##_finished)
+
+HD_BINARY(add_f32, f32, f32, f32, a + b)
+HD_BINARY(sub_f32, f32, f32, f32, a - b)
+HD_BINARY(mul_f32, f32, f32, f32, (a * b))
+HD_TERNARY(fma_f32, f32, f32, f32, f32, fmaf(a, b, c))
+WITH_MODIFIERS(add, 2, a + b)
+WITH_MODIFIERS(sub, 2, a - b)
+WITH_MODIFIERS(mul, 2, (a * b))
+WITH_MODIFIERS(fma, 3, fmaf(a, b, c))
+WITH_MODIFIERS(div, 2, a / b)
+WITH_MODIFIERS(rcp, 1, 1 / a)
+WITH_MODIFIERS(sqrt, 1, sqrtf(a))
+
+/* From here on, the choices are .ftz, .NaN, .xorsign and .abs. */
+HD_UNARY(abs_f32, f32, f32, fabsf(hd_flush(a, op->choice[0])))
+HD_UNARY(neg_f32, f32, f32, -hd_flush(a, op->choice[0]))
+HD_BINARY(copysign_f32, u32, u32, u32, (a & HD_SIGN32) | (b & ~HD_SIGN32))
+
+HD_INLINE f32 modified_extreme(const hd_instruction *op, f32 a, f32 b, bool greatest)
+{
+    return hd_modified_extreme(hd_flush(a, op->choice[0]), hd_flush(b, op->choice[0]), greatest,
+                               op->choice[1], op->choice[2]);
+}
+
+HD_BINARY(min_f32, f32, f32, f32, hd_extreme32(a, b, false))
+HD_BINARY(max_f32, f32, f32, f32, hd_extreme32(a, b, true))
+HD_BINARY(min_modified, f32, f32, f32, modified_extreme(op, a, b, false))
+HD_BINARY(max_modified, f32, f32, f32, modified_extreme(op, a, b, true))
+
+/* ---- f64 ---- */
+
+HD_BINARY(add_nearest, f64, f64, f64, hd_propagate(a + b, b, a, a))
+HD_BINARY(sub_nearest, f64, f64, f64, hd_propagate(a - b, b, a, a))
+HD_BINARY(mul_nearest, f64, f64, f64, hd_propagate((a * b), b, a, a))
+HD_TERNARY(fma_nearest, f64, f64, f64, f64, hd_propagate(fma(a, b, c), b, c, a))
+HD_BINARY(div_nearest, f64, f64, f64, hd_propagate(a / b, a, b, b))
+HD_UNARY(rcp_nearest, f64, f64, hd_propagate(1 / a, a, a, a))
+HD_UNARY(sqrt_nearest, f64, f64, hd_propagate(sqrt(a), a, a, a))
+ROUNDED(add_f64, add_nearest)
+ROUNDED(sub_f64, sub_nearest)
+ROUNDED(mul_f64, mul_nearest)
+ROUNDED(fma_f64, fma_nearest)
+ROUNDED(div_f64, div_nearest)
+ROUNDED(rcp_f64, rcp_nearest)
+ROUNDED(sqrt_f64, sqrt_nearest)
+
+HD_UNARY(abs_f64, f64, f64, hd_nan_or(a, fabs(a)))
+HD_UNARY(neg_f64, f64, f64, hd_nan_or(a, -a))
+HD_BINARY(copysign_f64, u64, u64, u64, (a & HD_SIGN64) | (b & ~HD_SIGN64))
+HD_BINARY(min_f64, f64, f64, f64, hd_propagate(hd_extreme64(a, b, false), b, a, a))
+HD_BINARY(max_f64, f64, f64, f64, hd_propagate(hd_extreme64(a, b, true), b, a, a))
+
+static bool states_rounding(hd_decoding *decoding)
+{
+    return decoding->op->choice[ROUNDING] != UNSTATED;
+}
+
+/* Division and roots are Newton iterations, from an estimate by the special-function unit. */
+// clang-format off
+#define STATED .refine = states_rounding
+HD_FAMILY(floating,
+    HD_FORM("add.rn?.f32",                 "=T T T",   add_f32,       FP32, 1,  1),
+    HD_FORM("sub.rn?.f32",                 "=T T T",   sub_f32,       FP32, 1,  1),
+    HD_FORM("mul.rn?.f32",                 "=T T T",   mul_f32,       FP32, 1,  1),
+    HD_FORM("fma.rn.f32",                  "=T T T T", fma_f32,       FP32, 1,  1),
+    HD_FORM("mad.rn.f32",                  "=T T T T", fma_f32,       FP32, 1,  1),
+    HD_FORM("add." MODIFIED ".f32",        "=T T T",   add_modified,  FP32, 1,  1),
+    HD_FORM("sub." MODIFIED ".f32",        "=T T T",   sub_modified,  FP32, 1,  1),
+    HD_FORM("mul." MODIFIED ".f32",        "=T T T",   mul_modified,  FP32, 1,  1),
+    HD_FORM("fma." MODIFIED ".f32",        "=T T T T", fma_modified,  FP32, 1,  1,  STATED),
+    HD_FORM("mad." MODIFIED ".f32",        "=T T T T", fma_modified,  FP32, 1,  1,  STATED),
+    HD_FORM("div.rn|rz|rm|rp?.ftz?.f32",   "=T T T",   div_modified,  FP32, 12, 12, STATED),
+    HD_FORM("rcp.rn|rz|rm|rp?.ftz?.f32",   "=T T",     rcp_modified,  FP32, 10, 10, STATED),
+    HD_FORM("sqrt.rn|rz|rm|rp?.ftz?.f32",  "=T T",     sqrt_modified, FP32, 11, 11, STATED),
+    HD_FORM("abs.ftz?.f32",                "=T T",     abs_f32,       FP32, 1,  1),
+    HD_FORM("neg.ftz?.f32",                "=T T",     neg_f32,       FP32, 1,  1),
+    HD_FORM("copysign.f32",                "=T T T",   copysign_f32,  INT,  1,  1),
+    HD_FORM("min.f32",                     "=T T T",   min_f32,       INT,  1,  1),
+    HD_FORM("max.f32",                     "=T T T",   max_f32,       INT,  1,  1),
+    HD_FORM("min." HD_EXTREME_MODIFIERS ".f32", "=T T T", min_modified, INT, 1, 1,
+            .refine = hd_xorsign_has_abs),
+    HD_FORM("max." HD_EXTREME_MODIFIERS ".f32", "=T T T", max_modified, INT, 1, 1,
+            .refine = hd_xorsign_has_abs),
+
+    HD_FORM("add.rn|rz|rm|rp?.f64",        "=T T T",   add_f64,       FP64, 1,  1),
+    HD_FORM("sub.rn|rz|rm|rp?.f64",        "=T T T",   sub_f64,       FP64, 1,  1),
+    HD_FORM("mul.rn|rz|rm|rp?.f64",        "=T T T",   mul_f64,       FP64, 1,  1),
+    HD_FORM("fma.rn|rz|rm|rp?.f64",        "=T T T T", fma_f64,       FP64, 1,  1,  STATED),
+    HD_FORM("mad.rn|rz|rm|rp?.f64",        "=T T T T", fma_f64,       FP64, 1,  1,  STATED),
+    HD_FORM("div.rn|rz|rm|rp?.f64",        "=T T T",   div_f64,       FP64, 14, 14, STATED),
+    HD_FORM("rcp.rn|rz|rm|rp?.f64",        "=T T",     rcp_f64,       FP64, 9,  9,  STATED),
+    HD_FORM("sqrt.rn|rz|rm|rp?.f64",       "=T T",     sqrt_f64,      FP64, 12, 12, STATED),
+    HD_FORM("abs.f64",                     "=T T",     abs_f64,       FP64, 1,  1),
+    HD_FORM("neg.f64",                     "=T T",     neg_f64,       FP64, 1,  1),
+    HD_FORM("copysign.f64",                "=T T T",   copysign_f64,  INT,  1,  1),
+    HD_FORM("min.f64",                     "=T T T",   min_f64,       FP64, 2,  2),
+    HD_FORM("max.f64",                     "=T T T",   max_f64,       FP64, 2,  2));
+// clang-format on
