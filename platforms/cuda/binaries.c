@@ -1,0 +1,293 @@
+/* The entry points that nvcc's start-up code calls, and loading what they register. */
+#include "platforms/cuda/binaries.h"
+
+#include "platforms/cuda/fatbin.h"
+
+#include <errno.h>
+#include <fatbinary_section.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define PTX_FOLDER_VARIABLE "HEDDLE_PTX_DIR"
+
+typedef struct symbol {
+    hd_range host;
+    struct symbol *next; /* of the same binary */
+    hd_cuda_binary *binary;
+    const char *name;
+    bool is_function;
+    hd_cuda_function function;
+} symbol;
+
+struct hd_cuda_binary {
+    hd_cuda_binary *next;
+    const __fatBinC_Wrapper_t *wrapper;
+    unsigned number; /* in order of registration, from 1 */
+    symbol *symbols;
+    const char *managed_variable;
+    hd_module *module; /* NULL until first used */
+    hd_error *failure; /* why it cannot be loaded, kept so that each launch does not try again */
+};
+
+/* ---- Registration. It cannot report failure: what was not registered is not found later. */
+
+HD_CUDA_EXPORT(void **, __cudaRegisterFatBinary, (void *wrapper))
+{
+    HD_CUDA_LOCK(cuda);
+    hd_cuda_binary *binary = malloc(sizeof *binary);
+    if (binary) {
+        *binary = (hd_cuda_binary){
+            .next = cuda->binaries, .wrapper = wrapper, .number = ++cuda->binaries_registered};
+        cuda->binaries = binary;
+    }
+    return (void **)binary;
+}
+
+HD_CUDA_EXPORT(void, __cudaRegisterFatBinaryEnd, (void **handle))
+{
+    (void)handle; /* loading waits for the first use */
+}
+
+static void add_symbol(void **handle, const void *host, const char *name, bool is_function)
+{
+    HD_CUDA_LOCK(cuda);
+    hd_cuda_binary *binary = (hd_cuda_binary *)handle;
+    /* Each source file that instantiates a template registers it, and any copy will do. */
+    if (!binary || hd_table_find(&cuda->symbols, host))
+        return;
+    symbol *added = hd_table_add(&cuda->symbols, (hd_range){(uintptr_t)host, 1}, sizeof *added);
+    if (!added)
+        return;
+    *added = (symbol){added->host, binary->symbols, binary, name, is_function, {0}};
+    binary->symbols = added;
+}
+
+/* These two take more arguments, which say nothing that the PTX does not. */
+HD_CUDA_EXPORT(void, __cudaRegisterFunction,
+               (void **handle, const void *host, const void *unused, const char *name))
+{
+    (void)unused;
+    add_symbol(handle, host, name, true);
+}
+
+HD_CUDA_EXPORT(void, __cudaRegisterVar,
+               (void **handle, const void *host, const void *unused, const char *name))
+{
+    (void)unused;
+    add_symbol(handle, host, name, false);
+}
+
+/* The binary will be refused, but the host's code may ignore that and follow the pointer. */
+HD_CUDA_EXPORT(void, __cudaRegisterManagedVar,
+               (void **handle, void **pointer, const void *unused, const char *name, int is_extern,
+                size_t size))
+{
+    (void)unused;
+    (void)is_extern;
+    HD_CUDA_LOCK(cuda);
+    *pointer = calloc(1, size);
+    if (handle)
+        ((hd_cuda_binary *)handle)->managed_variable = name;
+}
+
+/* At exit, or when a shared library is closed. Kernels in flight belong to the GPU, and go on. */
+HD_CUDA_EXPORT(void, __cudaUnregisterFatBinary, (void **handle))
+{
+    HD_CUDA_LOCK(cuda);
+    hd_cuda_binary **link = &cuda->binaries;
+    while (*link && *link != (hd_cuda_binary *)handle)
+        link = &(*link)->next;
+    hd_cuda_binary *binary = *link;
+    if (!binary)
+        return;
+    *link = binary->next;
+    for (symbol *each = binary->symbols, *next; each; each = next) {
+        next = each->next;
+        hd_table_remove(&cuda->symbols, each);
+    }
+    free(binary->failure);
+    free(binary);
+}
+
+/* Loading a module afresh is what gives its variables their first values again. */
+void hd_cuda_reset_binaries(hd_cuda *cuda)
+{
+    for (hd_cuda_binary *binary = cuda->binaries; binary; binary = binary->next) {
+        binary->module = NULL;
+        for (symbol *each = binary->symbols; each; each = each->next)
+            each->function = (hd_cuda_function){0};
+    }
+}
+
+/* ---- Loading */
+
+/* Where a fat binary lies in the process. */
+typedef struct {
+    uintptr_t address;
+    size_t available; /* up to the end of its segment */
+    const char *file;
+} origin;
+
+static int find_origin(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    origin *where = context;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uintptr_t offset = where->address - object->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || offset >= segment->p_memsz)
+            continue;
+        where->available = segment->p_memsz - offset;
+        if (object->dlpi_name[0])
+            where->file = basename(object->dlpi_name);
+        return 1;
+    }
+    return 0;
+}
+
+static const char *ptx_folder(void)
+{
+    const char *folder = getenv(PTX_FOLDER_VARIABLE);
+    return folder && folder[0] ? folder : NULL;
+}
+
+void hd_cuda_say_where_ptx_is(hd_error *error)
+{
+    if (!strstr(error->message, ".ptx:"))
+        return;
+    if (ptx_folder())
+        hd_error_append(error, "\nThe PTX is in the folder %s", ptx_folder());
+    else
+        hd_error_append(error, "\nTo see the PTX, run again with " PTX_FOLDER_VARIABLE "=FOLDER");
+}
+
+static bool save_ptx(const char *folder, const char *name, const char *text, hd_error *error)
+{
+    char *path;
+    if (asprintf(&path, "%s/%s", folder, name) < 0)
+        return hd_fail_no_memory(error);
+    (void)mkdir(folder, 0777); /* if it is still missing, fopen says why */
+    FILE *file = fopen(path, "we");
+    bool saved = file && fputs(text, file) >= 0;
+    if (file && fclose(file) != 0)
+        saved = false;
+    if (!saved)
+        hd_error_set(error, HD_ERROR_IO, "cannot write %s: %s; check " PTX_FOLDER_VARIABLE, path,
+                     strerror(errno));
+    free(path);
+    return saved;
+}
+
+static bool check_binary(const hd_cuda_binary *binary, hd_error *error)
+{
+    const __fatBinC_Wrapper_t *wrapper = binary->wrapper;
+    if (!wrapper || wrapper->magic != FATBINC_MAGIC || !wrapper->data)
+        return hd_fail(error, HD_ERROR_INPUT, "the device code is not a fat binary: use nvcc");
+    if (wrapper->version != FATBINC_VERSION)
+        return hd_fail(error, HD_ERROR_UNSUPPORTED,
+                       "separate compilation is not implemented: build without -rdc=true or -dc");
+    if (binary->managed_variable)
+        return hd_fail(error, HD_ERROR_UNSUPPORTED,
+                       "%s is __managed__, which is not implemented: make it __device__",
+                       binary->managed_variable);
+    return true;
+}
+
+static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
+{
+    origin where = {.available = SIZE_MAX, .file = program_invocation_short_name};
+    char *text = NULL;
+    if (check_binary(binary, error)) {
+        where.address = (uintptr_t)binary->wrapper->data;
+        dl_iterate_phdr(find_origin, &where);
+        text = hd_fatbin_ptx(binary->wrapper->data, where.available,
+                             (uint32_t)hd_cuda_parameter(cuda, "gpu.compute_capability"), error);
+    }
+    if (!text) {
+        hd_error_prepend(error, "%s: ", where.file);
+        return false;
+    }
+    char name[NAME_MAX + 1];
+    (void)snprintf(name, sizeof name, "%.200s.%u.ptx", where.file, binary->number);
+    hd_error unsaved;
+    if (ptx_folder() && !save_ptx(ptx_folder(), name, text, &unsaved))
+        hd_run_fail(cuda->run, &unsaved);
+    binary->module = hd_module_load(cuda->gpu, name, text, strlen(text), error);
+    free(text);
+    return binary->module != NULL;
+}
+
+static cudaError_t refuse_code(hd_cuda *cuda, hd_error *error)
+{
+    switch (error->status) {
+    case HD_ERROR_NOT_FOUND:
+        return hd_cuda_refuse(cuda, cudaErrorNoKernelImageForDevice, error);
+    case HD_ERROR_INPUT:
+        return hd_cuda_refuse(cuda, cudaErrorInvalidPtx, error);
+    default:
+        return hd_cuda_failed(cuda, error);
+    }
+}
+
+static cudaError_t ensure_loaded(hd_cuda *cuda, hd_cuda_binary *binary)
+{
+    if (binary->module)
+        return cudaSuccess;
+    hd_error error;
+    if (binary->failure) {
+        error = *binary->failure;
+    } else if (load(cuda, binary, &error)) {
+        return cudaSuccess;
+    } else if (error.status != HD_ERROR_NO_MEMORY) {
+        binary->failure = malloc(sizeof error);
+        if (binary->failure)
+            *binary->failure = error;
+    }
+    return refuse_code(cuda, &error);
+}
+
+/* Called before the host first touches a __managed__ variable. */
+HD_CUDA_EXPORT(char, __cudaInitModule, (void **handle))
+{
+    HD_CUDA_LOCK(cuda);
+    return (char)(handle && hd_cuda_admit(cuda, false) == cudaSuccess &&
+                  ensure_loaded(cuda, (hd_cuda_binary *)handle) == cudaSuccess);
+}
+
+/* ---- Finding symbols */
+
+bool hd_cuda_is_function(const hd_cuda *cuda, const void *host)
+{
+    const symbol *found = hd_table_find(&cuda->symbols, host);
+    return found && found->is_function;
+}
+
+cudaError_t hd_cuda_find_function(hd_cuda *cuda, const void *host, hd_cuda_function **function)
+{
+    HD_CUDA_REQUIRE(hd_cuda_is_function(cuda, host), cudaErrorInvalidDeviceFunction);
+    symbol *found = hd_table_find(&cuda->symbols, host);
+    *function = &found->function;
+    if (found->function.kernel)
+        return cudaSuccess;
+    HD_CUDA_TRY(ensure_loaded(cuda, found->binary));
+    hd_error error;
+    found->function.kernel =
+        hd_ptx_kernel(hd_module_ptx(found->binary->module), found->name, &error);
+    found->function.carveout = cudaSharedmemCarveoutDefault;
+    return found->function.kernel ? cudaSuccess : refuse_code(cuda, &error);
+}
+
+cudaError_t hd_cuda_find_variable(hd_cuda *cuda, const void *host, hd_range *variable)
+{
+    const symbol *found = hd_table_find(&cuda->symbols, host);
+    HD_CUDA_REQUIRE(found && !found->is_function, cudaErrorInvalidSymbol);
+    HD_CUDA_TRY(ensure_loaded(cuda, found->binary));
+    hd_error error;
+    if (!hd_ptx_variable(hd_module_ptx(found->binary->module), found->name, variable, &error))
+        return hd_cuda_warn(cuda, cudaErrorInvalidSymbol, "%s", error.message);
+    return cudaSuccess;
+}

@@ -1,0 +1,116 @@
+/* Host functions in a stream. They run on whichever thread is waiting for the GPU. */
+#include "platforms/cuda/context.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 1 };
+
+struct hd_cuda_callback {
+    hd_cuda_callback *previous, *next;
+    hd_cuda *cuda;
+    cudaHostFn_t host_function;    /* either this, */
+    cudaStreamCallback_t callback; /* or this, which also hears of a fault */
+    cudaStream_t stream;
+    void *data;
+};
+
+static void invoke(void *context)
+{
+    const hd_cuda_callback *entry = context;
+    if (entry->callback)
+        entry->callback(entry->stream, entry->cuda->fault, entry->data);
+    else if (!entry->cuda->fault)
+        entry->host_function(entry->data);
+}
+
+static void unlink_entry(hd_cuda_callback *entry)
+{
+    *(entry->previous ? &entry->previous->next : &entry->cuda->first_callback) = entry->next;
+    *(entry->next ? &entry->next->previous : &entry->cuda->last_callback) = entry->previous;
+}
+
+static void on_reached(void *context, bool reached)
+{
+    hd_cuda_callback *entry = context;
+    unlink_entry(entry);
+    /* By the time the program exits, the data that it meant for the callback is gone. */
+    if (reached && !entry->cuda->exiting)
+        hd_cuda_call_program(invoke, entry);
+    free(entry);
+}
+
+void hd_cuda_abandon_callbacks(hd_cuda *cuda)
+{
+    for (hd_cuda_callback *entry = cuda->first_callback; entry; entry = entry->next)
+        hd_cuda_call_program(invoke, entry);
+}
+
+/* Simulated time passes only inside CUDA calls, so a program that waits for a callback by its own
+ * means would wait for ever. If it has made no call since `*calls`, we wait in its place. Gives
+ * whether there is still something to watch. */
+static bool watch_once(uint64_t *calls)
+{
+    HD_CUDA_LOCK(cuda);
+    bool usable = !cuda->unavailable && !cuda->fault;
+    if (usable && cuda->first_callback && cuda->calls == *calls) {
+        hd_run_warn(cuda->run, "the program seems to wait for a stream callback outside CUDA, so "
+                               "the GPU runs on; cycle counts may depend on the host's speed");
+        while (usable && cuda->first_callback)
+            usable = hd_cuda_poll(cuda) == cudaSuccess;
+    }
+    *calls = cuda->calls + 1; /* this visit counts as one */
+    cuda->watching_callbacks = usable && cuda->first_callback;
+    return cuda->watching_callbacks;
+}
+
+static void *watch(void *unused)
+{
+    for (uint64_t calls = 0; watch_once(&calls);)
+        sleep(PATIENCE_SECONDS);
+    return unused;
+}
+
+static bool start_watching(hd_cuda *cuda)
+{
+    pthread_t thread;
+    if (!cuda->watching_callbacks && pthread_create(&thread, NULL, watch, NULL) == 0) {
+        pthread_detach(thread);
+        cuda->watching_callbacks = true;
+    }
+    return cuda->watching_callbacks;
+}
+
+static cudaError_t enqueue(hd_cuda_callback wanted)
+{
+    HD_CUDA_ENTER(cuda);
+    HD_CUDA_REQUIRE(wanted.host_function || wanted.callback, cudaErrorInvalidValue);
+    hd_stream queue;
+    HD_CUDA_TRY(hd_cuda_find_stream(cuda, wanted.stream, &queue));
+    HD_CUDA_REQUIRE(start_watching(cuda), cudaErrorOperatingSystem);
+    hd_cuda_callback *entry = malloc(sizeof *entry);
+    HD_CUDA_REQUIRE(entry, cudaErrorMemoryAllocation);
+    *entry = wanted;
+    entry->cuda = cuda;
+    entry->previous = cuda->last_callback;
+    *(entry->previous ? &entry->previous->next : &cuda->first_callback) = entry;
+    cuda->last_callback = entry;
+    hd_error error;
+    if (hd_stream_call(cuda->gpu, queue, on_reached, entry, &error))
+        return cudaSuccess;
+    on_reached(entry, false);
+    return hd_cuda_failed(cuda, &error);
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData)
+{
+    return enqueue((hd_cuda_callback){.host_function = fn, .stream = stream, .data = userData});
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback,
+                                  void *userData, unsigned flags)
+{
+    HD_CUDA_REQUIRE(flags == 0, cudaErrorInvalidValue);
+    return enqueue((hd_cuda_callback){.callback = callback, .stream = stream, .data = userData});
+}

@@ -1,0 +1,221 @@
+/* The life of the run inside someone else's process: its start, its lock, its waits and its end. */
+#include "platforms/cuda/context.h"
+
+#include "platforms/config/config.h"
+#include "platforms/cuda/binaries.h"
+
+#include <fenv.h>
+#include <locale.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+typedef struct {
+    hd_cuda_thread api;
+    unsigned locks_held;
+    fenv_t program_fenv; /* -ffast-math sets flush-to-zero, which would change our results */
+    locale_t program_locale;
+} thread_state;
+
+/* All three are ready before any constructor runs, and outlast every destructor. */
+static hd_cuda context;
+static pthread_mutex_t context_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static _Thread_local thread_state thread;
+
+hd_cuda_thread *hd_cuda_this_thread(void)
+{
+    return &thread.api;
+}
+
+static void use_default_environment(void)
+{
+    fegetenv(&thread.program_fenv);
+    fesetenv(FE_DFL_ENV);
+    /* The C library hands out one static "C" locale: there is nothing to free. */
+    thread.program_locale = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+static void use_program_environment(void)
+{
+    fesetenv(&thread.program_fenv);
+    uselocale(thread.program_locale);
+}
+
+hd_cuda *hd_cuda_lock(void)
+{
+    pthread_mutex_lock(&context_lock);
+    if (thread.locks_held++ == 0)
+        use_default_environment();
+    return &context;
+}
+
+void hd_cuda_unlock(hd_cuda *const *cuda)
+{
+    (*cuda)->calls++;
+    if (--thread.locks_held == 0)
+        use_program_environment();
+    pthread_mutex_unlock(&context_lock);
+}
+
+void hd_cuda_call_program(void (*function)(void *), void *argument)
+{
+    use_program_environment();
+    function(argument);
+    use_default_environment();
+}
+
+uint64_t hd_cuda_parameter(const hd_cuda *cuda, const char *name)
+{
+    return hd_config_get(hd_gpu_config(cuda->gpu), name);
+}
+
+/* ---- The end of the run */
+
+/* Runs none of the program's code: its exit handlers too might use half-computed data. */
+static _Noreturn void end_program(hd_cuda *cuda)
+{
+    (void)fflush(stdout);
+    int status = hd_run_finish(cuda->run);
+    (void)fcloseall(); /* unlike fflush(NULL), it waits for no thread that is reading a stream */
+    _exit(status);
+}
+
+static void end_on_interrupt(void *unused)
+{
+    (void)unused;
+    end_program(hd_cuda_lock());
+}
+
+/* A library's destructor runs after the program's exit handlers and static destructors, which may
+ * still use the GPU. Hardware would drop the work in flight; the user wants it measured. */
+__attribute__((destructor)) static void finish_at_exit(void)
+{
+    HD_CUDA_LOCK(cuda);
+    if (!cuda->run || cuda->unavailable)
+        return;
+    cuda->exiting = true;
+    (void)fflush(stdout);
+    hd_error error;
+    bool inside_wait = thread.locks_held > 1; /* a callback has called exit */
+    if (!cuda->fault && !inside_wait && !hd_gpu_wait(cuda->gpu, &error))
+        hd_cuda_refuse(cuda, hd_cuda_error_for(error.status), &error);
+    hd_run_finish(cuda->run);
+    cuda->unavailable = cudaErrorCudartUnloading;
+}
+
+/* ---- Its start */
+
+/* As on hardware, a child cannot use its parent's GPU. The lock's holder may not exist here. */
+static void disown_after_fork(void)
+{
+    context_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    context.unavailable = cudaErrorInitializationError;
+}
+
+static void start_run(hd_cuda *cuda)
+{
+    hd_error error;
+    if (pthread_atfork(NULL, NULL, disown_after_fork) == 0)
+        cuda->run = hd_run_from_environment(&error);
+    if (!cuda->run) {
+        cuda->unavailable = cudaErrorInitializationError;
+        return;
+    }
+    cuda->gpu = hd_run_gpu(cuda->run);
+    hd_run_on_interrupt(cuda->run, end_on_interrupt, NULL);
+}
+
+cudaError_t hd_cuda_admit(hd_cuda *cuda, bool despite_fault)
+{
+    HD_CUDA_REQUIRE(thread.locks_held == 1, cudaErrorNotPermitted); /* called by a callback */
+    if (!cuda->run && !cuda->unavailable)
+        start_run(cuda);
+    HD_CUDA_REQUIRE(!cuda->unavailable, cuda->unavailable);
+    if (hd_run_must_end(cuda->run))
+        end_program(cuda);
+    HD_CUDA_REQUIRE(!cuda->fault || despite_fault, cuda->fault);
+    return cudaSuccess;
+}
+
+/* ---- Failing */
+
+cudaError_t hd_cuda_warn(hd_cuda *cuda, cudaError_t code, const char *format, ...)
+{
+    hd_error warning;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    hd_error_append(&warning, " (the program gets %s)", cudaGetErrorName(code));
+    hd_run_warn(cuda->run, warning.message);
+    return hd_cuda_raise(code);
+}
+
+cudaError_t hd_cuda_refuse(hd_cuda *cuda, cudaError_t code, hd_error *error)
+{
+    hd_cuda_say_where_ptx_is(error);
+    hd_run_fail(cuda->run, error);
+    return hd_cuda_raise(code);
+}
+
+cudaError_t hd_cuda_failed(hd_cuda *cuda, hd_error *error)
+{
+    cudaError_t code = hd_cuda_refuse(cuda, hd_cuda_error_for(error->status), error);
+    if (hd_run_must_end(cuda->run) || error->status == HD_ERROR_DEADLOCK)
+        end_program(cuda);
+    if (hd_gpu_stopped(cuda->gpu)) {
+        cuda->fault = code;
+        hd_cuda_abandon_callbacks(cuda);
+    }
+    return hd_cuda_raise(code);
+}
+
+cudaError_t hd_cuda_unsupported(const char *what)
+{
+    HD_CUDA_ENTER_QUERY(cuda);
+    hd_error error;
+    hd_error_set(&error, HD_ERROR_UNSUPPORTED,
+                 "the program uses %s, which Heddle does not implement; docs/cuda.md lists what it "
+                 "does",
+                 what);
+    return hd_cuda_refuse(cuda, cudaErrorNotSupported, &error);
+}
+
+cudaError_t hd_cuda_unsupported_number(const char *what, int number)
+{
+    char text[128];
+    (void)snprintf(text, sizeof text, "%s %d", what, number);
+    return hd_cuda_unsupported(text);
+}
+
+/* ---- Waiting */
+
+cudaError_t hd_cuda_wait_for_device(hd_cuda *cuda)
+{
+    hd_error error;
+    return hd_gpu_wait(cuda->gpu, &error) ? cudaSuccess : hd_cuda_failed(cuda, &error);
+}
+
+cudaError_t hd_cuda_wait_for_marker(hd_cuda *cuda, const hd_marker *marker)
+{
+    hd_error error;
+    return hd_gpu_wait_for(cuda->gpu, marker, &error) ? cudaSuccess : hd_cuda_failed(cuda, &error);
+}
+
+cudaError_t hd_cuda_wait_for_stream(hd_cuda *cuda, hd_stream stream)
+{
+    hd_error error;
+    hd_marker *marker = hd_stream_mark(cuda->gpu, stream, &error);
+    if (!marker)
+        return hd_cuda_failed(cuda, &error);
+    cudaError_t status = hd_cuda_wait_for_marker(cuda, marker);
+    hd_marker_free(marker);
+    return status;
+}
+
+cudaError_t hd_cuda_poll(hd_cuda *cuda)
+{
+    hd_error error;
+    return hd_gpu_poll(cuda->gpu, &error) ? cudaSuccess : hd_cuda_failed(cuda, &error);
+}

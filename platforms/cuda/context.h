@@ -1,0 +1,152 @@
+/* The one context behind the CUDA library, and how an entry point gets at it.
+ *
+ * A function here that returns a CUDA error has already made it the thread's last error. */
+#pragma once
+
+#include "base/error.h"
+#include "base/list.h"
+#include "platforms/cuda/api.h"
+#include "platforms/cuda/table.h"
+#include "platforms/run/run.h"
+
+typedef struct hd_cuda_binary hd_cuda_binary;
+typedef struct hd_cuda_callback hd_cuda_callback;
+
+/* Memory that cudaFreeAsync gives back once its stream gets there. */
+typedef struct {
+    hd_address address;
+    hd_marker *unused;
+} hd_cuda_release;
+
+enum { HD_CUDA_LIMITS = cudaLimitPersistingL2CacheSize + 1 };
+
+/* What the program may set, and cudaDeviceReset undoes. */
+typedef struct {
+    unsigned flags;
+    enum cudaFuncCache cache;
+    bool limit_is_set[HD_CUDA_LIMITS];
+    size_t limits[HD_CUDA_LIMITS];
+} hd_cuda_settings;
+
+typedef struct {
+    hd_run *run; /* NULL until the first call that needs a GPU */
+    hd_gpu *gpu;
+    cudaError_t unavailable; /* the run did not start, has ended, or is the parent process's */
+    cudaError_t fault;       /* what stopped the GPU */
+    uint64_t calls;          /* entry points that have returned */
+    bool exiting;
+    hd_cuda_settings settings;
+
+    hd_cuda_binary *binaries; /* the newest first */
+    unsigned binaries_registered;
+    hd_table symbols, allocations, pinned, streams, events;
+    HD_LIST(hd_cuda_release) releases;
+
+    hd_cuda_callback *first_callback, *last_callback; /* queued, and yet to run */
+    bool watching_callbacks;
+} hd_cuda;
+
+typedef struct {
+    cudaError_t last_error;
+    bool in_per_thread_call; /* stream 0 means cudaStreamPerThread */
+    hd_stream own_stream;    /* cudaStreamPerThread, or 0 before its first use */
+    /* A kernel's arguments may launch kernels, so <<<...>>> nests. The stack wraps around, since
+     * an argument that throws leaves its entry behind. */
+    cudaLaunchConfig_t pending[32];
+    size_t pending_count;
+} hd_cuda_thread;
+
+hd_cuda_thread *hd_cuda_this_thread(void);
+
+/* ---- Entering */
+
+/* Takes the one lock, and swaps the program's floating-point environment and locale for the
+ * default ones. The same thread may take it again. */
+hd_cuda *hd_cuda_lock(void);
+void hd_cuda_unlock(hd_cuda *const *cuda);
+/* Calls the program's own code from inside a wait, in the program's environment. */
+void hd_cuda_call_program(void (*function)(void *), void *argument);
+
+/* Starts the run if need be. Questions about the device are answered even after a fault. */
+cudaError_t hd_cuda_admit(hd_cuda *cuda, bool despite_fault);
+
+/* Returns from the caller if `call` gives an error. */
+#define HD_CUDA_TRY(call)              \
+    do {                               \
+        cudaError_t failure_ = (call); \
+        if (failure_ != cudaSuccess)   \
+            return failure_;           \
+    } while (0)
+
+/* Returns `code` from the caller unless `condition` holds. */
+#define HD_CUDA_REQUIRE(condition, code) \
+    do {                                 \
+        if (!(condition))                \
+            return hd_cuda_raise(code);  \
+    } while (0)
+
+/* Each declares the context under the given name, locked until the end of the block. */
+#define HD_CUDA_LOCK(cuda) \
+    hd_cuda *const cuda __attribute__((cleanup(hd_cuda_unlock), unused)) = hd_cuda_lock()
+#define HD_CUDA_ENTER(cuda) \
+    HD_CUDA_LOCK(cuda);     \
+    HD_CUDA_TRY(hd_cuda_admit(cuda, false))
+#define HD_CUDA_ENTER_QUERY(cuda) \
+    HD_CUDA_LOCK(cuda);           \
+    HD_CUDA_TRY(hd_cuda_admit(cuda, true))
+
+uint64_t hd_cuda_parameter(const hd_cuda *cuda, const char *name);
+
+/* ---- Failing */
+
+static inline cudaError_t hd_cuda_raise(cudaError_t code)
+{
+    hd_cuda_this_thread()->last_error = code;
+    return code;
+}
+
+/* For what the program may well expect and handle: a warning, and the run goes on unharmed. */
+cudaError_t hd_cuda_warn(hd_cuda *cuda, cudaError_t code, const char *format, ...) HD_PRINTF(3, 4);
+/* For work that will not be done: tells the user, and fails the run. */
+cudaError_t hd_cuda_refuse(hd_cuda *cuda, cudaError_t code, hd_error *error);
+/* For any failure of the GPU. Does not return if a limit, deadlock or interrupt stopped it. */
+cudaError_t hd_cuda_failed(hd_cuda *cuda, hd_error *error);
+/* Refuses a function, or one use of it, by name. */
+cudaError_t hd_cuda_unsupported(const char *what);
+cudaError_t hd_cuda_unsupported_number(const char *what, int number);
+/* What hardware reports in the same case. */
+cudaError_t hd_cuda_error_for(hd_status status);
+
+/* ---- Letting simulated time pass */
+
+cudaError_t hd_cuda_wait_for_device(hd_cuda *cuda);
+cudaError_t hd_cuda_wait_for_stream(hd_cuda *cuda, hd_stream stream);
+cudaError_t hd_cuda_wait_for_marker(hd_cuda *cuda, const hd_marker *marker);
+cudaError_t hd_cuda_poll(hd_cuda *cuda);
+
+/* ---- Between the parts of the API */
+
+cudaError_t hd_cuda_find_stream(hd_cuda *cuda, cudaStream_t handle, hd_stream *stream);
+/* Whether all of the range is page-locked host memory. */
+bool hd_cuda_is_pinned(const hd_cuda *cuda, hd_range range);
+size_t hd_cuda_limit(const hd_cuda *cuda, enum cudaLimit limit);
+/* Tells the callbacks that will now never be reached. */
+void hd_cuda_abandon_callbacks(hd_cuda *cuda);
+
+/* For cudaDeviceReset, with the GPU idle or stopped. */
+void hd_cuda_reset_binaries(hd_cuda *cuda);
+void hd_cuda_reset_memory(hd_cuda *cuda);
+void hd_cuda_reset_host_memory(hd_cuda *cuda);
+void hd_cuda_reset_streams(hd_cuda *cuda);
+void hd_cuda_reset_events(hd_cuda *cuda);
+
+static inline void *hd_cuda_pointer(hd_address address)
+{
+    return (void *)(uintptr_t)address;
+}
+
+/* Whether or not anything is allocated there. */
+static inline bool hd_cuda_is_device_address(const void *pointer)
+{
+    return (uintptr_t)pointer >= HD_HEAP_BASE && (uintptr_t)pointer < HD_MEMORY_END;
+}

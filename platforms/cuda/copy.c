@@ -1,0 +1,173 @@
+/* The many spellings of cudaMemcpy and cudaMemset. */
+#include "platforms/cuda/binaries.h"
+#include "platforms/cuda/transfer.h"
+
+static hd_cuda_rows plane(const void *start, size_t pitch)
+{
+    return (hd_cuda_rows){start, pitch, 0};
+}
+
+static hd_cuda_rows volume(struct cudaPitchedPtr pitched, struct cudaPos corner)
+{
+    size_t slice_pitch = pitched.pitch * pitched.ysize;
+    size_t offset = corner.z * slice_pitch + corner.y * pitched.pitch + corner.x;
+    return (hd_cuda_rows){hd_cuda_pointer((uintptr_t)pitched.ptr + offset), pitched.pitch,
+                          slice_pitch};
+}
+
+static struct cudaExtent area(size_t width, size_t height)
+{
+    return (struct cudaExtent){width, height, 1};
+}
+
+/* ---- Linear, 2-D and 3-D copies */
+
+static cudaError_t copy_bytes(void *to, const void *from, size_t count, enum cudaMemcpyKind kind,
+                              cudaStream_t stream, hd_cuda_synchrony synchrony)
+{
+    return hd_cuda_copy(plane(to, count), plane(from, count), area(count, 1), kind, stream,
+                        synchrony);
+}
+
+cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind)
+{
+    return copy_bytes(dst, src, count, kind, NULL, HD_CUDA_SYNC);
+}
+
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    return copy_bytes(dst, src, count, kind, stream, HD_CUDA_ASYNC);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice,
+                                size_t count, cudaStream_t stream)
+{
+    HD_CUDA_REQUIRE(dstDevice == 0 && srcDevice == 0, cudaErrorInvalidDevice);
+    return cudaMemcpyAsync(dst, src, count, cudaMemcpyDeviceToDevice, stream);
+}
+
+cudaError_t cudaMemcpyPeer(void *dst, int dstDevice, const void *src, int srcDevice, size_t count)
+{
+    return cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, count, NULL);
+}
+
+cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
+                         size_t height, enum cudaMemcpyKind kind)
+{
+    return hd_cuda_copy(plane(dst, dpitch), plane(src, spitch), area(width, height), kind, NULL,
+                        HD_CUDA_SYNC);
+}
+
+cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
+                              size_t width, size_t height, enum cudaMemcpyKind kind,
+                              cudaStream_t stream)
+{
+    return hd_cuda_copy(plane(dst, dpitch), plane(src, spitch), area(width, height), kind, stream,
+                        HD_CUDA_ASYNC);
+}
+
+static cudaError_t copy_volume(const struct cudaMemcpy3DParms *p, cudaStream_t stream,
+                               hd_cuda_synchrony synchrony)
+{
+    HD_CUDA_REQUIRE(p, cudaErrorInvalidValue);
+    if (p->srcArray || p->dstArray)
+        return hd_cuda_unsupported("cudaMemcpy3D with a cudaArray");
+    HD_CUDA_REQUIRE(p->srcPtr.ptr && p->dstPtr.ptr, cudaErrorInvalidValue);
+    return hd_cuda_copy(volume(p->dstPtr, p->dstPos), volume(p->srcPtr, p->srcPos), p->extent,
+                        p->kind, stream, synchrony);
+}
+
+cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *p)
+{
+    return copy_volume(p, NULL, HD_CUDA_SYNC);
+}
+
+cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *p, cudaStream_t stream)
+{
+    return copy_volume(p, stream, HD_CUDA_ASYNC);
+}
+
+/* ---- Symbols */
+
+/* `host_kind` is the direction that means the other end is on the host. */
+static cudaError_t locate(const void *symbol, size_t offset, size_t count, enum cudaMemcpyKind kind,
+                          enum cudaMemcpyKind host_kind, void **pointer)
+{
+    HD_CUDA_ENTER(cuda);
+    hd_range variable;
+    HD_CUDA_TRY(hd_cuda_find_variable(cuda, symbol, &variable));
+    HD_CUDA_REQUIRE(offset <= variable.size && count <= variable.size - offset,
+                    cudaErrorInvalidValue);
+    HD_CUDA_REQUIRE(kind == host_kind || kind == cudaMemcpyDeviceToDevice ||
+                        kind == cudaMemcpyDefault,
+                    cudaErrorInvalidMemcpyDirection);
+    *pointer = hd_cuda_pointer(variable.start + offset);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t count, size_t offset,
+                               enum cudaMemcpyKind kind)
+{
+    void *to;
+    HD_CUDA_TRY(locate(symbol, offset, count, kind, cudaMemcpyHostToDevice, &to));
+    return cudaMemcpy(to, src, count, kind);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t count,
+                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    void *to;
+    HD_CUDA_TRY(locate(symbol, offset, count, kind, cudaMemcpyHostToDevice, &to));
+    return cudaMemcpyAsync(to, src, count, kind, stream);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count, size_t offset,
+                                 enum cudaMemcpyKind kind)
+{
+    void *from;
+    HD_CUDA_TRY(locate(symbol, offset, count, kind, cudaMemcpyDeviceToHost, &from));
+    return cudaMemcpy(dst, from, count, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t count, size_t offset,
+                                      enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    void *from;
+    HD_CUDA_TRY(locate(symbol, offset, count, kind, cudaMemcpyDeviceToHost, &from));
+    return cudaMemcpyAsync(dst, from, count, kind, stream);
+}
+
+/* ---- Fills */
+
+cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr pitchedDevPtr, int value,
+                              struct cudaExtent extent, cudaStream_t stream)
+{
+    return hd_cuda_fill(volume(pitchedDevPtr, (struct cudaPos){0}), value, extent, stream);
+}
+
+cudaError_t cudaMemset3D(struct cudaPitchedPtr pitchedDevPtr, int value, struct cudaExtent extent)
+{
+    return cudaMemset3DAsync(pitchedDevPtr, value, extent, NULL);
+}
+
+cudaError_t cudaMemset2DAsync(void *devPtr, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream)
+{
+    return hd_cuda_fill(plane(devPtr, pitch), value, area(width, height), stream);
+}
+
+cudaError_t cudaMemset2D(void *devPtr, size_t pitch, int value, size_t width, size_t height)
+{
+    return cudaMemset2DAsync(devPtr, pitch, value, width, height, NULL);
+}
+
+cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream)
+{
+    return cudaMemset2DAsync(devPtr, count, value, count, 1, stream);
+}
+
+cudaError_t cudaMemset(void *devPtr, int value, size_t count)
+{
+    return cudaMemsetAsync(devPtr, value, count, NULL);
+}

@@ -1,0 +1,212 @@
+/* The one device: choosing it, its settings, waiting for it and resetting it. */
+#include "base/bits.h"
+#include "platforms/cuda/attributes.h"
+
+#include <stdio.h>
+
+#define PCI_BUS_ID "0000:01:00.0"
+
+/* Checks a call that names a device, and whose other arguments are `valid` or not. */
+static cudaError_t check(int device, bool valid)
+{
+    HD_CUDA_ENTER_QUERY(cuda);
+    HD_CUDA_REQUIRE(valid, cudaErrorInvalidValue);
+    HD_CUDA_REQUIRE(device == 0, cudaErrorInvalidDevice);
+    return cudaSuccess;
+}
+
+static cudaError_t answer(int *result, int value)
+{
+    HD_CUDA_TRY(check(0, result));
+    *result = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    return answer(count, 1);
+}
+
+cudaError_t cudaGetDevice(int *device)
+{
+    return answer(device, 0);
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    return check(device, true);
+}
+
+cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *prop)
+{
+    HD_CUDA_TRY(check(0, prop));
+    return answer(device, 0);
+}
+
+cudaError_t cudaSetValidDevices(int *device_arr, int len)
+{
+    HD_CUDA_TRY(check(0, len == 0 || (len > 0 && device_arr)));
+    for (int i = 0; i < len; i++)
+        HD_CUDA_TRY(check(device_arr[i], true));
+    return cudaSuccess;
+}
+
+/* The last minor release of each whose entry points we export. */
+cudaError_t cudaRuntimeGetVersion(int *runtimeVersion)
+{
+    return answer(runtimeVersion, hd_cuda_major == 12 ? 12080 : 13000);
+}
+
+cudaError_t cudaDriverGetVersion(int *driverVersion)
+{
+    return answer(driverVersion, 13000);
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char *pciBusId, int len, int device)
+{
+    HD_CUDA_TRY(check(device, pciBusId && len > 0));
+    snprintf(pciBusId, (size_t)len, PCI_BUS_ID);
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice)
+{
+    HD_CUDA_TRY(check(device | peerDevice, true));
+    return answer(canAccessPeer, 0);
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
+{
+    HD_CUDA_ENTER(cuda);
+    if (leastPriority)
+        *leastPriority = HD_CUDA_LEAST_PRIORITY;
+    if (greatestPriority)
+        *greatestPriority = HD_CUDA_GREATEST_PRIORITY;
+    return cudaSuccess;
+}
+
+/* ---- Settings. They are kept and read back; only the stack size changes the simulation. */
+
+cudaError_t cudaSetDeviceFlags(unsigned flags)
+{
+    HD_CUDA_ENTER(cuda);
+    HD_CUDA_REQUIRE(!(flags & ~(unsigned)cudaDeviceMask) &&
+                        hd_count_bits(flags & cudaDeviceScheduleMask) <= 1,
+                    cudaErrorInvalidValue);
+    cuda->settings.flags = flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned *flags)
+{
+    HD_CUDA_ENTER_QUERY(cuda);
+    HD_CUDA_REQUIRE(flags, cudaErrorInvalidValue);
+    *flags = cuda->settings.flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags)
+{
+    HD_CUDA_TRY(check(device, flags <= cudaInitDeviceFlagsAreValid));
+    return flags ? cudaSetDeviceFlags(deviceFlags) : cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache cacheConfig)
+{
+    HD_CUDA_ENTER(cuda);
+    HD_CUDA_REQUIRE(cacheConfig <= cudaFuncCachePreferEqual, cudaErrorInvalidValue);
+    cuda->settings.cache = cacheConfig;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *pCacheConfig)
+{
+    HD_CUDA_ENTER(cuda);
+    HD_CUDA_REQUIRE(pCacheConfig, cudaErrorInvalidValue);
+    *pCacheConfig = cuda->settings.cache;
+    return cudaSuccess;
+}
+
+/* Banks have been four bytes wide since Maxwell, whatever the program asks for. */
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig config)
+{
+    return check(0, config <= cudaSharedMemBankSizeEightByte);
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *pConfig)
+{
+    HD_CUDA_TRY(check(0, pConfig));
+    *pConfig = cudaSharedMemBankSizeFourByte;
+    return cudaSuccess;
+}
+
+size_t hd_cuda_limit(const hd_cuda *cuda, enum cudaLimit limit)
+{
+    static const size_t defaults[HD_CUDA_LIMITS] = {
+        [cudaLimitPrintfFifoSize] = 1 << 20,   [cudaLimitMallocHeapSize] = 8 << 20,
+        [cudaLimitDevRuntimeSyncDepth] = 2,    [cudaLimitDevRuntimePendingLaunchCount] = 2048,
+        [cudaLimitMaxL2FetchGranularity] = 64,
+    };
+    if (cuda->settings.limit_is_set[limit])
+        return cuda->settings.limits[limit];
+    return limit == cudaLimitStackSize ? hd_cuda_parameter(cuda, "memory.stack_size")
+                                       : defaults[limit];
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *pValue, enum cudaLimit limit)
+{
+    HD_CUDA_ENTER(cuda);
+    HD_CUDA_REQUIRE(pValue, cudaErrorInvalidValue);
+    HD_CUDA_REQUIRE((unsigned)limit < HD_CUDA_LIMITS, cudaErrorUnsupportedLimit);
+    *pValue = hd_cuda_limit(cuda, limit);
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
+{
+    enum { STACK_ALIGNMENT = 16, MAX_STACK = 512 * 1024 };
+    HD_CUDA_ENTER(cuda);
+    HD_CUDA_REQUIRE((unsigned)limit < HD_CUDA_LIMITS, cudaErrorUnsupportedLimit);
+    if (limit == cudaLimitStackSize) {
+        HD_CUDA_REQUIRE(value <= MAX_STACK, cudaErrorInvalidValue);
+        value = hd_round_up(value, STACK_ALIGNMENT);
+    }
+    cuda->settings.limit_is_set[limit] = true;
+    cuda->settings.limits[limit] = value;
+    return cudaSuccess;
+}
+
+/* ---- Waiting and resetting */
+
+cudaError_t cudaDeviceSynchronize(void)
+{
+    HD_CUDA_ENTER(cuda);
+    return hd_cuda_wait_for_device(cuda);
+}
+
+/* The run, its clock and its counters go on; so does a fault. */
+cudaError_t cudaDeviceReset(void)
+{
+    HD_CUDA_ENTER_QUERY(cuda);
+    if (!cuda->fault)
+        hd_cuda_wait_for_device(cuda); /* a fault is the next call's to report */
+    hd_cuda_reset_events(cuda);
+    hd_cuda_reset_streams(cuda);
+    hd_cuda_reset_memory(cuda);
+    hd_cuda_reset_host_memory(cuda);
+    hd_cuda_reset_binaries(cuda);
+    cuda->settings = (hd_cuda_settings){0};
+    hd_cuda_this_thread()->last_error = cudaSuccess;
+    return cudaSuccess;
+}
+
+/* As on hardware with no profiler attached, these do nothing: Heddle measures the whole run. */
+HD_CUDA_EXPORT(cudaError_t, cudaProfilerStart, (void))
+{
+    return check(0, true);
+}
+
+HD_CUDA_EXPORT(cudaError_t, cudaProfilerStop, (void))
+{
+    return check(0, true);
+}

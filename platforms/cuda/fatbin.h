@@ -1,0 +1,15 @@
+/* Reads the container in which nvcc puts a source file's device code, for one or more targets. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { HD_FATBIN_MAX_PTX_BYTES = 1 << 30 };
+
+/* The PTX that best suits a GPU of compute capability `target` (70 for 7.0): the newest that is no
+ * newer than the GPU, or else the oldest. Reads at most `available` bytes of `image`.
+ *
+ * The text is terminated, and is the caller's to free. HD_ERROR_NOT_FOUND means there is no PTX. */
+char *hd_fatbin_ptx(const void *image, size_t available, uint32_t target, hd_error *error);
