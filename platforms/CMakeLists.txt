@@ -1,4 +1,4 @@
-foreach(folder config gpu run cli cuda)
+foreach(folder config gpu run launch cli cuda)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
         add_subdirectory(${folder})
     endif()

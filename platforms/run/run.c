@@ -141,8 +141,12 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
         observer.sample = show_progress;
         observer.idle = yield_terminal;
     }
-    return hd_gpu_observe(run->gpu, &observer, error) &&
-           (!run->stats || hd_gpu_write_stats(run->gpu, run->stats, error));
+    return hd_gpu_observe(run->gpu, &observer, error);
+}
+
+bool hd_run_open_outputs(hd_run *run, hd_error *error)
+{
+    return !run->stats || hd_gpu_write_stats(run->gpu, run->stats, error);
 }
 
 hd_run *hd_run_new(const hd_config *config, const hd_run_options *options, hd_error *error)
@@ -163,7 +167,8 @@ static bool start_from_environment(hd_run *run, hd_error *error)
     hd_run_options options = hd_handover_options(&run->handover);
     hd_config *config =
         page ? hd_config_parse(page->gpu_name, page->config, error) : hd_config_new("v100", error);
-    bool ok = config && start(run, config, &options, number, error);
+    bool ok =
+        config && start(run, config, &options, number, error) && hd_run_open_outputs(run, error);
     hd_config_free(config);
     return ok;
 }

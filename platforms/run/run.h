@@ -14,11 +14,14 @@ typedef struct {
     const char *json, *stats; /* absolute paths, or NULL */
 } hd_run_options;
 
-/* Keeps neither argument. */
+/* Keeps neither argument, and touches no file yet. */
 hd_run *hd_run_new(const hd_config *config, const hd_run_options *options, hd_error *error);
+/* Call it once the inputs have proved good, before the first launch. */
+bool hd_run_open_outputs(hd_run *run, hd_error *error);
 
 /* The run that `heddle run` described in the environment or, without it, a v100 with no output
- * files. Gives NULL only after it has told the user why, and made `heddle run` fail.
+ * files. Its outputs are open. Gives NULL only after it has told the user why, and made
+ * `heddle run` fail.
  *
  * `heddle run` sees to it that the program loads Heddle's libcudart, whatever its RPATH, and
  * reports a program that never gets here. */

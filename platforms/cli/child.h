@@ -1,0 +1,18 @@
+/* Running another program to its end, and passing Ctrl-C and SIGTERM on to it. */
+#pragma once
+
+#include "platforms/run/handover.h"
+
+enum { HD_EXIT_SIGNALLED = 128 }; /* plus the signal, as shells have it */
+
+typedef struct {
+    int exit_status;  /* if it was not killed */
+    int killed_by;    /* a signal, or 0 */
+    int interruption; /* the signal that `heddle` itself was sent, or 0 */
+} hd_child_end;
+
+/* Runs `command`, without a shell, with `output` as its standard output. Waits for it, and for
+ * every process that joins `handover`, which may be closed. Fails with HD_ERROR_NOT_FOUND if there
+ * is no such command. */
+bool hd_child_run(char *const *command, int output, const hd_handover *handover, hd_child_end *end,
+                  hd_error *error);

@@ -1,0 +1,182 @@
+/* heddle params: the parameters and counters that the components declare, for people and files. */
+#include "base/bits.h"
+#include "platforms/cli/cli.h"
+#include "platforms/gpu/gpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: heddle params [OPTIONS] [PREFIX]\n\n"
+    "Lists a GPU's parameters with value, unit, range and meaning; with a PREFIX such as l2,\n"
+    "only those whose names start so.\n\n"
+    "  --counters        list the counters instead\n"
+    "  --yaml            write a complete configuration file instead\n"
+    "  --markdown        write the manual's reference page instead\n";
+
+enum { TABLE, COUNTERS = HD_OPTION_OWN, YAML, MARKDOWN };
+
+/* A parameter, spelt out. */
+typedef struct {
+    char name[96], value[HD_PARAM_TEXT], range[128];
+    const char *unit;
+} entry;
+
+static entry describe(const char *group, const hd_param *param, uint64_t value)
+{
+    entry e = {.unit = param->unit};
+    char min[HD_PARAM_TEXT], max[HD_PARAM_TEXT];
+    snprintf(e.name, sizeof e.name, "%s.%s", group, param->name);
+    hd_param_format(param, value, e.value);
+    hd_param_format(param, param->min, min);
+    hd_param_format(param, param->max, max);
+    if (strchr(param->unit, '|')) {
+        e.unit = "choice";
+        snprintf(e.range, sizeof e.range, "%s", param->unit);
+        for (char *bar = e.range; (bar = strchr(bar, '|'));)
+            *bar = ',';
+    } else {
+        snprintf(e.range, sizeof e.range, "%s%s%s", min, strcmp(e.unit, "bool") ? ".." : ",",
+                 param->max >= INT64_MAX ? "" : max);
+    }
+    return e;
+}
+
+static bool starts_with(const char *name, const char *prefix)
+{
+    return strncasecmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static bool fail_no_match(const char *kind, const char *prefix, hd_error *error)
+{
+    return hd_fail(error, HD_ERROR_NOT_FOUND, "no %s's name starts with \"%s\"", kind, prefix);
+}
+
+#define PARAM_COLUMNS "%-39s %-10s %-12s %-18s %s\n"
+
+static bool print_params(const hd_config *config, const char *prefix, hd_error *error)
+{
+    size_t shown = 0;
+    for (size_t g = 0; g < hd_catalog_count(); g++) {
+        hd_param_group group = hd_catalog_group(g);
+        const uint64_t *values = hd_config_group(config, group.name);
+        size_t before = shown;
+        for (size_t i = 0; i < group.params->count; i++) {
+            entry e = describe(group.name, &group.params->rows[i], values[i]);
+            if (!starts_with(e.name, prefix))
+                continue;
+            if (!shown)
+                printf(PARAM_COLUMNS, "parameter", "value", "unit", "range", "meaning");
+            if (shown++ == before)
+                putchar('\n');
+            printf(PARAM_COLUMNS, e.name, e.value, e.unit, e.range, group.params->rows[i].help);
+        }
+    }
+    return shown || fail_no_match("parameter", prefix, error);
+}
+
+/* Counters belong to instances, so it takes a GPU to list them. */
+static bool print_counters(const hd_config *config, const char *prefix, bool markdown,
+                           hd_error *error)
+{
+    hd_gpu *gpu = hd_gpu_new(config, 0, error);
+    if (!gpu)
+        return false;
+    size_t count, shown = 0;
+    const hd_counter_group *groups = hd_gpu_counter_groups(gpu, &count);
+    for (size_t g = 0; g < count; g++) {
+        for (size_t i = 0; i < groups[g].counter_count; i++) {
+            const hd_counter *counter = &groups[g].counters[i];
+            char name[96];
+            snprintf(name, sizeof name, "%s.%s", groups[g].name, counter->name);
+            if (!starts_with(name, prefix))
+                continue;
+            printf(markdown ? "| `%s` | %s | %s |\n" : "%-39s %-12s %s\n", name, counter->unit,
+                   counter->help);
+            shown++;
+        }
+    }
+    hd_gpu_free(gpu);
+    return shown || fail_no_match("counter", prefix, error);
+}
+
+static bool print_markdown(const hd_config *config, hd_error *error)
+{
+    printf(
+        "# Parameters and counters\n\n"
+        "This page is the output of `heddle params --markdown`. "
+        "[configuration.md](configuration.md) says how to\nset a parameter and spell its value.\n");
+    for (size_t g = 0; g < hd_catalog_count(); g++) {
+        hd_param_group group = hd_catalog_group(g);
+        const uint64_t *values = hd_config_group(config, group.name);
+        if (group.params->count)
+            printf("\n## %s\n\n%s\n\n| Parameter | %s | Unit | Range | Meaning |\n"
+                   "| --- | --- | --- | --- | --- |\n",
+                   group.name, group.help, hd_config_name(config));
+        for (size_t i = 0; i < group.params->count; i++) {
+            entry e = describe(group.name, &group.params->rows[i], values[i]);
+            printf("| `%s` | %s | %s | %s | %s |\n", e.name, e.value, e.unit, e.range,
+                   group.params->rows[i].help);
+        }
+    }
+    puts("\n## Counters\n\n| Counter | Unit | Meaning |\n| --- | --- | --- |");
+    return print_counters(config, "", true, error);
+}
+
+static bool print_yaml(const hd_config *config, hd_error *error)
+{
+    char *yaml = hd_config_yaml(config);
+    if (!yaml)
+        return hd_fail_no_memory(error);
+    fputs(yaml, stdout);
+    free(yaml);
+    return true;
+}
+
+static bool take(void *context, int option, const char *value, hd_error *error)
+{
+    (void)value;
+    int *form = context;
+    if (*form != TABLE && *form != option)
+        return hd_fail(error, HD_ERROR_INPUT, "give only one of --counters, --yaml and --markdown");
+    *form = option;
+    return true;
+}
+
+static bool print(const hd_config *config, int form, char **rest, hd_error *error)
+{
+    const char *prefix = *rest && (form == TABLE || form == COUNTERS) ? *rest++ : "";
+    if (*rest)
+        return hd_fail(error, HD_ERROR_INPUT, "unexpected \"%s\"; see `heddle params --help`",
+                       *rest);
+    switch (form) {
+    case COUNTERS:
+        return print_counters(config, prefix, false, error);
+    case YAML:
+        return print_yaml(config, error);
+    case MARKDOWN:
+        return print_markdown(config, error);
+    default:
+        return print_params(config, prefix, error);
+    }
+}
+
+int hd_command_params(int argc, char **argv)
+{
+    static const struct option options[] = {
+        HD_COMMON_OPTIONS,
+        {"counters", no_argument, NULL, COUNTERS},
+        {"yaml", no_argument, NULL, YAML},
+        {"markdown", no_argument, NULL, MARKDOWN},
+        {0},
+    };
+    int form = TABLE, status;
+    hd_config *config =
+        hd_cli_parse(&(hd_command_line){help, options, take, &form}, argc, argv, &status);
+    hd_error error;
+    if (config && !print(config, form, argv + optind, &error))
+        status = hd_cli_report(&error);
+    hd_config_free(config);
+    return status;
+}

@@ -1,0 +1,150 @@
+#include "platforms/cli/program.h"
+
+#include "platforms/cli/cli.h"
+#include "platforms/cli/source.h"
+#include "platforms/config/file.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LEAST_SHELL_STATUS = 126 }; /* from here on, a status says how a shell's child died */
+
+#define REDIRECTOR "libheddle-redirect.so"
+
+static bool find_libraries(char folder[PATH_MAX], hd_error *error)
+{
+    char self[PATH_MAX];
+    if (!realpath("/proc/self/exe", self))
+        return hd_fail(error, HD_ERROR_IO, "cannot find my own executable: %s", strerror(errno));
+    snprintf(folder, PATH_MAX, "%s/lib/heddle", dirname(dirname(self)));
+    return !strchr(folder, ':') ||
+           hd_fail(error, HD_ERROR_UNSUPPORTED,
+                   "the dynamic loader takes no path with a colon; move Heddle out of %s", folder);
+}
+
+static bool holds(const char *folder, const char *name)
+{
+    char path[PATH_MAX + NAME_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return access(path, R_OK) == 0;
+}
+
+/* Makes the loader give Heddle's CUDA libraries to every process from here on: see redirect.c. */
+static bool redirect_libraries(hd_error *error)
+{
+    char folder[PATH_MAX];
+    if (!find_libraries(folder, error))
+        return false;
+    if (!holds(folder, REDIRECTOR))
+        return hd_fail(error, HD_ERROR_NOT_FOUND,
+                       "%s/" REDIRECTOR " is missing; keep bin/ and lib/ together, as "
+                       "`cmake --install` does",
+                       folder);
+    const char *others = getenv("LD_AUDIT");
+    char *list;
+    if (asprintf(&list, "%s/" REDIRECTOR "%s%s", folder, others ? ":" : "", others ? others : "") <
+        0)
+        return hd_fail_no_memory(error);
+    bool ok = setenv("LD_AUDIT", list, 1) == 0;
+    free(list);
+    return ok || hd_fail_no_memory(error);
+}
+
+static void explain_absence(const char *program, hd_error *error)
+{
+    char folder[PATH_MAX];
+    if (!find_libraries(folder, error))
+        return;
+    hd_error_set(error, HD_ERROR_INPUT,
+                 "%s never reached Heddle's CUDA library, so nothing was simulated. ", program);
+    if (holds(folder, "libcudart.so.12") || holds(folder, "libcudart.so.13"))
+        hd_error_append(error, "Either it made no CUDA call, or it holds its own copy of the CUDA "
+                               "runtime, which is nvcc's default: build it with "
+                               "`nvcc -cudart shared`, from CUDA 12 or 13");
+    else
+        hd_error_append(error,
+                        "This Heddle was built without the CUDA toolkit, so %s has no libcudart; "
+                        "install the toolkit and build Heddle again, or run a launch file",
+                        folder);
+}
+
+/* What went wrong that no process has told the user yet. */
+static bool check_end(const char *program, const hd_child_end *end, const hd_handover_page *page,
+                      hd_error *error)
+{
+    bool incomplete = page->finished < page->started && (*page->json || *page->stats);
+    if (end->killed_by)
+        return hd_fail(error, HD_ERROR_INPUT, "%s was killed by signal %d (%s)%s", program,
+                       end->killed_by, strsignal(end->killed_by),
+                       incomplete ? ", so Heddle's output files are incomplete" : "");
+    if (!page->started) {
+        explain_absence(program, error);
+        return false;
+    }
+    return !incomplete || page->status ||
+           hd_fail(error, HD_ERROR_INPUT,
+                   "a CUDA process of %s crashed, or left by _exit or exec, so Heddle's output "
+                   "files are incomplete; let it return from main or call exit",
+                   program);
+}
+
+static int judge(const char *program, const hd_child_end *end, const hd_handover_page *page)
+{
+    if (end->interruption)
+        return HD_EXIT_SIGNALLED + end->interruption;
+    hd_error error;
+    int ours = check_end(program, end, page, &error) ? EXIT_SUCCESS : hd_cli_report(&error);
+    int theirs = end->killed_by ? HD_EXIT_SIGNALLED + end->killed_by : end->exit_status;
+    /* Many programs answer a CUDA error with abort() or exit(-1): the cause is still the error. */
+    if (page->status && (!theirs || theirs >= LEAST_SHELL_STATUS))
+        return page->status;
+    bool sound = ours == EXIT_SUCCESS || end->killed_by;
+    return sound || (theirs && theirs < LEAST_SHELL_STATUS) ? theirs : ours;
+}
+
+static void suggest_remedy(const char *program, hd_error *error)
+{
+    bool exists = access(program, F_OK) == 0;
+    if (exists && !strchr(program, '/'))
+        hd_error_append(error, "; for the file in this folder, write ./%s", program);
+    else if (exists)
+        hd_error_append(error, "; PROGRAM is an executable, a .cu file or a .yaml launch file");
+}
+
+static bool simulate(const char *name, char **command, const hd_config *config,
+                     const hd_run_options *options, int *status, hd_error *error)
+{
+    hd_handover handover = {0};
+    hd_child_end end;
+    bool ok = redirect_libraries(error) && hd_handover_create(&handover, config, options, error);
+    if (ok && !(ok = hd_child_run(command, STDOUT_FILENO, &handover, &end, error)))
+        suggest_remedy(command[0], error);
+    if (ok)
+        *status = judge(name, &end, handover.page);
+    hd_handover_close(&handover);
+    return ok;
+}
+
+bool hd_program_run(char **command, const hd_config *config, const hd_run_options *options,
+                    int *status, hd_error *error)
+{
+    char *program = command[0];
+    if (!hd_file_has_extension(program, ".cu"))
+        return simulate(program, command, config, options, status, error);
+    hd_build build = {0};
+    hd_child_end end;
+    bool ok = hd_build_compile(&build, program, &end, error);
+    if (ok && end.interruption) {
+        *status = HD_EXIT_SIGNALLED + end.interruption;
+    } else if (ok) {
+        command[0] = build.executable;
+        ok = simulate(program, command, config, options, status, error);
+        command[0] = program;
+    }
+    hd_build_remove(&build);
+    return ok;
+}

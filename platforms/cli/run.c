@@ -1,0 +1,141 @@
+/* heddle run: checks the options, then hands PROGRAM to what understands its kind. */
+#include "platforms/cli/cli.h"
+#include "platforms/cli/program.h"
+#include "platforms/config/file.h"
+#include "platforms/launch/launch.h"
+#include "platforms/run/output.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static const char help[] =
+    "Usage: heddle run [OPTIONS] [--] PROGRAM [ARGS...]\n\n"
+    "PROGRAM is one of:\n"
+    "  ./app             a CUDA executable built with `nvcc -cudart shared`, or any command\n"
+    "                    that starts one\n"
+    "  app.cu            CUDA source, which nvcc compiles first\n"
+    "  launch.yaml       a launch file: PTX, buffers and launches, with no CUDA toolkit\n\n"
+    "Standard output is the program's; the summary goes to standard error. The exit status is the\n"
+    "program's, but 0 after a limit, and not 0 after a fault, a deadlock or bad input.\n\n"
+    "  --json FILE       write cycles, kernels and counter totals; - is standard output\n"
+    "  --stats FILE      stream every counter to an HDF5 file\n"
+    "  --functional      compute results and no timing, which is faster\n"
+    "  --lockstep        tick every component on every cycle: the same results, slowly\n"
+    "  --threads N       host threads that Heddle may use; this version uses one\n";
+
+enum { JSON = HD_OPTION_OWN, STATS, FUNCTIONAL, LOCKSTEP, THREADS };
+
+typedef struct {
+    hd_run_options options;
+    char json[PATH_MAX], stats[PATH_MAX];
+} request;
+
+static bool take_threads(const char *value, hd_error *error)
+{
+    static const hd_param threads = {"threads", "thread", 1, 1, 1024, ""};
+    uint64_t count;
+    if (hd_param_parse(&threads, value, &count, error))
+        return true;
+    hd_error_prepend(error, "--threads: ");
+    return false;
+}
+
+static bool take(void *context, int option, const char *value, hd_error *error)
+{
+    hd_run_options *options = context;
+    if (option == THREADS)
+        return take_threads(value, error);
+    if (option == JSON)
+        options->json = strcmp(value, "-") == 0 ? "/dev/stdout" : value;
+    else if (option == STATS)
+        options->stats = value;
+    else
+        options->flags |= option == FUNCTIONAL ? HD_GPU_FUNCTIONAL : HD_GPU_LOCKSTEP;
+    return true;
+}
+
+static bool resolve_output(const hd_config *config, const char *option, const char **path,
+                           char resolved[PATH_MAX], hd_error *error)
+{
+    if (!*path)
+        return true;
+    if (hd_config_came_from(config, *path))
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "%s would overwrite %s, which configures this run; choose another name",
+                       option, *path);
+    if (!hd_output_resolve(*path, resolved, error)) {
+        hd_error_prepend(error, "%s: ", option);
+        return false;
+    }
+    *path = resolved;
+    return true;
+}
+
+static bool check_outputs(request *r, const hd_config *config, char **command, hd_error *error)
+{
+    hd_run_options *o = &r->options;
+    if (!resolve_output(config, "--json", &o->json, r->json, error) ||
+        !resolve_output(config, "--stats", &o->stats, r->stats, error))
+        return false;
+    if (o->json && o->stats && (strcmp(o->json, o->stats) == 0 || hd_file_same(o->json, o->stats)))
+        return hd_fail(error, HD_ERROR_INPUT, "--json and --stats both name %s", o->json);
+    /* Any file among the program's arguments may be its input. */
+    for (struct stat status; *command; command++)
+        if (stat(*command, &status) == 0 && S_ISREG(status.st_mode) &&
+            !hd_output_spares(o, *command, error))
+            return false;
+    return true;
+}
+
+static bool run(hd_config *config, const hd_run_options *options, char **command, int *status,
+                hd_error *error)
+{
+    const char *program = command[0];
+    if (hd_file_has_extension(program, ".yaml") || hd_file_has_extension(program, ".yml")) {
+        if (command[1])
+            return hd_fail(error, HD_ERROR_INPUT,
+                           "a launch file takes no arguments; put options such as %s before it",
+                           command[1]);
+        return hd_launch_file_run(program, config, options, status, error);
+    }
+    if (hd_file_has_extension(program, ".ptx"))
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "%s: PTX alone does not say what to launch; name it in a launch file "
+                       "(see launch-files.md in the manual) and run that",
+                       program);
+    if (hd_file_has_extension(program, ".g"))
+        return hd_fail(error, HD_ERROR_UNSUPPORTED, "%s: Accel-Sim traces are not supported yet",
+                       program);
+    return hd_program_run(command, config, options, status, error);
+}
+
+int hd_command_run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        HD_COMMON_OPTIONS,
+        {"json", required_argument, NULL, JSON},
+        {"stats", required_argument, NULL, STATS},
+        {"functional", no_argument, NULL, FUNCTIONAL},
+        {"lockstep", no_argument, NULL, LOCKSTEP},
+        {"threads", required_argument, NULL, THREADS},
+        {0},
+    };
+    request r = {0};
+    int status;
+    hd_config *config =
+        hd_cli_parse(&(hd_command_line){help, options, take, &r.options}, argc, argv, &status);
+    if (!config)
+        return status;
+    char **command = argv + optind;
+    hd_error error;
+    if (!*command) {
+        hd_error_set(&error, HD_ERROR_INPUT, "no PROGRAM to run; see `heddle run --help`");
+        hd_cli_report(&error);
+        status = HD_EXIT_USAGE;
+    } else if (!check_outputs(&r, config, command, &error) ||
+               !run(config, &r.options, command, &status, &error)) {
+        status = hd_cli_report(&error);
+    }
+    hd_config_free(config);
+    return status;
+}
