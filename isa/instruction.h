@@ -34,13 +34,14 @@ enum { HD_BANK_WARP, HD_BANK_BLOCK, HD_BANK_KERNEL, HD_BANKS };
 typedef struct {
     hd_op base;
     uint16_t guard;                 /* where the guard is in the warp; `active` if there is none */
-    int8_t guard_inverter;          /* 0, or -1 for @!p */
+    bool guard_negated;
     uint8_t counted, folded;        /* base.instructions: this one (0 or 1), and unguarded others */
     uint8_t types[2];               /* hd_types: the first two that the instruction names */
     uint8_t choice[HD_MAX_CHOICES]; /* see hd_form.pattern */
     hd_operand operands[HD_MAX_OPERANDS];
     int64_t offset;     /* added to the address operand */
-    const void *detail; /* for control flow: where to */
+    const void *detail; /* the family's own, such as where a branch leads */
+    const struct hd_origin *origin; /* in the CUDA source, or NULL */
 } hd_instruction;
 
 /* The part of a warp that every step touches. Its predicates and rows follow it. */
@@ -48,7 +49,7 @@ typedef struct {
     hd_warp base;
     const hd_instruction *rejoin; /* where the active lanes must wait for others, or NULL */
     char *banks[HD_BANKS];
-    hd_lanes active;
+    hd_lanes active, live; /* on the running path, and not yet exited */
 } hd_warp_state;
 
 typedef hd_outcome hd_step_function(hd_warp *warp, const hd_op *op, hd_step *step);
@@ -80,6 +81,7 @@ typedef struct {
      *                      sees the type's own kind of row, and must extend a result to 32 bits.
      *   {b32 b32}, {=T =T} a vector; each element is an operand
      *   carry, =carry      the carry flag: a predicate that is not written in the PTX
+     *   stack, =stack      likewise the thread's stack pointer, of 32 bits
      * NULL for the few instructions whose operands isa/lower/ works out itself. */
     const char *signature;
     hd_step_function *step;
@@ -167,7 +169,7 @@ HD_INLINE void hd_write_predicate(hd_warp_state *warp, const hd_instruction *op,
 HD_INLINE hd_lanes hd_guarded_lanes(const hd_warp_state *warp, const hd_instruction *op)
 {
     hd_lanes guard = *(const hd_lanes *)((const char *)warp + op->guard);
-    return (guard ^ (hd_lanes)op->guard_inverter) & warp->active;
+    return (guard ^ -(hd_lanes)op->guard_negated) & warp->active;
 }
 
 HD_INLINE hd_outcome hd_outcome_of(const hd_warp_state *warp, const hd_instruction *op,
