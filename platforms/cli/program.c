@@ -1,6 +1,7 @@
 #include "platforms/cli/program.h"
 
 #include "platforms/cli/cli.h"
+#include "platforms/cli/redirect.h"
 #include "platforms/cli/source.h"
 #include "platforms/config/file.h"
 
@@ -12,8 +13,6 @@
 #include <unistd.h>
 
 enum { LEAST_SHELL_STATUS = 126 }; /* from here on, a status says how a shell's child died */
-
-#define REDIRECTOR "libheddle-redirect.so"
 
 static bool find_libraries(char folder[PATH_MAX], hd_error *error)
 {
@@ -33,25 +32,35 @@ static bool holds(const char *folder, const char *name)
     return access(path, R_OK) == 0;
 }
 
+static bool append_to(const char *variable, const char *entry)
+{
+    const char *before = getenv(variable);
+    char *list;
+    if (asprintf(&list, "%s%s%s", before ? before : "", before && *before ? ":" : "", entry) < 0)
+        return false;
+    bool ok = setenv(variable, list, 1) == 0;
+    free(list);
+    return ok;
+}
+
 /* Makes the loader give Heddle's CUDA libraries to every process from here on: see redirect.c. */
 static bool redirect_libraries(hd_error *error)
 {
     char folder[PATH_MAX];
     if (!find_libraries(folder, error))
         return false;
-    if (!holds(folder, REDIRECTOR))
+    if (!holds(folder, HD_REDIRECT_LIBRARY))
         return hd_fail(error, HD_ERROR_NOT_FOUND,
-                       "%s/" REDIRECTOR " is missing; keep bin/ and lib/ together, as "
+                       "%s/" HD_REDIRECT_LIBRARY " is missing; keep bin/ and lib/ together, as "
                        "`cmake --install` does",
                        folder);
-    const char *others = getenv("LD_AUDIT");
-    char *list;
-    if (asprintf(&list, "%s/" REDIRECTOR "%s%s", folder, others ? ":" : "", others ? others : "") <
-        0)
-        return hd_fail_no_memory(error);
-    bool ok = setenv("LD_AUDIT", list, 1) == 0;
-    free(list);
-    return ok || hd_fail_no_memory(error);
+    char auditor[PATH_MAX + NAME_MAX];
+    snprintf(auditor, sizeof auditor, "%s/" HD_REDIRECT_LIBRARY, folder);
+    /* AddressSanitizer refuses to run behind a preloaded library, though ours replace nothing of
+     * its. */
+    return (append_to("ASAN_OPTIONS", "verify_asan_link_order=0") &&
+            append_to("LD_AUDIT", auditor) && append_to("LD_PRELOAD", HD_REDIRECT_PRELOAD)) ||
+           hd_fail_no_memory(error);
 }
 
 static void explain_absence(const char *program, hd_error *error)
@@ -62,9 +71,10 @@ static void explain_absence(const char *program, hd_error *error)
     hd_error_set(error, HD_ERROR_INPUT,
                  "%s never reached Heddle's CUDA library, so nothing was simulated. ", program);
     if (holds(folder, "libcudart.so.12") || holds(folder, "libcudart.so.13"))
-        hd_error_append(error, "Either it made no CUDA call, or it holds its own copy of the CUDA "
-                               "runtime, which is nvcc's default: build it with "
-                               "`nvcc -cudart shared`, from CUDA 12 or 13");
+        hd_error_append(error,
+                        "Either it made no CUDA call, or a wrapper cleared its environment, or it "
+                        "uses a runtime that Heddle cannot replace: build it, and any library with "
+                        "kernels, with `nvcc -cudart shared` from CUDA 12 or 13");
     else
         hd_error_append(error,
                         "This Heddle was built without the CUDA toolkit, so %s has no libcudart; "
