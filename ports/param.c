@@ -184,7 +184,7 @@ static bool parse_number(const hd_param *param, const char *text, uint64_t *valu
 
 bool hd_param_parse(const hd_param *param, const char *text, uint64_t *value, hd_error *error)
 {
-    char trimmed[128];
+    char trimmed[128] = {0};
     text += strspn(text, " \t");
     size_t length = strlen(text);
     while (length && isspace((unsigned char)text[length - 1]))
@@ -192,7 +192,6 @@ bool hd_param_parse(const hd_param *param, const char *text, uint64_t *value, hd
     if (length >= sizeof trimmed)
         return hd_fail(error, HD_ERROR_INPUT, "\"%.20s...\" is too long for a value", text);
     memcpy(trimmed, text, length);
-    trimmed[length] = '\0';
     return words_of(param) ? parse_word(param, trimmed, value, error)
                            : parse_number(param, trimmed, value, error);
 }
@@ -202,7 +201,7 @@ static bool format_scaled(const suffix *s, uint64_t value, char text[HD_PARAM_TE
 {
     while (s->scale > 1 && (value < s->scale || (wide)value * 100 % s->scale))
         s++;
-    if (s->scale == 1)
+    if (s->scale <= 1)
         return false;
     uint64_t whole = value / s->scale, hundredths = value % s->scale * 100 / s->scale;
     if (!hundredths)
