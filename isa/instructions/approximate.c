@@ -15,7 +15,7 @@ HD_UNARY(sqrt_f32, f32, f32, sqrtf(flushed(op, a)))
 HD_UNARY(rsqrt_f32, f32, f32, 1 / sqrtf(flushed(op, a)))
 HD_UNARY(ex2_f32, f32, f32, flushed(op, (f32)hd_exp2(a)))
 HD_UNARY(lg2_f32, f32, f32, hd_log2(flushed(op, a)))
-HD_UNARY(sin_f32, f32, f32, fabsf(a) < 0x1p-16F ? flushed(op, a) : (f32)hd_sine(a, 0))
+HD_UNARY(sin_f32, f32, f32, hd_sine(flushed(op, a), 0))
 HD_UNARY(cos_f32, f32, f32, hd_sine(a, 1))
 HD_UNARY(tanh_f32, f32, f32, hd_tanh(a))
 

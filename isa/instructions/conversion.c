@@ -76,9 +76,7 @@ static uint64_t shift_rounding(uint64_t magnitude, unsigned dropped, hd_rounding
     if (!rest || rounds_inward(rounding, negative))
         return kept;
     uint64_t half = hd_bit(dropped - 1);
-    if (rounding == HD_NEAREST)
-        return kept + (rest > half || (rest == half && kept & 1));
-    return kept + (rounding != HD_NEAREST_AWAY || rest >= half);
+    return kept + (rounding != HD_NEAREST || rest > half || (rest == half && kept & 1));
 }
 
 /* A number that is not a NaN: significand * 2^exponent. Infinity is 2^1024. */
@@ -111,6 +109,13 @@ static uint64_t round_magnitude(const hd_conversion *how, number x)
     return ((uint64_t)(binade - least) << how->to.fraction) + units;
 }
 
+/* Below the normal range, even after rounding to the format's full precision. */
+static bool is_tiny(const hd_conversion *how, number x)
+{
+    x.exponent++;
+    return round_magnitude(how, x) < 2 * hd_bit(how->to.fraction);
+}
+
 static uint64_t one_in(hd_format format)
 {
     return (uint64_t)(1 - least_exponent(format)) << format.fraction;
@@ -121,7 +126,7 @@ static uint64_t encode(const hd_conversion *how, number x, bool infinite)
     uint64_t magnitude = round_magnitude(how, x), largest = largest_finite(how->to);
     bool stays_finite = how->satfinite || (!infinite && rounds_inward(how->rounding, x.negative));
     magnitude = hd_min(magnitude, stays_finite ? largest : largest + 1);
-    if (how->ftz && how->to.bits == 32 && magnitude < hd_bit(how->to.fraction))
+    if (how->ftz && how->to.bits == 32 && is_tiny(how, x))
         magnitude = 0;
     if (x.negative && (how->sat || how->relu))
         return 0;
@@ -180,13 +185,19 @@ static uint64_t to_integer(const hd_conversion *how, double x)
     return clamp_integer(how->to, x < 0, fabs(x) < 0x1p64 ? (uint64_t)fabs(x) : UINT64_MAX);
 }
 
+/* On the way to f16, hardware ignores .ftz. Elsewhere it also drops a NaN's payload. */
+static bool flushes_source(const hd_conversion *how)
+{
+    return how->ftz && how->from.bits == 32 && how->to.fraction != hd_format_of(HD_F16).fraction;
+}
+
 uint64_t hd_convert(const hd_conversion *conversion, uint64_t bits)
 {
     if (conversion->from.kind != 'f')
         return from_integer(conversion, extend(conversion->from, bits));
     double x = decode(conversion->from, bits);
-    if (conversion->ftz && conversion->from.bits == 32 && fabs(x) < FLT_MIN)
-        x = copysign(0, x);
+    if (flushes_source(conversion))
+        x = hd_canonical(hd_flush((float)x, true));
     if (conversion->integral && !isnan(x))
         x = round_to_integral(x, conversion->rounding);
     if (conversion->to.kind != 'f')

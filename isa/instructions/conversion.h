@@ -7,8 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The first four are in the order .rn, .rz, .rm, .rp. */
-typedef enum { HD_NEAREST, HD_TOWARD_ZERO, HD_DOWN, HD_UP, HD_NEAREST_AWAY } hd_rounding;
+/* In the order .rn, .rz, .rm, .rp. */
+typedef enum { HD_NEAREST, HD_TOWARD_ZERO, HD_DOWN, HD_UP } hd_rounding;
 
 typedef struct {
     char kind;        /* 'u', 's' or 'f' */

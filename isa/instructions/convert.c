@@ -118,13 +118,18 @@ HD_INLINE f32 flushed(const hd_instruction *op, f32 x)
     X(f32_s64,  RN,        0, ONLY(F32), ONLY(S64), f32, s64, a)                                 \
     X(f64_u64,  RN,        0, ONLY(F64), ONLY(U64), f64, u64, a)                                 \
     X(f64_s64,  RN,        0, ONLY(F64), ONLY(S64), f64, s64, a)                                 \
+    X(u_f32,    RZI,       0, ONLY(U8) | ONLY(U16), ONLY(F32), u32, f32,                         \
+      HD_LESSER(u32_of_f32(a), UINT32_MAX >> op->choice[RESULT_SPARE]))                          \
     X(u32_f64,  RZI,       0, ONLY(U32), ONLY(F64), u32, f64, u32_of_f64(a))                     \
     X(s64_f64,  RZI,       0, ONLY(S64), ONLY(F64), s64, f64, s64_of_f64(a))                     \
+    X(f32_f32,  UNROUNDED, 0, ONLY(F32), ONLY(F32), u32, f32, hd_float_bits(moved(op, a))) \
+    X(f64_f64,  UNROUNDED, 0, ONLY(F64), ONLY(F64), u64, u64, a)                                 \
     X(sat_f32,  UNROUNDED, 1, ONLY(F32), ONLY(F32), f32, f32, HD_SATURATE(flushed(op, a)))       \
-    X(f64_f32,  UNROUNDED, 0, ONLY(F64), ONLY(F32), f64, f32, widened(flushed(op, a)))           \
+    X(f64_f32,  UNROUNDED, 0, ONLY(F64), ONLY(F32), f64, f32, moved(op, a))           \
     X(f32_f64,  RN,        0, ONLY(F32), ONLY(F64), u32, f64, narrowed(op, a))                   \
     X(f32_f16,  UNROUNDED, 0, ONLY(F32), ONLY(F16), f32, u32, hd_from_f16(a))                    \
-    X(f32_bf16, UNROUNDED, 0, ONLY(F32), ONLY(BF16), f32, u32, flushed(op, hd_from_bf16(a)))     \
+    X(f32_bf16, UNROUNDED, 0, ONLY(F32), ONLY(BF16), u32, u32, \
+      hd_float_bits(moved(op, hd_from_bf16(a))))     \
     X(f16_f32,  RN,        0, ONLY(F16), ONLY(F32), u32, f32, hd_to_f16(a))                      \
     X(bf16_f32, RN,        0, ONLY(BF16), ONLY(F32), u32, f32, hd_to_bf16(flushed(op, a)))       \
     TO_WHOLE(X, RNI, rint)                                                                       \
@@ -133,15 +138,19 @@ HD_INLINE f32 flushed(const hd_instruction *op, f32 x)
     TO_WHOLE(X, RPI, ceil)
 // clang-format on
 
-/* Like the GPU, IEEE 754 hosts keep a NaN's sign and leading payload here, and make it quiet. */
-HD_INLINE f64 widened(f32 x)
+/* Without .ftz these conversions only move bits, so that a NaN keeps its own. */
+HD_INLINE f32 moved(const hd_instruction *op, f32 x)
 {
-    return x;
+    u32 lost = isnan(x) ? -(u32)op->choice[FTZ] : 0;
+    return hd_float((hd_float_bits(flushed(op, x)) & ~lost) | (HD_NAN32 & lost));
 }
 
+/* Between f32 and f64, IEEE 754 hosts treat a NaN as the GPU does: they make it quiet, and keep its
+ * sign and leading payload. The limit is what rounds to FLT_MIN with all 24 bits. */
 HD_INLINE u32 narrowed(const hd_instruction *op, f64 x)
 {
-    return hd_float_bits(flushed(op, (f32)x));
+    f64 limit = op->choice[FTZ] * (FLT_MIN * (1 - 0x1p-25));
+    return hd_float_bits((f32)(fabs(x) < limit ? copysign(0, x) : x));
 }
 
 #define DEFINE(name, rounding, sat, results, sources, D, A, expression) \

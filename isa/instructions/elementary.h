@@ -38,7 +38,8 @@ HD_INLINE double hd_sine(double x, double quarters)
     turns -= rint(turns);
     double y = 2 * M_PI * (fabs(turns) > 0.25 ? copysign(0.5, turns) - turns : turns), z = y * y;
     double tail = 1. / 362880 - z * (1. / 39916800 - z * (1. / 6227020800));
-    return y * (1 - z * (1. / 6 - z * (1. / 120 - z * (1. / 5040 - z * tail))));
+    double sine = y * (1 - z * (1. / 6 - z * (1. / 120 - z * (1. / 5040 - z * tail))));
+    return x == 0 && quarters == 0 ? x : sine; /* keeps the sign of zero */
 }
 
 HD_INLINE double hd_tanh(double x)

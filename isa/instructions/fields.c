@@ -53,32 +53,33 @@ HD_UNARY(brev_64, u64, u64, (u64)reverse((u32)a) << 32 | reverse((u32)(a >> 32))
 
 /* ---- Fields. Positions and lengths may lie beyond the N bits of a value. ---- */
 
-#define FIELDS(N)                                                                     \
-    HD_INLINE u##N low_bits##N(u32 count)                                             \
-    {                                                                                 \
-        return ~(~(u##N)0 << (count % (N))) | -(u##N)(count >= (N));                  \
-    }                                                                                 \
-    HD_INLINE u##N extract_u##N(u##N x, u32 position, u32 length)                     \
-    {                                                                                 \
-        return x >> (position % (N)) & -(u##N)(position < (N)) & low_bits##N(length); \
-    }                                                                                 \
-    HD_INLINE u##N extract_s##N(s##N x, u32 position, u32 length)                     \
-    {                                                                                 \
-        u32 spare = (N)-HD_LESSER(length, N);                                         \
-        u##N top = (u##N)(x >> HD_LESSER(position, (N)-1)) << (spare % (N));          \
-        return (u##N)((s##N)top >> (spare % (N))) & -(u##N)(length > 0);              \
-    }                                                                                 \
-    HD_INLINE u##N insert##N(u##N field, u##N x, u32 position, u32 length)            \
-    {                                                                                 \
-        u##N mask = low_bits##N(position + length) & ~low_bits##N(position);          \
-        return (x & ~mask) | (field << (position % (N)) & mask);                      \
-    }                                                                                 \
-    HD_TERNARY(bfe_u##N, u##N, u##N, u32, u32, extract_u##N(a, b & 255, c & 255))     \
-    HD_TERNARY(bfe_s##N, u##N, s##N, u32, u32, extract_s##N(a, b & 255, c & 255))     \
-    HD_QUATERNARY(bfi_##N, u##N, u##N, u##N, u32, u32, insert##N(a, b, c & 255, d & 255))
+/* The manual restricts them to 8 bits. Hardware ignores the rest only in the 32-bit forms. */
+#define FIELDS(N, kept)                                                                \
+    HD_INLINE u##N low_bits##N(u32 count)                                              \
+    {                                                                                  \
+        return ~(~(u##N)0 << (count % (N))) | -(u##N)(count >= (N));                   \
+    }                                                                                  \
+    HD_INLINE u##N extract_u##N(u##N x, u32 position, u32 length)                      \
+    {                                                                                  \
+        return x >> (position % (N)) & -(u##N)(position < (N)) & low_bits##N(length);  \
+    }                                                                                  \
+    HD_INLINE u##N extract_s##N(s##N x, u32 position, u32 length)                      \
+    {                                                                                  \
+        u32 spare = (N)-HD_LESSER(length, N);                                          \
+        u##N top = (u##N)(x >> HD_LESSER(position, (N)-1)) << (spare % (N));           \
+        return (u##N)((s##N)top >> (spare % (N))) & -(u##N)(length > 0);               \
+    }                                                                                  \
+    HD_INLINE u##N insert##N(u##N field, u##N x, u32 position, u32 length)             \
+    {                                                                                  \
+        u##N mask = low_bits##N(length) << (position % (N)) & -(u##N)(position < (N)); \
+        return (x & ~mask) | (field << (position % (N)) & mask);                       \
+    }                                                                                  \
+    HD_TERNARY(bfe_u##N, u##N, u##N, u32, u32, extract_u##N(a, b &(kept), c &(kept)))  \
+    HD_TERNARY(bfe_s##N, u##N, s##N, u32, u32, extract_s##N(a, b &(kept), c &(kept)))  \
+    HD_QUATERNARY(bfi_##N, u##N, u##N, u##N, u32, u32, insert##N(a, b, c &(kept), d &(kept)))
 
-FIELDS(32)
-FIELDS(64)
+FIELDS(32, UINT8_MAX)
+FIELDS(64, UINT32_MAX)
 
 /* The choice is .wrap|clamp. */
 HD_INLINE u32 limited(const hd_instruction *op, u32 amount)

@@ -36,9 +36,13 @@ HD_INLINE f32 flushed(const hd_instruction *op, f32 x)
     return hd_flush(x, op->choice[FTZ]);
 }
 
-HD_INLINE f32 finished(const hd_instruction *op, f32 x)
+/* .ftz flushes what is below the normal range after rounding to all 24 bits. Rounded as a
+ * subnormal, such a result may reach FLT_MIN; `doubled`, which has one more bit, tells. */
+HD_INLINE f32 finished(const hd_instruction *op, f32 x, f32 doubled)
 {
-    f32 result = flushed(op, x), saturated = HD_SATURATE(result);
+    f32 limit = hd_float(op->choice[FTZ] * hd_float_bits(2 * FLT_MIN));
+    f32 result = (fabsf(x) < limit) & (fabsf(doubled) < limit) ? copysignf(0, x) : x;
+    f32 saturated = HD_SATURATE(result);
     u32 mask = -(u32)op->choice[SAT];
     return hd_float((hd_float_bits(saturated) & mask) | (hd_float_bits(result) & ~mask));
 }
@@ -48,22 +52,23 @@ HD_INLINE f32 finished(const hd_instruction *op, f32 x)
 #define FLUSHED_3 FLUSHED_2, c = flushed(op, HD_SOURCE(f32, 3))
 
 /* NAME_modified: n sources, and any rounding, .ftz and .sat. */
-#define WITH_MODIFIERS(name, n, expression)                \
-    HD_HANDLER(name##_finished)                            \
-    HD_COMPUTE(f32, FLUSHED_##n, finished(op, expression)) \
-        ROUNDED(name##_modified, name##_finished)
+#define WITH_MODIFIERS(name, n, expression, doubled)                \
+    HD_HANDLER(name##_finished)                                     \
+    HD_COMPUTE(f32, FLUSHED_##n, finished(op, expression, doubled)) \
+    ROUNDED(name##_modified, name##_finished)
 
 HD_BINARY(add_f32, f32, f32, f32, a + b)
 HD_BINARY(sub_f32, f32, f32, f32, a - b)
 HD_BINARY(mul_f32, f32, f32, f32, (a * b))
+HD_BINARY(div_f32, f32, f32, f32, a / b)
 HD_TERNARY(fma_f32, f32, f32, f32, f32, fmaf(a, b, c))
-WITH_MODIFIERS(add, 2, a + b)
-WITH_MODIFIERS(sub, 2, a - b)
-WITH_MODIFIERS(mul, 2, (a * b))
-WITH_MODIFIERS(fma, 3, fmaf(a, b, c))
-WITH_MODIFIERS(div, 2, a / b)
-WITH_MODIFIERS(rcp, 1, 1 / a)
-WITH_MODIFIERS(sqrt, 1, sqrtf(a))
+WITH_MODIFIERS(add, 2, a + b, 2 * (a + b))
+WITH_MODIFIERS(sub, 2, a - b, 2 * (a - b))
+WITH_MODIFIERS(mul, 2, (a * b), (2 * a * b))
+WITH_MODIFIERS(fma, 3, fmaf(a, b, c), fmaf(2 * a, b, 2 * c))
+WITH_MODIFIERS(div, 2, a / b, 2 * a / b)
+WITH_MODIFIERS(rcp, 1, 1 / a, 2 / a)
+WITH_MODIFIERS(sqrt, 1, sqrtf(a), 2 * sqrtf(a))
 
 /* From here on, the choices are .ftz, .NaN, .xorsign and .abs. */
 HD_UNARY(abs_f32, f32, f32, fabsf(hd_flush(a, op->choice[0])))
@@ -118,6 +123,7 @@ HD_FAMILY(floating,
     HD_FORM("mul.rn?.f32",                 "=T T T",   mul_f32,       FP32, 1,  1),
     HD_FORM("fma.rn.f32",                  "=T T T T", fma_f32,       FP32, 1,  1),
     HD_FORM("mad.rn.f32",                  "=T T T T", fma_f32,       FP32, 1,  1),
+    HD_FORM("div.rn.f32",                  "=T T T",   div_f32,       FP32, 12, 12),
     HD_FORM("add." MODIFIED ".f32",        "=T T T",   add_modified,  FP32, 1,  1),
     HD_FORM("sub." MODIFIED ".f32",        "=T T T",   sub_modified,  FP32, 1,  1),
     HD_FORM("mul." MODIFIED ".f32",        "=T T T",   mul_modified,  FP32, 1,  1),

@@ -10,11 +10,11 @@
 /* The choices. Rows with BYTES have that in second place. */
 enum { RELU, SATFINITE, ROUNDING, IS_E5M2 = 1 };
 
-static hd_conversion from_f32(const hd_instruction *op, hd_rounding rounding)
+static hd_conversion from_f32(const hd_instruction *op)
 {
     return (hd_conversion){.to = hd_format_of(op->types[0]),
                            .from = hd_format_of(HD_F32),
-                           .rounding = rounding,
+                           .rounding = op->choice[ROUNDING],
                            .relu = op->choice[RELU],
                            .satfinite = op->choice[SATFINITE]};
 }
@@ -47,13 +47,23 @@ static u32 convert_pair(const hd_conversion *how, u32 upper, u32 lower)
 #define ONE HD_SOURCES1(u32)
 #define TWO HD_SOURCES2(u32, u32)
 
-CONVERTING(single, from_f32(op, op->choice[ROUNDING]), ONE, hd_convert(&how, a))
-CONVERTING(tf32_away, from_f32(op, HD_NEAREST_AWAY), ONE, hd_convert(&how, a))
-CONVERTING(pair, from_f32(op, op->choice[ROUNDING]), TWO, convert_pair(&how, a, b))
+CONVERTING(single, from_f32(op), ONE, hd_convert(&how, a))
+
+CONVERTING(pair, from_f32(op), TWO, convert_pair(&how, a, b))
 CONVERTING(bytes_of_f32, to_bytes(op), TWO, convert_pair(&how, a, b))
 CONVERTING(bytes_of_halves, to_bytes(op), ONE, convert_pair(&how, a >> 16, a))
 CONVERTING(halves_of_bytes, from_bytes(op), ONE, convert_pair(&how, a >> 8, a))
 
+/* Hardware does this in its integer unit, so a NaN's payload is merely cut, and stepped down by
+ * .satfinite as infinity is. */
+HD_INLINE u32 round_away(u32 x, u32 satfinite)
+{
+    const u32 unit = 1 << 13;
+    u32 rounded = (isfinite(hd_float(x)) ? x + unit / 2 : x) & -unit;
+    return isfinite(hd_float(rounded)) ? rounded : rounded - unit * satfinite;
+}
+
+HD_UNARY(tf32_away, u32, u32, round_away(a, op->choice[SATFINITE]))
 HD_BINARY(f16_pair, u32, f32, f32, hd_to_f16(a) << 16 | hd_to_f16(b))
 HD_BINARY(bf16_pair, u32, f32, f32, hd_to_bf16(a) << 16 | hd_to_bf16(b))
 
