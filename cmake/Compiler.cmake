@@ -15,6 +15,9 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wwrite-strings
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
     -ffp-contract=off) # PTX says where operations fuse
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options(-march=x86-64-v2) # counting bits is everywhere, and needs its instruction
+endif()
 if(HEDDLE_WERROR)
     add_compile_options(-Werror)
 endif()

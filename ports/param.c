@@ -184,14 +184,14 @@ static bool parse_number(const hd_param *param, const char *text, uint64_t *valu
 
 bool hd_param_parse(const hd_param *param, const char *text, uint64_t *value, hd_error *error)
 {
-    char trimmed[128] = {0};
+    char trimmed[128];
     text += strspn(text, " \t");
     size_t length = strlen(text);
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
     if (length >= sizeof trimmed)
         return hd_fail(error, HD_ERROR_INPUT, "\"%.20s...\" is too long for a value", text);
-    memcpy(trimmed, text, length);
+    snprintf(trimmed, sizeof trimmed, "%.*s", (int)length, text);
     return words_of(param) ? parse_word(param, trimmed, value, error)
                            : parse_number(param, trimmed, value, error);
 }

@@ -1,0 +1,75 @@
+/* The component contract: plain state, declared parameters, counters and ports, and a tick.
+ *
+ * A tick does the work of one cycle, and returns the next cycle at which it has any, or HD_NEVER.
+ * Besides that it is ticked when a message arrives, and when room appears in a port that it found
+ * full. It may be ticked on any other cycle as well, and that must change nothing. */
+#pragma once
+
+#include "base/arena.h"
+#include "ports/param.h"
+#include "ports/port.h"
+
+typedef struct {
+    const char *name;
+    const hd_message_type *type;
+    size_t offset;
+    bool is_input;
+} hd_port_row;
+
+typedef struct {
+    const hd_port_row *rows;
+    size_t count;
+} hd_port_table;
+
+#define HD_IN(state, member, message)                           \
+    {                                                           \
+#member, &message##_type, offsetof(state, member), true \
+    }
+#define HD_OUT(state, member, message)                           \
+    {                                                            \
+#member, &message##_type, offsetof(state, member), false \
+    }
+#define HD_PORTS(...)                                                                \
+    {                                                                                \
+        (const hd_port_row[]){__VA_ARGS__}, HD_COUNT(((hd_port_row[]){__VA_ARGS__})) \
+    }
+
+/* The state of an instance starts with an hd_component, and is otherwise zero at first. */
+struct hd_class {
+    const char *name, *help;
+    size_t size;
+    hd_param_table params;
+    hd_counter_table counters;
+    hd_port_table ports;
+    hd_cycle (*tick)(void *self, hd_cycle now);
+
+    /* The rest may be NULL. */
+
+    /* With parameters set. `setup` is the class's own type: what it must know of the machine. False
+     * if memory ran out. */
+    bool (*init)(void *self, const void *setup, hd_arena *arena);
+    /* Books the intervals that are open before cycle `now`, and changes no behaviour. */
+    void (*settle)(void *self, hd_cycle now);
+    /* Appends a line for each thing that it is waiting for. */
+    void (*describe)(const void *self, hd_error *report);
+    /* Frees what is not in the arena. */
+    void (*release)(void *self);
+};
+
+/* Every counter is also kept by account, which is how overlapping kernels get their own figures. */
+typedef uint8_t hd_account;
+enum { HD_NO_ACCOUNT = 0, HD_ACCOUNTS = 256 };
+
+void hd_switch_account(hd_component *component, hd_account account);
+
+/* What the component counts from here on is for `account`. */
+static inline void hd_charge(hd_component *component, hd_account account)
+{
+    if (HD_UNLIKELY(component->account != account))
+        hd_switch_account(component, account);
+}
+
+static inline uint64_t *hd_counters_of(hd_component *component)
+{
+    return (uint64_t *)((char *)component + component->type->counters.offset);
+}

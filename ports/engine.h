@@ -1,0 +1,66 @@
+/* Builds components into a machine, and runs it a window at a time.
+ *
+ * Components are grouped into partitions. Nothing can reach a partition sooner than the least
+ * latency between partitions, so each runs that far on its own, and then their messages are
+ * delivered.
+ *
+ * Components outside every partition never run ahead, nor does anything run ahead of them: one is
+ * ticked at time t with all edges before t done everywhere, and none at or after t. Only these may
+ * settle the machine or look into it. */
+#pragma once
+
+#include "ports/component.h"
+
+typedef struct hd_engine hd_engine;
+
+/* With `lockstep`, every component is ticked on every edge, and windows are one instant long. */
+hd_engine *hd_engine_new(bool lockstep);
+void hd_engine_free(hd_engine *engine);
+
+/* ---- Building. These remember running out of memory, and hd_engine_start reports it; until then
+ * they accept the NULL that an earlier call returned. */
+
+/* One clock for each frequency. */
+const hd_clock *hd_engine_clock(hd_engine *engine, uint64_t hz);
+/* Later components go into a new partition. Those added before the first call are outside. */
+void hd_engine_open_partition(hd_engine *engine);
+/* `params` has a value for each of the class's. */
+hd_component *hd_engine_add(hd_engine *engine, const hd_class *type, const hd_clock *clock,
+                            const uint64_t *params, const void *setup);
+
+typedef struct {
+    uint64_t latency, depth;
+} hd_link;
+
+/* The inputs that one output feeds are numbered in the order of these calls, and share one depth.
+ */
+void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output, hd_component *to,
+                       const char *input, hd_link link);
+
+/* Checks the wiring and sizes every queue. */
+bool hd_engine_start(hd_engine *engine, hd_error *error);
+
+/* ---- Running */
+
+/* When the next window starts, or HD_NEVER. */
+hd_time hd_engine_next(const hd_engine *engine);
+/* Runs the outside components that are due at `now`, or if there are none, the window from `now`.
+ * `now` is what hd_engine_next gave. */
+void hd_engine_step(hd_engine *engine, hd_time now);
+/* Delivers what outside components have sent or taken between steps. */
+void hd_engine_deliver_outside(hd_engine *engine);
+
+/* Whether every partition sleeps until an outside component sends it something. */
+bool hd_engine_quiet(const hd_engine *engine);
+/* Appends what each component waits for, and the ports that hold messages. */
+void hd_engine_describe(const hd_engine *engine, hd_error *report);
+uint64_t hd_engine_ticks(const hd_engine *engine);
+
+/* ---- Counters */
+
+/* Brings every counter up to `now`. */
+void hd_engine_settle(hd_engine *engine, hd_time now);
+/* The classes that have counters, in the order in which they were first added. */
+const hd_counter_group *hd_engine_groups(const hd_engine *engine, size_t *count);
+/* Empties an account into `totals`, which has room for every counter of every group. */
+void hd_engine_close_account(hd_engine *engine, hd_account account, uint64_t *totals);

@@ -1,0 +1,40 @@
+/* What the files that implement engine.h share. */
+#pragma once
+
+#include "base/list.h"
+#include "ports/engine.h"
+
+typedef struct {
+    hd_component *from, *to;
+    hd_out *out;
+    hd_in *in;
+    uint32_t latency;
+} hd_connection;
+
+struct hd_engine {
+    hd_arena arena;
+    bool lockstep;
+    hd_error failure; /* the first while building */
+
+    HD_LIST(hd_clock *) clocks;
+    HD_LIST(hd_component *) components; /* partition by partition */
+    HD_LIST(hd_connection) connections;
+    HD_LIST(hd_partition *) partitions; /* the first holds the outside components */
+    hd_time *alarms;                    /* for each partition */
+    hd_partition **active;              /* those that ran in this window */
+    hd_time window;
+
+    HD_LIST(hd_counter_group) groups;
+    uint64_t *ledger; /* [account][group][instance][counter] */
+    size_t ledger_stride;
+};
+
+/* Zeroed memory; on failure NULL, and the engine remembers. */
+void *hd_engine_alloc(hd_engine *engine, size_t count, size_t size);
+void hd_engine_check_memory(hd_engine *engine, bool enough);
+void hd_engine_open_ledger(hd_engine *engine);
+
+static inline void *hd_port_of(hd_component *component, const hd_port_row *row)
+{
+    return (char *)component + row->offset;
+}
