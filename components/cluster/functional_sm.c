@@ -1,0 +1,198 @@
+/* An SM without timing. Each tick gives every resident warp a quantum of instructions, so that
+ * locks and waits between warps end, and accesses go straight to the storage. All such SMs must
+ * therefore share one partition. */
+#include "components/cluster/block.h"
+#include "components/memory/storage.h"
+
+#define FUNCTIONAL_COUNTERS(X) /* name, unit, help */                                \
+    X(warp_instructions, "instruction", "PTX instructions executed, as written")     \
+    X(thread_instructions, "instruction", "Their active lanes whose guard was true") \
+    X(ctas, "block", "Blocks started")
+
+enum {
+    QUANTUM = 256 /* instructions of each warp in a tick, and cycles between ticks */,
+    WORD = 4
+};
+
+typedef struct {
+    hd_component component;
+    hd_in dispatch;
+    hd_out report, notice;
+    hd_residents residents;
+    const hd_storage *storage;
+    hd_step step;
+    uint64_t runnable; /* warp slots */
+    hd_cycle next_turn;
+    hd_warp *warps[HD_MAX_WARPS];
+    struct {
+        FUNCTIONAL_COUNTERS(HD_FIELD)
+    } count;
+    hd_access access;
+} functional_state;
+
+static bool functional_init(void *self, const void *setup, hd_arena *arena)
+{
+    functional_state *s = self;
+    const hd_functional_setup *given = setup;
+    s->storage = given->storage;
+    bool ok = hd_residents_init(&s->residents, &given->sm, arena);
+    s->step = (hd_step){
+        .clock_hz = s->component.clock->hz, .access = &s->access, .report = s->residents.notice};
+    return ok;
+}
+
+static void functional_release(void *self)
+{
+    hd_residents_release(&((functional_state *)self)->residents);
+}
+
+static inline void move(const functional_state *s, uint64_t address, uint8_t *datum, size_t size)
+{
+    uint8_t *memory = hd_storage_at(s->storage, address);
+    if (s->access.kind == HD_LOAD)
+        hd_copy_datum(datum, memory, size);
+    else
+        hd_copy_datum(memory, datum, size);
+}
+
+static void perform_access(functional_state *s, const hd_block *block, hd_warp *warp,
+                           const hd_op *op)
+{
+    hd_access *access = &s->access;
+    size_t size = access->size;
+    if (access->kind >= HD_ATOMIC) {
+        uint8_t old[HD_LANES * HD_MAX_LANE_BYTES];
+        HD_EACH_BIT(lane, access->lanes)
+            hd_atomic_apply(access->atomic, access->size,
+                            hd_storage_at(s->storage, access->address[lane]),
+                            access->data + lane * size * access->operands, old + lane * size);
+        if (access->kind == HD_ATOMIC)
+            block->source->complete(warp, op, access->lanes, old);
+        return;
+    }
+    HD_EACH_BIT(lane, access->lanes & ~access->local_lanes)
+        move(s, access->address[lane], access->data + lane * size, size);
+    uint64_t stride = hd_local_stride(s->residents.setup.sms, s->residents.setup.warp_slots);
+    HD_EACH_BIT(lane, access->local_lanes)
+        for (size_t word = 0; word * WORD < size; word++)
+            move(s, access->address[lane] + word * stride, access->data + lane * size + word * WORD,
+                 hd_min(size, WORD));
+    if (access->kind == HD_LOAD)
+        block->source->complete(warp, op, access->lanes, access->data);
+}
+
+/* Returns whether the warp can go on. */
+static bool follow_events(functional_state *s, hd_block *block, uint64_t slot, const hd_op *op,
+                          uint32_t events)
+{
+    if (events & HD_FAULTED) {
+        s->residents.faulted = true;
+        return false;
+    }
+    if (events & HD_WARNED)
+        hd_report_warning(&s->residents, &s->notice, op);
+    if (events & HD_ACCESSED && s->access.lanes)
+        perform_access(s, block, s->warps[slot], op);
+    if (events & (HD_WAITS | HD_EXITED))
+        s->runnable &= ~hd_bit(slot);
+    if (events & HD_WAKES)
+        HD_EACH_BIT(index, s->step.woken)
+            s->runnable |= hd_bit(block->placement.slot[index]);
+    if (events & HD_EXITED) {
+        block->running &= ~hd_bit(slot);
+        hd_check_block(&s->residents, block);
+    }
+    return !(events & (HD_WAITS | HD_EXITED));
+}
+
+/* Returns the steps that it took. */
+static uint64_t run_warp(functional_state *s, hd_block *block, uint64_t slot)
+{
+    hd_warp *warp = s->warps[slot];
+    uint64_t steps = 0, instructions = 0, threads = 0;
+    for (bool goes_on = true; goes_on && steps < QUANTUM; steps++) {
+        const hd_op *op = warp->op;
+        instructions += op->instructions;
+        s->step.clock++;
+        hd_outcome outcome = op->step(warp, op, &s->step);
+        threads += outcome.thread_instructions;
+        if (outcome.events & ~(uint32_t)HD_JUMPED)
+            goes_on = follow_events(s, block, slot, op, outcome.events);
+    }
+    s->count.warp_instructions += instructions;
+    s->count.thread_instructions += threads;
+    return steps;
+}
+
+/* A block keeps its turn across barriers, while its state is in the host's cache. */
+static void run_block(functional_state *s, hd_block *block)
+{
+    uint64_t budget = (uint64_t)QUANTUM * hd_count_bits(block->running);
+    for (uint64_t steps = 0; steps < budget && s->runnable & block->slots;) {
+        hd_charge(&s->component, block->account);
+        HD_EACH_BIT(slot, s->runnable & block->slots) {
+            if (s->residents.faulted)
+                return;
+            steps += run_warp(s, block, slot);
+        }
+    }
+}
+
+static void start_block(functional_state *s, const hd_dispatch *dispatch)
+{
+    hd_warp *warps[HD_MAX_BLOCK_WARPS];
+    void *nothing = NULL;
+    const hd_block *block = hd_start_block(&s->residents, dispatch, warps, 0, &nothing);
+    if (!block)
+        return;
+    size_t index = 0;
+    HD_EACH_BIT(slot, block->slots)
+        s->warps[slot] = warps[index++];
+    s->runnable |= block->slots;
+    hd_charge(&s->component, block->account);
+    s->count.ctas++;
+}
+
+static hd_cycle functional_tick(void *self, hd_cycle now)
+{
+    functional_state *s = self;
+    hd_residents *residents = &s->residents;
+    for (const hd_dispatch *dispatch; !residents->faulted && (dispatch = hd_peek(&s->dispatch));
+         hd_take(&s->dispatch))
+        start_block(s, dispatch);
+    if (s->runnable && !residents->faulted && now >= s->next_turn) {
+        s->next_turn = now + QUANTUM;
+        s->step.clock = hd_max(s->step.clock, now);
+        HD_EACH_BIT(index, residents->used_blocks)
+            run_block(s, &residents->blocks[index]);
+    }
+    if (residents->faulted) {
+        hd_report_fault(residents, &s->notice);
+        return HD_NEVER;
+    }
+    hd_report_blocks(residents, &s->report);
+    return hd_min(hd_report_instructions(residents, &s->report, s->count.thread_instructions, now),
+                  s->runnable ? s->next_turn : HD_NEVER);
+}
+
+static void functional_describe(const void *self, hd_error *report)
+{
+    const functional_state *s = self;
+    HD_EACH_BIT(index, s->residents.used_blocks)
+        HD_EACH_BIT(slot, s->residents.blocks[index].running)
+            hd_describe_warp(&s->residents.blocks[index], s->warps[slot], slot, report);
+}
+
+const hd_class hd_functional_sm = {
+    .name = "sm",
+    .help = "Streaming multiprocessors, without timing",
+    .size = sizeof(functional_state),
+    .counters = HD_COUNTERS(functional_state, count, FUNCTIONAL_COUNTERS),
+    .ports = HD_PORTS(HD_IN(functional_state, dispatch, hd_dispatch),
+                      HD_OUT(functional_state, report, hd_sm_report),
+                      HD_OUT(functional_state, notice, hd_notice)),
+    .init = functional_init,
+    .tick = functional_tick,
+    .describe = functional_describe,
+    .release = functional_release,
+};

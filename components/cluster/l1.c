@@ -1,0 +1,315 @@
+/* An SM's L1 data cache, and its constant cache: sectored and write-through. Lines are allocated
+ * when data comes back, or when a store covers whole sectors. A read is answered in parts: the
+ * sectors that hit at once, and the others as they arrive.
+ * Not modelled: banks, the capacity that shared memory takes, write-back of local memory. */
+#include "components/cluster/l1.h"
+
+#include "components/pool.h"
+#include "components/tags.h"
+
+#define CACHE_PARAMS(X, bytes, associativity, misses,                                   \
+                     cycles) /* name, unit, default, min, max, help */                  \
+    X(size, "byte", bytes, 0, 64 * HD_MIB, "Capacity in each SM; 0 for none")           \
+    X(ways, "way", associativity, 1, 256, "Associativity")                              \
+    X(latency, "cycle", cycles, 3, 10000, "From a load's issue to its use, on a hit")   \
+    X(mshrs, "request", misses, 1, 4096, "Reads that can wait for L2")                  \
+    X(request_queue, "packet", 4, 1, 4096, "Requests between the SM and the cache")     \
+    X(response_queue, "packet", 64, 1, 4096,                                            \
+      "Responses under way to the SM; full rate takes "                                 \
+      "twice the latency")                                                              \
+    X(miss_queue, "packet", 16, 1, 4096, "Requests between the cache and the crossbar") \
+    X(invalidate_between_kernels, "bool", 1, 0, 1, "Otherwise tags survive, with fresh data")
+#define L1_PARAMS(X) CACHE_PARAMS(X, 128 * HD_KIB, 8, 512, 28)
+#define CONSTANT_PARAMS(X) CACHE_PARAMS(X, 64 * HD_KIB, 4, 16, 27)
+
+#define CACHE_COUNTERS(X) /* name, unit, help */                                                 \
+    X(accesses, "sector", "Sectors looked up for loads")                                         \
+    X(hits, "sector", "Those that were there")                                                   \
+    X(misses, "sector", "Those that were not")                                                   \
+    X(merged, "sector", "Misses on a sector that had been asked for already")                    \
+    X(requests, "packet", "Requests sent to L2: misses, stores and all that bypasses the cache") \
+    X(responses, "packet", "Responses taken from L2")
+
+/* A request to L2, which one or more of the SM's reads wait for. */
+typedef struct {
+    uint64_t address;
+    uint16_t next;        /* in its bucket */
+    uint16_t first, last; /* readers */
+    /* Sectors that later reads may share and that will be kept. A store or an invalidation after
+     * the request left makes its data too old for that. */
+    uint8_t fresh;
+} fetch;
+
+typedef struct {
+    uint32_t tag;
+    hd_lanes lanes;
+    uint16_t next;
+    uint8_t sectors;
+} reader;
+
+enum { BUCKETS = 128 };
+
+typedef struct {
+    hd_component component;
+    hd_in request, fill;
+    hd_out response, miss;
+    hd_return_path path;
+    hd_tags tags;
+    uint8_t *valid; /* sectors, for each line */
+    bool holds_data;
+    uint32_t unacknowledged; /* stores */
+    fetch *fetches;
+    reader *readers;
+    hd_pool fetch_pool, reader_pool;
+    struct {
+        CACHE_COUNTERS(HD_FIELD)
+    } count;
+    struct {
+        L1_PARAMS(HD_FIELD)
+    } param;
+    uint16_t buckets[BUCKETS]; /* fetches, by line */
+} cache_state;
+
+static bool cache_init(void *self, const void *setup, hd_arena *arena)
+{
+    cache_state *s = self;
+    s->path = *(const hd_return_path *)setup;
+    if (!hd_tags_init(&s->tags, s->param.size / HD_LINE, s->param.ways, arena))
+        return false;
+    s->valid = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->valid);
+    s->fetches = hd_pool_init(&s->fetch_pool, s->param.mshrs, sizeof *s->fetches, arena);
+    s->readers = hd_pool_init(&s->reader_pool, s->param.mshrs, sizeof *s->readers, arena);
+    return s->valid && s->fetches && s->readers;
+}
+
+static uint16_t *bucket_of(cache_state *s, uint64_t address)
+{
+    return &s->buckets[hd_spread(address / HD_LINE, BUCKETS).place];
+}
+
+static uint32_t find(const cache_state *s, uint64_t address)
+{
+    return hd_tags_find(&s->tags, hd_tags_set(&s->tags, address / HD_LINE), address);
+}
+
+static void keep(cache_state *s, uint64_t address, const uint8_t *data, unsigned sectors)
+{
+    uint32_t set = hd_tags_set(&s->tags, address / HD_LINE);
+    uint32_t line = hd_tags_find(&s->tags, set, address);
+    if (line == HD_NO_LINE) {
+        line = hd_tags_victim(&s->tags, set);
+        hd_tags_assign(&s->tags, line, address);
+        s->valid[line] = 0;
+    }
+    hd_copy_sectors(s->tags.data[line], data, sectors);
+    s->valid[line] |= (uint8_t)sectors;
+    s->holds_data = true;
+    hd_tags_touch(&s->tags, line, false);
+}
+
+static void spoil_all_fetches(cache_state *s)
+{
+    for (size_t number = 1; number <= s->fetch_pool.issued; number++)
+        s->fetches[number].fresh = 0;
+}
+
+static void invalidate(cache_state *s)
+{
+    if (s->holds_data)
+        memset(s->valid, 0, hd_tags_count(&s->tags));
+    s->holds_data = false;
+    spoil_all_fetches(s);
+}
+
+static void respond(cache_state *s, const reader *to, const uint8_t *data)
+{
+    hd_packet *response = hd_send(&s->response);
+    response->header = (hd_header){
+        .tag = to->tag, .lanes = to->lanes, .kind = HD_PACKET_DATA, .sectors = to->sectors};
+    memcpy(response->data, data, HD_LINE);
+}
+
+static hd_packet *send_to_l2(cache_state *s, const hd_packet *request)
+{
+    hd_packet *packet = hd_send(&s->miss);
+    hd_packet_copy(packet, request);
+    packet->header.endpoint = s->path.endpoint;
+    packet->header.client = s->path.client;
+    hd_charge(&s->component, request->header.account);
+    s->count.requests++;
+    return packet;
+}
+
+/* Takes `sectors` off the request, which stays in its port until none is left. */
+static reader split_off(cache_state *s, hd_header *request, unsigned sectors)
+{
+    hd_charge(&s->component, request->account);
+    s->count.accesses += hd_count_bits(sectors);
+    request->sectors &= (uint8_t)~sectors;
+    return (reader){.tag = request->tag, .lanes = request->lanes, .sectors = (uint8_t)sectors};
+}
+
+static void wait_for(cache_state *s, fetch *f, hd_header *request, unsigned sectors)
+{
+    uint16_t number = hd_pool_take(&s->reader_pool);
+    s->readers[number] = split_off(s, request, sectors);
+    s->count.misses += hd_count_bits(sectors);
+    *(f->first ? &s->readers[f->last].next : &f->first) = number;
+    f->last = number;
+}
+
+static void serve_misses(cache_state *s, hd_packet *packet)
+{
+    hd_header *request = &packet->header;
+    uint16_t *bucket = bucket_of(s, request->address);
+    for (uint16_t number = *bucket; number; number = s->fetches[number].next) {
+        fetch *f = &s->fetches[number];
+        unsigned shared = f->address == request->address ? f->fresh & request->sectors : 0;
+        if (shared && hd_pool_has_room(&s->reader_pool)) {
+            wait_for(s, f, request, shared);
+            s->count.merged += hd_count_bits(shared);
+        }
+    }
+    if (!request->sectors || !hd_pool_has_room(&s->reader_pool) || !hd_can_send(&s->miss))
+        return;
+    uint16_t number = hd_pool_take(&s->fetch_pool); /* there are never more than readers */
+    s->fetches[number] =
+        (fetch){.address = request->address, .next = *bucket, .fresh = request->sectors};
+    *bucket = number;
+    send_to_l2(s, packet)->header.tag = number;
+    wait_for(s, &s->fetches[number], request, request->sectors);
+}
+
+/* These return whether the request is finished. */
+
+static bool serve_read(cache_state *s, hd_packet *packet)
+{
+    hd_header *request = &packet->header;
+    uint32_t line = find(s, request->address);
+    unsigned hits = line == HD_NO_LINE ? 0 : s->valid[line] & request->sectors;
+    if (hits) {
+        if (!hd_can_send(&s->response))
+            return false;
+        reader to = split_off(s, request, hits);
+        respond(s, &to, s->tags.data[line]);
+        s->count.hits += hd_count_bits(hits);
+        hd_tags_touch(&s->tags, line, false);
+    }
+    if (request->sectors)
+        serve_misses(s, packet);
+    return !request->sectors;
+}
+
+/* A plain store updates the cache. Whatever goes past it leaves no older copy behind. */
+static bool pass_through(cache_state *s, const hd_packet *request)
+{
+    const hd_header *header = &request->header;
+    if (!hd_can_send(&s->miss))
+        return false;
+    send_to_l2(s, request)->header.flags |= HD_PAST_L1;
+    s->unacknowledged += header->kind == HD_PACKET_WRITE || header->kind == HD_PACKET_REDUCE;
+
+    for (uint16_t number = *bucket_of(s, header->address); number; number = s->fetches[number].next)
+        if (s->fetches[number].address == header->address)
+            s->fetches[number].fresh &= (uint8_t)~header->sectors;
+    bool is_plain_store = header->kind == HD_PACKET_WRITE && !(header->flags & HD_PAST_L1);
+    unsigned whole = is_plain_store && s->tags.ways ? hd_whole_sectors(request->written) : 0;
+    if (whole)
+        keep(s, header->address, request->data, whole);
+    uint32_t line = whole == header->sectors ? HD_NO_LINE : find(s, header->address);
+    if (line != HD_NO_LINE && is_plain_store)
+        hd_write_line(s->tags.data[line], request);
+    else if (line != HD_NO_LINE)
+        s->valid[line] &= (uint8_t)~header->sectors;
+    return true;
+}
+
+static bool serve(cache_state *s, hd_packet *request)
+{
+    const hd_header *header = &request->header;
+    if (header->kind == HD_PACKET_READ && !(header->flags & HD_PAST_L1) && s->tags.ways)
+        return serve_read(s, request);
+    if (header->kind != HD_PACKET_INVALIDATE && header->kind != HD_PACKET_NEW_KERNEL)
+        return pass_through(s, request);
+    if (header->kind == HD_PACKET_INVALIDATE || s->param.invalidate_between_kernels)
+        invalidate(s);
+    return true;
+}
+
+/* Serves one of the fill's readers, and returns whether that was the last. */
+static bool serve_fill(cache_state *s, const hd_packet *fill)
+{
+    uint32_t number = fill->header.tag;
+    fetch *f = &s->fetches[number];
+    if (f->fresh)
+        keep(s, f->address, fill->data, f->fresh);
+    f->fresh = 0;
+    const reader *first = &s->readers[f->first];
+    respond(s, first, fill->data);
+    hd_pool_give(&s->reader_pool, f->first);
+    f->first = first->next;
+    if (f->first)
+        return false;
+
+    uint16_t *link = bucket_of(s, f->address);
+    while (*link != number)
+        link = &s->fetches[*link].next;
+    *link = f->next;
+    hd_pool_give(&s->fetch_pool, number);
+    return true;
+}
+
+static bool take_from_l2(cache_state *s)
+{
+    const hd_packet *packet = hd_peek(&s->fill);
+    if (!packet || !hd_can_send(&s->response))
+        return false;
+    if (packet->header.flags & HD_PAST_L1) {
+        hd_packet_copy(hd_send(&s->response), packet);
+        s->unacknowledged -= packet->header.kind == HD_PACKET_DONE;
+    } else if (!serve_fill(s, packet)) {
+        return true;
+    }
+    hd_charge(&s->component, packet->header.account);
+    s->count.responses++;
+    hd_take(&s->fill);
+    return true;
+}
+
+static hd_cycle cache_tick(void *self, hd_cycle now)
+{
+    cache_state *s = self;
+    bool worked = take_from_l2(s);
+    hd_packet *request = hd_peek(&s->request);
+    if (request && serve(s, request)) {
+        hd_take(&s->request);
+        worked = true;
+    }
+    return worked && (hd_peek(&s->fill) || hd_peek(&s->request)) ? now + 1 : HD_NEVER;
+}
+
+void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)
+{
+    cache_state *s = (cache_state *)cache;
+    if (s->param.invalidate_between_kernels)
+        return;
+    /* Memory is older than this cache while a running kernel's stores are on their way. */
+    if (s->unacknowledged)
+        invalidate(s);
+    spoil_all_fetches(s);
+    for (uint32_t line = 0; s->holds_data && line < hd_tags_count(&s->tags); line++)
+        if (s->valid[line])
+            read(context, s->tags.addresses[line], s->tags.data[line]);
+}
+
+#define CACHE_CLASS(PARAMS)                                                                        \
+    .size = sizeof(cache_state), .params = HD_PARAMS(cache_state, param, PARAMS),                  \
+    .counters = HD_COUNTERS(cache_state, count, CACHE_COUNTERS),                                   \
+    .ports =                                                                                       \
+        HD_PORTS(HD_IN(cache_state, request, hd_packet), HD_OUT(cache_state, response, hd_packet), \
+                 HD_OUT(cache_state, miss, hd_packet), HD_IN(cache_state, fill, hd_packet)),       \
+    .init = cache_init, .tick = cache_tick
+
+const hd_class hd_l1 = {.name = "l1", .help = "Each SM's data cache", CACHE_CLASS(L1_PARAMS)};
+const hd_class hd_constant_cache = {
+    .name = "constant", .help = "Each SM's constant cache", CACHE_CLASS(CONSTANT_PARAMS)};

@@ -1,0 +1,358 @@
+/* The SM's way to device memory: a queue of accesses, a coalescer that makes one request a cycle
+ * for each line that an access touches, and the gathering of answers. Accesses leave in order. Not
+ * modelled: address translation. */
+#include "components/cluster/sm_state.h"
+
+/* An access goes in parts: its global lanes, and then its local lanes a word at a time. A request's
+ * tag says which. */
+enum { GLOBAL_PART = 0, PART_BITS = 3, WORD = 4 };
+
+static unsigned part_size(unsigned size, unsigned part)
+{
+    return part == GLOBAL_PART ? size : (unsigned)hd_min(size, WORD);
+}
+
+static size_t part_start(unsigned part)
+{
+    return part == GLOBAL_PART ? 0 : (part - 1) * (size_t)WORD;
+}
+
+static unsigned local_parts(unsigned size)
+{
+    return (unsigned)hd_div_ceil(size, WORD);
+}
+
+static bool returns_data(unsigned kind)
+{
+    return kind == HD_LOAD || kind == HD_ATOMIC;
+}
+
+/* The queue has one spare entry, into which steps describe their accesses. */
+static uint32_t queue_index(const sm_state *s, uint32_t position)
+{
+    uint32_t index = s->lsu.first + position, entries = (uint32_t)s->param.memory_queue + 1;
+    return index >= entries ? index - entries : index;
+}
+
+static void offer_spare_entry(sm_state *s)
+{
+    s->step.access = &s->lsu.queue[queue_index(s, s->lsu.waiting)].access;
+}
+
+bool hd_lsu_init(sm_state *s, hd_arena *arena)
+{
+    s->lsu.queue = hd_arena_alloc(arena, s->param.memory_queue + 1, sizeof *s->lsu.queue);
+    s->lsu.flights =
+        hd_pool_init(&s->lsu.pool, s->param.max_accesses, sizeof *s->lsu.flights, arena);
+    if (!s->lsu.queue || !s->lsu.flights)
+        return false;
+    offer_spare_entry(s);
+    return true;
+}
+
+void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op)
+{
+    sm_warp *warp = &s->warps[slot];
+    assert(s->lsu.waiting < s->param.memory_queue);
+    sm_queued *entry = &s->lsu.queue[queue_index(s, s->lsu.waiting++)];
+    entry->op = op;
+    entry->issued = s->component.now;
+    entry->sequence = s->lsu.sequence++;
+    entry->slot = (uint8_t)slot;
+    offer_spare_entry(s);
+
+    unsigned kind = entry->access.kind;
+    s->count.loads += kind == HD_LOAD;
+    s->count.stores += kind == HD_STORE;
+    s->count.atomics += kind >= HD_ATOMIC;
+    warp->block->in_flight++;
+    warp->block->stores += kind != HD_LOAD;
+    if (returns_data(kind)) {
+        warp->loads++;
+        hd_sm_set_results(warp, op, HD_NEVER);
+    }
+}
+
+/* ---- Fences */
+
+static void pass_fence(sm_state *s, uint64_t slot)
+{
+    if (s->warps[slot].acquires) {
+        s->lsu.to_invalidate[TO_L1] = HD_PACKET_INVALIDATE;
+        hd_wake(&s->component, s->component.now + 1);
+    }
+    s->awaits_fence &= ~hd_bit(slot);
+    hd_sm_plan(s, slot, s->warps[slot].not_before);
+}
+
+/* A release waits for the stores of the whole block, since a barrier may have ordered them first.
+ */
+void hd_lsu_fence(sm_state *s, uint64_t slot, uint32_t events)
+{
+    sm_warp *warp = &s->warps[slot];
+    warp->acquires = events & HD_ACQUIRES;
+    warp->earlier_stores = (uint16_t)(events & HD_RELEASES ? warp->block->stores : 0);
+    warp->fence_sequence = s->lsu.sequence;
+    if (warp->earlier_stores)
+        s->awaits_fence |= hd_bit(slot);
+    else
+        pass_fence(s, slot);
+}
+
+/* ---- Requests */
+
+static void begin_flight(sm_state *s, const sm_queued *entry)
+{
+    sm_load_store *lsu = &s->lsu;
+    const hd_access *access = &entry->access;
+    lsu->flight = hd_pool_take(&lsu->pool);
+    lsu->lanes_left = access->lanes & ~access->local_lanes;
+    lsu->part = GLOBAL_PART;
+    if (!lsu->lanes_left) {
+        lsu->lanes_left = access->local_lanes;
+        lsu->part++;
+    }
+
+    sm_flight *flight = &lsu->flights[lsu->flight];
+    flight->op = entry->op;
+    flight->issued = entry->issued;
+    flight->sequence = entry->sequence;
+    flight->slot = entry->slot;
+    flight->lanes = access->lanes;
+    flight->kind = access->kind;
+    flight->size = access->size;
+    flight->missing =
+        (uint16_t)(hd_count_bits(access->lanes) +
+                   hd_count_bits(access->local_lanes) * (local_parts(access->size) - 1));
+    /* The heap and local memory each span under 2^32 lines, so these tell lines apart. */
+    uint32_t low[HD_LANES], out_of_order = access->local_lanes | ~access->lanes;
+    for (size_t lane = 0; lane < HD_LANES; lane++) {
+        lsu->lines[lane] = (uint32_t)(access->address[lane] / HD_LINE);
+        low[lane] = (uint32_t)access->address[lane];
+    }
+    for (uint32_t lane = 0; lane < HD_LANES; lane++)
+        out_of_order |= (low[lane] - lane * access->size) ^ low[0];
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        flight->offsets[lane] = low[lane] % HD_LINE;
+    flight->in_order =
+        !out_of_order && lsu->lines[HD_LANES - 1] - lsu->lines[0] <= HD_MAX_LANE_BYTES;
+}
+
+static hd_lanes lanes_in_line(const uint32_t *lines, uint32_t line)
+{
+#define FOUR_BITS(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n)
+    static const uint32_t bits[HD_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
+                                            FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
+                                            FOUR_BITS(24), FOUR_BITS(28)};
+#undef FOUR_BITS
+    hd_lanes lanes = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        lanes |= -(uint32_t)(lines[lane] == line) & bits[lane];
+    return lanes;
+}
+
+/* Lanes that lie in order in a line are one run of bytes. */
+static void pack_run(hd_packet *packet, const hd_access *access, const sm_flight *flight)
+{
+    size_t first = hd_lowest_bit(packet->header.lanes), start = flight->offsets[first];
+    size_t size = (size_t)hd_count_bits(packet->header.lanes) * access->size;
+    hd_choose_bytes(packet, start, size);
+    if (access->kind == HD_STORE)
+        memcpy(packet->data + start, access->data + first * access->size, size);
+}
+
+static void pack_lanes(hd_packet *packet, const hd_access *access, const sm_flight *flight,
+                       unsigned part)
+{
+    unsigned sectors = 0, size = part_size(access->size, part);
+    HD_EACH_BIT(lane, packet->header.lanes)
+        sectors |= 1U << flight->offsets[lane] / HD_SECTOR;
+    packet->header.sectors = (uint8_t)sectors;
+    if (access->kind != HD_STORE)
+        return;
+    memset(packet->written, 0, sizeof packet->written);
+    HD_EACH_BIT(lane, packet->header.lanes) {
+        unsigned offset = flight->offsets[lane];
+        packet->written[offset / HD_SECTOR] |= ((1U << size) - 1) << offset % HD_SECTOR;
+        hd_copy_datum(packet->data + offset, access->data + lane * access->size + part_start(part),
+                      size);
+    }
+}
+
+/* Takes as many of the lanes as the packet has room for. */
+static void pack_atomics(hd_packet *packet, const hd_access *access, const sm_flight *flight)
+{
+    hd_header *header = &packet->header;
+    size_t bytes = (size_t)access->size * access->operands;
+    hd_lanes taken = 0;
+    header->atomic = access->atomic;
+    header->size = access->size;
+    header->operands = access->operands;
+    HD_EACH_BIT(lane, header->lanes) {
+        if ((header->count + 1U) * bytes > HD_LINE)
+            break;
+        hd_copy_datum(packet->data + header->count * bytes, access->data + lane * bytes, bytes);
+        packet->offsets[header->count++] = flight->offsets[lane];
+        header->sectors |= (uint8_t)(1U << flight->offsets[lane] / HD_SECTOR);
+        taken |= (hd_lanes)hd_bit(lane);
+    }
+    header->lanes = taken;
+}
+
+static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
+{
+    static const uint8_t packet_kinds[] = {[HD_LOAD] = HD_PACKET_READ,
+                                           [HD_STORE] = HD_PACKET_WRITE,
+                                           [HD_ATOMIC] = HD_PACKET_ATOMIC,
+                                           [HD_REDUCE] = HD_PACKET_REDUCE};
+    sm_load_store *lsu = &s->lsu;
+    const hd_access *access = &entry->access;
+    const sm_flight *flight = &lsu->flights[lsu->flight];
+    const hd_sm_setup *setup = &s->residents.setup;
+    unsigned first = hd_lowest_bit(lsu->lanes_left);
+    packet->header = (hd_header){
+        .address = access->address[first] / HD_LINE * HD_LINE +
+                   part_start(lsu->part) / WORD * hd_local_stride(setup->sms, setup->warp_slots),
+        .tag = (uint32_t)lsu->flight << PART_BITS | lsu->part,
+        .lanes = lanes_in_line(lsu->lines, lsu->lines[first]) & lsu->lanes_left,
+        .kind = packet_kinds[access->kind],
+        .flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0,
+        .account = s->warps[entry->slot].account,
+    };
+    if (access->kind >= HD_ATOMIC)
+        pack_atomics(packet, access, flight);
+    else if (flight->in_order)
+        pack_run(packet, access, flight);
+    else
+        pack_lanes(packet, access, flight, lsu->part);
+    lsu->lanes_left &= ~packet->header.lanes;
+
+    hd_charge(&s->component, packet->header.account);
+    s->count.requests++;
+    s->count.sectors += hd_count_bits(packet->header.sectors);
+}
+
+static void finish_part(sm_state *s, const hd_access *access)
+{
+    sm_load_store *lsu = &s->lsu;
+    if (access->local_lanes && lsu->part < local_parts(access->size)) {
+        lsu->part++;
+        lsu->lanes_left = access->local_lanes;
+        return;
+    }
+    lsu->flight = 0;
+    lsu->waiting--;
+    lsu->first =
+        lsu->waiting ? queue_index(s, 1) : 0; /* an empty queue starts over, in warm memory */
+    offer_spare_entry(s);
+    s->ready |= s->awaits_queue;
+    s->awaits_queue = 0;
+}
+
+bool hd_lsu_send(sm_state *s)
+{
+    sm_load_store *lsu = &s->lsu;
+    hd_out *const ports[CACHES] = {[TO_L1] = &s->l1_request, [TO_CONSTANT] = &s->constant_request};
+    for (size_t cache = 0; cache < CACHES; cache++) {
+        if (!lsu->to_invalidate[cache])
+            continue;
+        if (!hd_can_send(ports[cache]))
+            return false;
+        ((hd_packet *)hd_send(ports[cache]))->header =
+            (hd_header){.kind = lsu->to_invalidate[cache]};
+        lsu->to_invalidate[cache] = 0;
+        return true;
+    }
+
+    const sm_queued *entry = &lsu->queue[lsu->first];
+    hd_out *port = ports[entry->access.caching == HD_CACHE_CONSTANT ? TO_CONSTANT : TO_L1];
+    if (!(lsu->flight || hd_pool_has_room(&lsu->pool)) || !hd_can_send(port))
+        return false;
+    if (!lsu->flight)
+        begin_flight(s, entry);
+    coalesce(s, entry, hd_send(port));
+    s->pipe_at = hd_max(s->pipe_at, s->component.now) + 1; /* L1 and shared memory are one array */
+    if (!lsu->lanes_left)
+        finish_part(s, &entry->access);
+    return true;
+}
+
+/* ---- Responses */
+
+/* Returns how many lanes it answered: those of the request that lie in the sectors that came. */
+static unsigned unpack_data(sm_flight *flight, const hd_packet *response)
+{
+    const hd_header *header = &response->header;
+    size_t first = hd_lowest_bit(header->lanes), count = hd_count_bits(header->lanes);
+    if (flight->in_order && header->sectors == HD_ALL_SECTORS) {
+        memcpy(flight->data + first * flight->size, response->data + flight->offsets[first],
+               count * flight->size);
+        return (unsigned)count;
+    }
+    unsigned part = header->tag & (unsigned)hd_low_bits(PART_BITS);
+    unsigned answered = 0, size = part_size(flight->size, part);
+    HD_EACH_BIT(lane, header->lanes) {
+        unsigned offset = flight->offsets[lane];
+        if (!(header->sectors >> offset / HD_SECTOR & 1))
+            continue;
+        hd_copy_datum(flight->data + lane * flight->size + part_start(part),
+                      response->data + offset, size);
+        answered++;
+    }
+    return answered;
+}
+
+static unsigned unpack(sm_flight *flight, const hd_packet *response)
+{
+    if (response->header.kind == HD_PACKET_DATA)
+        return unpack_data(flight, response);
+    if (response->header.kind == HD_PACKET_OLD_VALUES) {
+        const uint8_t *old = response->data;
+        HD_EACH_BIT(lane, response->header.lanes) {
+            hd_copy_datum(flight->data + lane * flight->size, old, flight->size);
+            old += flight->size;
+        }
+    }
+    return hd_count_bits(response->header.lanes);
+}
+
+static void land(sm_state *s, const sm_flight *flight)
+{
+    hd_cycle now = s->component.now;
+    sm_warp *warp = &s->warps[flight->slot];
+    hd_block *block = warp->block;
+    if (flight->kind == HD_LOAD) {
+        hd_charge(&s->component, warp->account);
+        s->count.load_cycles += now - flight->issued;
+    } else {
+        block->stores--;
+        HD_EACH_BIT(slot, s->awaits_fence & block->slots)
+            if (flight->sequence < s->warps[slot].fence_sequence &&
+                --s->warps[slot].earlier_stores == 0)
+                pass_fence(s, slot);
+    }
+    if (returns_data(flight->kind)) {
+        block->source->complete(warp->warp, flight->op, flight->lanes, flight->data);
+        hd_sm_set_results(warp, flight->op, now);
+        warp->loads--;
+        if (s->awaits_load & hd_bit(flight->slot)) {
+            s->awaits_load &= ~hd_bit(flight->slot);
+            hd_sm_plan(s, flight->slot, warp->not_before);
+        }
+    }
+    block->in_flight--;
+    hd_check_block(&s->residents, block);
+}
+
+void hd_lsu_take_responses(sm_state *s, hd_in *port)
+{
+    for (const hd_packet *response; (response = hd_peek(port)); hd_take(port)) {
+        uint32_t number = response->header.tag >> PART_BITS;
+        sm_flight *flight = &s->lsu.flights[number];
+        flight->missing -= (uint16_t)unpack(flight, response);
+        if (!flight->missing) {
+            land(s, flight);
+            hd_pool_give(&s->lsu.pool, number);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+/* A bank gives one four-byte word in a pass, to any number of lanes; an atomic needs a pass for
+ * each lane. Eight-byte accesses go half a warp at a time and sixteen-byte ones a quarter, but
+ * twice as many lanes go together where neighbours read the same address. */
+#include "components/cluster/shared_memory.h"
+
+#include "base/bits.h"
+
+#include <string.h>
+
+enum { WORD = 4, MAX_BANKS = 64 };
+
+/* The usual case, in code without branches: no two lanes want different words of one bank. */
+static bool conflict_free(const uint32_t *offsets)
+{
+    uint32_t wanted[HD_LANES];
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        wanted[offsets[lane] / WORD % HD_LANES] = offsets[lane] / WORD;
+    uint32_t differences = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        differences |= wanted[offsets[lane] / WORD % HD_LANES] ^ offsets[lane] / WORD;
+    return !differences;
+}
+
+/* Offsets that all lie within one row of the banks cannot conflict. */
+static bool within_one_row(const uint32_t *offsets)
+{
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++) {
+        lowest = offsets[lane] < lowest ? offsets[lane] : lowest;
+        highest = offsets[lane] > highest ? offsets[lane] : highest;
+    }
+    return highest / WORD - lowest / WORD < HD_LANES;
+}
+
+static bool same_address(const uint32_t *offsets)
+{
+    uint32_t differences = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        differences |= offsets[lane] ^ offsets[0];
+    return !differences;
+}
+
+static bool neighbours_agree(const hd_access *access, unsigned distance)
+{
+    HD_EACH_BIT(lane, access->shared_lanes)
+        if (access->shared_lanes >> (lane ^ distance) & 1 &&
+            access->shared_offset[lane] != access->shared_offset[lane ^ distance])
+            return false;
+    return true;
+}
+
+/* The most that any bank is asked for by `lanes`. A wide access takes a run of banks, which then
+ * count as one. */
+static unsigned busiest_bank(const hd_access *access, hd_lanes lanes, unsigned banks)
+{
+    unsigned width_bits = hd_lowest_bit(hd_max(access->size, WORD));
+    unsigned runs = (unsigned)hd_max(banks * WORD >> width_bits, 1);
+    bool is_power_of_two = !(runs & (runs - 1)), shares = access->kind < HD_ATOMIC;
+    uint8_t load[MAX_BANKS] = {0};
+    uint32_t seen[MAX_BANKS][HD_LANES];
+    unsigned most = 0;
+    HD_EACH_BIT(lane, lanes) {
+        uint32_t item = access->shared_offset[lane] >> width_bits;
+        unsigned bank = is_power_of_two ? item & (runs - 1) : item % runs;
+        unsigned earlier = load[bank];
+        bool is_new = true;
+        for (unsigned i = 0; shares && i < earlier; i++)
+            is_new &= seen[bank][i] != item;
+        seen[bank][earlier] = item;
+        load[bank] = (uint8_t)(earlier + is_new);
+        most = (unsigned)hd_max(most, load[bank]);
+    }
+    return most * (unsigned)hd_div_ceil(hd_bit(width_bits) / WORD, banks);
+}
+
+hd_bank_cost hd_shared_cost(const hd_access *access, unsigned banks)
+{
+    const uint32_t *offsets = access->shared_offset;
+    unsigned words = (unsigned)hd_max(access->size / WORD, 1);
+    if (access->shared_lanes == HD_ALL_LANES && banks == HD_LANES && access->kind < HD_ATOMIC) {
+        if (words == 1 && (within_one_row(offsets) || conflict_free(offsets)))
+            return (hd_bank_cost){1, 1};
+        if (words > 1 && access->kind == HD_LOAD && same_address(offsets))
+            return (hd_bank_cost){words / 2, words / 2};
+    }
+    unsigned together = HD_LANES / words;
+    if (words > 1 && access->kind == HD_LOAD &&
+        (neighbours_agree(access, 1) || neighbours_agree(access, 2)))
+        together *= 2;
+    hd_bank_cost cost = {0, 0};
+    for (unsigned first = 0; first < HD_LANES; first += together) {
+        hd_lanes lanes = access->shared_lanes & (hd_lanes)(hd_low_bits(together) << first);
+        cost.passes += lanes ? busiest_bank(access, lanes, banks) : 0;
+        cost.least += lanes != 0;
+    }
+    return cost;
+}

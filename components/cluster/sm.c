@@ -1,0 +1,436 @@
+/* The SM's pipeline: subcores that each issue one instruction a cycle, in order within a warp, when
+ * the scoreboard and the unit allow. An instruction computes as it issues; the scoreboard then
+ * holds its dependants back. A warp that must wait is put aside until that cycle, and costs
+ * nothing. Not modelled: instruction fetch and its caches, register banks, dual issue. */
+#include "components/cluster/shared_memory.h"
+#include "components/cluster/sm_state.h"
+
+static void set_timing(sm_state *s)
+{
+#define TIMING(cost, unit, latency, interval, pause)                       \
+    s->timing[cost] = (sm_timing)                                          \
+    {                                                                      \
+        (uint16_t)(latency), (uint16_t)(interval), (uint16_t)(pause), unit \
+    }
+    const __typeof__(s->param) *p = &s->param;
+    TIMING(HD_COST_INT, UNIT_INT, p->int_latency, p->int_interval, 0);
+    TIMING(HD_COST_INT_MUL, UNIT_FP32, p->int_mul_latency, p->fp32_interval, 0);
+    TIMING(HD_COST_FP16, UNIT_FP16, p->fp16_latency, p->fp16_interval, 0);
+    TIMING(HD_COST_FP32, UNIT_FP32, p->fp32_latency, p->fp32_interval, 0);
+    TIMING(HD_COST_FP64, UNIT_FP64, p->fp64_latency, p->fp64_interval, 0);
+    TIMING(HD_COST_SFU, UNIT_SFU, p->sfu_latency, p->sfu_interval, 0);
+    TIMING(HD_COST_CONVERT, UNIT_SFU, p->convert_latency, p->sfu_interval, 0);
+    TIMING(HD_COST_TENSOR, UNIT_TENSOR, p->tensor_latency, p->tensor_interval, 0);
+    TIMING(HD_COST_SPECIAL, UNIT_CONTROL, p->special_latency, p->int_interval, 0);
+    TIMING(HD_COST_CONTROL, UNIT_CONTROL, p->control_latency, p->int_interval,
+           p->control_latency - 1);
+    TIMING(HD_COST_SHUFFLE, UNIT_SHARED, p->shuffle_latency, p->lsu_interval, 0);
+    TIMING(HD_COST_SHARED, UNIT_SHARED, p->int_latency, p->lsu_interval, 0);
+    TIMING(HD_COST_MEMORY, UNIT_MEMORY, p->int_latency, p->lsu_interval, 0);
+#undef TIMING
+}
+
+static bool sm_init(void *self, const void *setup, hd_arena *arena)
+{
+    sm_state *s = self;
+    set_timing(s);
+    s->far_due = HD_NEVER;
+    for (size_t slot = 0; slot < HD_MAX_WARPS; slot++)
+        s->subcores[slot % s->param.subcores].scheduler.warps |= hd_bit(slot);
+    if (!hd_residents_init(&s->residents, setup, arena))
+        return false;
+    s->step = (hd_step){.clock_hz = s->component.clock->hz, .report = s->residents.notice};
+    return hd_lsu_init(s, arena);
+}
+
+static void sm_release(void *self)
+{
+    hd_residents_release(&((sm_state *)self)->residents);
+}
+
+/* ---- Waiting */
+
+static void park_far(sm_state *s, uint64_t warps, hd_cycle until)
+{
+    s->far |= warps;
+    s->far_due = hd_min(s->far_due, until);
+    HD_EACH_BIT(slot, warps)
+        s->warps[slot].not_before = until;
+}
+
+/* `until` is after now. */
+static inline void park(sm_state *s, uint64_t warps, hd_cycle until)
+{
+    if (HD_UNLIKELY(until - s->component.now >= WHEEL)) {
+        park_far(s, warps, until);
+        return;
+    }
+    s->wheel[until % WHEEL] |= warps;
+    s->wheel_used |= hd_bit(until % WHEEL);
+}
+
+static inline void unpark(sm_state *s, hd_cycle now)
+{
+    s->ready |= s->wheel[now % WHEEL];
+    s->wheel[now % WHEEL] = 0;
+    s->wheel_used &= ~hd_bit(now % WHEEL);
+    if (HD_LIKELY(s->far_due > now))
+        return;
+    s->far_due = HD_NEVER;
+    HD_EACH_BIT(slot, s->far) {
+        if (s->warps[slot].not_before > now) {
+            s->far_due = hd_min(s->far_due, s->warps[slot].not_before);
+        } else {
+            s->far &= ~hd_bit(slot);
+            s->ready |= hd_bit(slot);
+        }
+    }
+}
+
+static inline hd_cycle next_unpark(const sm_state *s, hd_cycle now)
+{
+    uint64_t turn = (now + 1) % WHEEL;
+    uint64_t ahead = s->wheel_used >> turn | s->wheel_used << (-turn % WHEEL);
+    return hd_min(ahead ? now + 1 + hd_lowest_bit(ahead) : HD_NEVER, s->far_due);
+}
+
+/* ---- The scoreboard. Results come in order except for loads, so only a load can delay a write. */
+
+static hd_cycle more_operands_ready(const hd_cycle *scoreboard, const hd_op *op)
+{
+    hd_cycle ready = 0;
+    for (const uint16_t *entry = op->more_sources; entry && *entry; entry++)
+        ready = hd_max(ready, scoreboard[*entry]);
+    for (const uint16_t *entry = op->more_results; entry && *entry; entry++)
+        ready = scoreboard[*entry] == HD_NEVER ? HD_NEVER : ready;
+    return ready;
+}
+
+static inline void plan(sm_state *s, uint64_t slot, hd_cycle earliest)
+{
+    sm_warp *warp = &s->warps[slot];
+    const hd_op *op = warp->warp->op;
+    const hd_cycle *scoreboard = warp->scoreboard;
+    hd_cycle at = hd_max(hd_max(scoreboard[op->sources[0]], scoreboard[op->sources[1]]),
+                         hd_max(scoreboard[op->sources[2]], scoreboard[op->sources[3]]));
+    if (HD_UNLIKELY(op->has_more))
+        at = hd_max(at, more_operands_ready(scoreboard, op));
+    if (warp->loads && (at == HD_NEVER || scoreboard[op->result] == HD_NEVER || op->drains)) {
+        warp->not_before = earliest;
+        s->awaits_load |= hd_bit(slot);
+        return;
+    }
+    at = hd_max(at, earliest);
+    s->wants[s->timing[op->cost].unit] |= hd_bit(slot);
+    if (at > s->component.now)
+        park(s, hd_bit(slot), at);
+    else
+        s->ready |= hd_bit(slot);
+}
+
+void hd_sm_plan(sm_state *s, uint64_t slot, hd_cycle earliest)
+{
+    plan(s, slot, earliest);
+}
+
+void hd_sm_set_results(const sm_warp *warp, const hd_op *op, hd_cycle ready)
+{
+    warp->scoreboard[op->result] = ready;
+    for (const uint16_t *entry = op->more_results; entry && *entry; entry++)
+        warp->scoreboard[*entry] = ready;
+    warp->scoreboard[HD_NO_RESULT] = 0;
+}
+
+/* ---- Blocks */
+
+static void book_occupancy(sm_state *s, hd_cycle now)
+{
+    uint64_t span = now - s->booked, running = 0;
+    s->booked = now;
+    HD_EACH_BIT(index, span ? s->residents.used_blocks : 0) {
+        const hd_block *block = &s->residents.blocks[index];
+        if (!block->running)
+            continue;
+        hd_charge(&s->component, block->account);
+        s->count.active_cycles += running ? 0 : span;
+        s->count.warp_cycles += span * hd_count_bits(block->running);
+        running |= block->running;
+    }
+}
+
+static void sm_settle(void *self, hd_cycle now)
+{
+    book_occupancy(self, now);
+}
+
+static void make_youngest(sm_state *s, uint64_t slot)
+{
+    for (size_t other = 0; other < HD_MAX_WARPS; other++)
+        s->older[other] &= ~hd_bit(slot);
+    s->older[slot] = ~hd_bit(slot);
+}
+
+static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
+{
+    const hd_launch *launch = dispatch->launch;
+    size_t entries = launch->kernel->scoreboard_entries;
+    size_t scoreboard_bytes = hd_warps_in_block(launch) * entries * sizeof(hd_cycle);
+    hd_warp *warps[HD_MAX_BLOCK_WARPS];
+    void *scoreboards = NULL;
+    book_occupancy(s, now);
+    hd_block *block =
+        hd_start_block(&s->residents, dispatch, warps, scoreboard_bytes, &scoreboards);
+    if (!block)
+        return;
+    memset(scoreboards, 0, scoreboard_bytes);
+    hd_charge(&s->component, block->account);
+    s->count.ctas++;
+
+    if (s->last_launch[block->account] != launch->id) {
+        s->last_launch[block->account] = launch->id;
+        for (size_t cache = 0; cache < CACHES; cache++)
+            if (!s->lsu.to_invalidate[cache])
+                s->lsu.to_invalidate[cache] = HD_PACKET_NEW_KERNEL;
+    }
+    size_t index = 0;
+    HD_EACH_BIT(slot, block->slots) {
+        s->warps[slot] = (sm_warp){.warp = warps[index],
+                                   .scoreboard = (hd_cycle *)scoreboards + index * entries,
+                                   .block = block,
+                                   .account = block->account};
+        index++;
+        make_youngest(s, slot);
+        plan(s, slot, now + 1);
+    }
+}
+
+/* ---- Issue */
+
+/* The shared-memory pipe takes instructions in order. Returns when this one's last pass starts. */
+static hd_cycle use_pipe(sm_state *s, uint64_t cycles, hd_cycle now)
+{
+    s->pipe_at = hd_max(s->pipe_at, now) + cycles;
+    return s->pipe_at - 1;
+}
+
+static void take_access(sm_state *s, uint64_t slot, const hd_op *op, hd_cycle now)
+{
+    const hd_access *access = s->step.access;
+    if (access->shared_lanes) {
+        hd_bank_cost cost = hd_shared_cost(access, (unsigned)s->param.shared_banks);
+        uint64_t each = access->kind >= HD_ATOMIC ? s->param.shared_atomic_interval : 1;
+        s->count.shared_accesses++;
+        s->count.bank_conflicts += (cost.passes - cost.least) * each;
+        hd_sm_set_results(&s->warps[slot], op,
+                          use_pipe(s, cost.passes * each, now) + s->param.shared_latency);
+    }
+    if (access->lanes)
+        hd_lsu_accept(s, slot, op);
+}
+
+/* Does what a step asked for, and plans the warp's next instruction if it has one. */
+static void follow_events(sm_state *s, sm_subcore *subcore, uint64_t slot, const hd_op *op,
+                          uint32_t events, hd_cycle next)
+{
+    hd_cycle now = s->component.now;
+    sm_warp *warp = &s->warps[slot];
+    if (events & HD_FAULTED) {
+        s->residents.faulted = true;
+        return;
+    }
+    if (events & HD_WARNED)
+        hd_report_warning(&s->residents, &s->notice, op);
+    if (events & HD_ACCESSED)
+        take_access(s, slot, op, now);
+    if (events & HD_JUMPED) {
+        next = hd_max(next, now + s->param.branch_latency);
+        /* A warp that keeps looping loses its seniority, or it could starve the one it waits for.
+         */
+        if (++warp->jumps == 0 && s->param.scheduler == HD_GREEDY_THEN_OLDEST) {
+            make_youngest(s, slot);
+            subcore->scheduler.last = 0;
+        }
+    }
+    if (events & HD_WAKES)
+        HD_EACH_BIT(index, s->step.woken)
+            plan(s, warp->block->placement.slot[index], now + s->param.barrier_latency);
+
+    warp->not_before = next;
+    if (events & HD_EXITED) {
+        book_occupancy(s, now);
+        warp->block->running &= ~hd_bit(slot);
+        hd_check_block(&s->residents, warp->block);
+    } else if (events & (HD_RELEASES | HD_ACQUIRES)) {
+        hd_lsu_fence(s, slot, events);
+    } else if (!(events & HD_WAITS)) {
+        plan(s, slot, next);
+    }
+}
+
+static inline void issue(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cycle now)
+{
+    sm_warp *warp = &s->warps[slot];
+    const hd_op *op = warp->warp->op;
+    const sm_timing timing = s->timing[op->cost];
+    const uint64_t count = op->count;
+    s->ready &= ~hd_bit(slot);
+    s->wants[timing.unit] &= ~hd_bit(slot);
+    subcore->scheduler.last = hd_bit(slot);
+    subcore->issue_at = now + count;
+    subcore->unit_at[timing.unit] = now + count * timing.interval;
+
+    hd_cycle result = now + timing.latency;
+    if (HD_UNLIKELY(count > 1))
+        result +=
+            hd_max((op->chain - 1U) * (uint64_t)timing.latency, (count - 1) * timing.interval);
+    if (timing.unit >= UNIT_SHARED) {
+        subcore->unit_at[UNIT_SHARED] = subcore->unit_at[UNIT_MEMORY] =
+            now + count * timing.interval;
+        /* Subcores take turns at being first, so that none starves the others of the unit. */
+        s->first_subcore = (uint32_t)(subcore - s->subcores) + 1;
+        if (op->cost == HD_COST_SHUFFLE)
+            result += use_pipe(s, 1, now) - now;
+    }
+    warp->scoreboard[op->result] = result;
+    if (HD_UNLIKELY(op->has_more))
+        hd_sm_set_results(warp, op, result);
+
+    hd_charge(&s->component, warp->account);
+    (&s->count.int_issues)[timing.unit] += count;
+    s->count.warp_instructions += op->instructions;
+    hd_cycle next = now + count + timing.pause;
+    hd_outcome outcome = op->step(warp->warp, op, &s->step);
+    s->count.thread_instructions += outcome.thread_instructions;
+    if (HD_LIKELY(!outcome.events))
+        plan(s, slot, next);
+    else
+        follow_events(s, subcore, slot, op, outcome.events, next);
+}
+
+static inline unsigned pick(const sm_state *s, const sm_subcore *subcore, uint64_t ready)
+{
+    uint64_t last = subcore->scheduler.last;
+    switch (s->param.scheduler) {
+    case HD_GREEDY_THEN_OLDEST:
+        return hd_greedy_then_oldest(ready, last, s->older);
+    case HD_LOOSE_ROUND_ROBIN:
+        return hd_next_in_turn(ready, last);
+    default:
+        return hd_two_level(ready, last, s->param.scheduler_group * s->param.subcores);
+    }
+}
+
+/* When a unit can take an instruction; HD_NEVER while the coalescer's queue is full. */
+static inline hd_cycle unit_free_at(const sm_state *s, const sm_subcore *subcore, unsigned unit)
+{
+    hd_cycle at = subcore->unit_at[unit];
+    if (unit < UNIT_SHARED)
+        return at;
+    if (unit == UNIT_MEMORY && s->lsu.waiting == s->param.memory_queue)
+        return HD_NEVER;
+    return s->pipe_at >= s->param.shared_queue ? hd_max(at, s->pipe_at + 1 - s->param.shared_queue)
+                                               : at;
+}
+
+static inline void schedule(sm_state *s, sm_subcore *subcore, hd_cycle now)
+{
+    for (uint64_t ready; (ready = s->ready & subcore->scheduler.warps);) {
+        unsigned slot = pick(s, subcore, ready);
+        unsigned unit = s->timing[s->warps[slot].warp->op->cost].unit;
+        hd_cycle free_at = unit_free_at(s, subcore, unit);
+        if (free_at <= now) {
+            issue(s, subcore, slot, now);
+            return;
+        }
+        /* Whoever else wants that unit must wait as long. */
+        uint64_t blocked = ready & s->wants[unit];
+        s->ready &= ~blocked;
+        if (free_at == HD_NEVER)
+            s->awaits_queue |= blocked;
+        else
+            park(s, blocked, free_at);
+    }
+}
+
+/* After a fault the SM does nothing but tell the host. */
+static hd_cycle stand_still(sm_state *s)
+{
+    hd_report_fault(&s->residents, &s->notice);
+    return HD_NEVER;
+}
+
+static hd_cycle sm_tick(void *self, hd_cycle now)
+{
+    sm_state *s = self;
+    hd_residents *residents = &s->residents;
+    if (HD_UNLIKELY(residents->faulted))
+        return stand_still(s);
+    unpark(s, now);
+    if (hd_peek(&s->l1_response))
+        hd_lsu_take_responses(s, &s->l1_response);
+    if (hd_peek(&s->constant_response))
+        hd_lsu_take_responses(s, &s->constant_response);
+    bool sent = hd_lsu_has_work(&s->lsu) && hd_lsu_send(s);
+    uint64_t queued = s->lsu.sequence;
+
+    s->step.clock = now;
+    uint32_t subcores = (uint32_t)s->param.subcores;
+    for (uint32_t i = 0, turn = s->first_subcore; i < subcores && s->ready && !residents->faulted;
+         i++) {
+        turn = turn >= subcores ? 0 : turn;
+        sm_subcore *subcore = &s->subcores[turn++];
+        if (subcore->issue_at <= now)
+            schedule(s, subcore, now);
+    }
+
+    if (HD_UNLIKELY(residents->ended_blocks))
+        hd_report_blocks(residents, &s->report);
+    bool started = hd_peek(&s->dispatch) && !residents->faulted;
+    if (HD_UNLIKELY(started)) {
+        start_block(s, hd_peek(&s->dispatch), now);
+        hd_take(&s->dispatch);
+    }
+    if (HD_UNLIKELY(residents->faulted))
+        return stand_still(s);
+    hd_cycle wake = HD_NEVER;
+    if (HD_UNLIKELY(residents->setup.reports_instructions))
+        wake = hd_report_instructions(residents, &s->report, s->count.thread_instructions, now);
+    if (s->ready || started || ((sent || queued != s->lsu.sequence) && hd_lsu_has_work(&s->lsu)))
+        return now + 1;
+    return hd_min(wake, next_unpark(s, now));
+}
+
+static void sm_describe(const void *self, hd_error *report)
+{
+    const sm_state *s = self;
+    HD_EACH_BIT(slot, s->residents.used_slots) {
+        const sm_warp *warp = &s->warps[slot];
+        if (!(warp->block->running & hd_bit(slot)))
+            continue;
+        hd_describe_warp(warp->block, warp->warp, slot, report);
+        if (s->awaits_load & hd_bit(slot))
+            hd_error_append(report, ", waiting for a load");
+        else if (s->awaits_fence & hd_bit(slot))
+            hd_error_append(report, ", waiting for stores at a fence");
+        else if (s->awaits_queue & hd_bit(slot))
+            hd_error_append(report, ", waiting for room in sm.memory_queue");
+    }
+}
+
+const hd_class hd_sm = {
+    .name = "sm",
+    .help = "Streaming multiprocessors; cycles are those of clock.core",
+    .size = sizeof(sm_state),
+    .params = HD_PARAMS(sm_state, param, SM_PARAMS),
+    .counters = HD_COUNTERS(sm_state, count, SM_COUNTERS),
+    .ports = HD_PORTS(
+        HD_IN(sm_state, dispatch, hd_dispatch), HD_OUT(sm_state, report, hd_sm_report),
+        HD_OUT(sm_state, notice, hd_notice), HD_OUT(sm_state, l1_request, hd_packet),
+        HD_IN(sm_state, l1_response, hd_packet), HD_OUT(sm_state, constant_request, hd_packet),
+        HD_IN(sm_state, constant_response, hd_packet)),
+    .init = sm_init,
+    .tick = sm_tick,
+    .settle = sm_settle,
+    .describe = sm_describe,
+    .release = sm_release,
+};

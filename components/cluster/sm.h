@@ -1,0 +1,18 @@
+#pragma once
+
+#include "components/control.h"
+
+typedef struct {
+    uint32_t index, sms;
+    uint32_t warp_slots;
+    bool reports_instructions; /* to the distributor, for limits.max_instructions */
+} hd_sm_setup;
+
+extern const hd_class hd_sm;
+/* Stands in for it when only results are wanted. Its setup is an hd_functional_setup. */
+extern const hd_class hd_functional_sm;
+
+typedef struct {
+    hd_sm_setup sm;
+    const struct hd_storage *storage;
+} hd_functional_setup;

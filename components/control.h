@@ -1,0 +1,70 @@
+/* The messages that start and end work: host to distributor, distributor to SM, and back. */
+#pragma once
+
+#include "isa/warp.h"
+#include "ports/component.h"
+
+/* What a block takes of an SM, or what an SM has to give. */
+typedef struct {
+    uint32_t blocks, warps, registers, shared_bytes;
+} hd_resources;
+
+/* Host to distributor: a kernel whose stream lets it run. Its account also names it. */
+typedef struct {
+    const hd_launch *launch;
+    hd_resources needs;
+    int priority; /* lower goes first */
+    hd_account account;
+} hd_job;
+HD_MESSAGE(hd_job);
+
+typedef enum {
+    HD_JOB_DONE,
+    HD_REACHED_MAX_CTAS,
+    HD_REACHED_MAX_COMPLETED_CTAS,
+    HD_REACHED_MAX_INSTRUCTIONS,
+} hd_job_event;
+
+/* Distributor to host. Cycles that have not come yet are HD_NEVER. */
+typedef struct {
+    hd_job_event event;
+    hd_account account;
+    hd_cycle queued, started, ended;
+    uint64_t blocks_completed;
+} hd_job_report;
+HD_MESSAGE(hd_job_report);
+
+/* Distributor to SM: one block. */
+typedef struct {
+    const hd_launch *launch;
+    uint64_t index;
+    hd_account account;
+} hd_dispatch;
+HD_MESSAGE(hd_dispatch);
+
+/* SM to distributor. */
+typedef struct {
+    uint32_t sm;
+    hd_account finished;          /* whose block has ended, or HD_NO_ACCOUNT */
+    uint64_t thread_instructions; /* since the last report that gave any */
+} hd_sm_report;
+HD_MESSAGE(hd_sm_report);
+
+/* SM to host: a fault or, with status HD_OK, a warning. */
+typedef hd_error hd_notice;
+HD_MESSAGE(hd_notice);
+
+static inline uint64_t hd_dim_count(hd_dim dim)
+{
+    return (uint64_t)dim.x * dim.y * dim.z;
+}
+
+static inline uint32_t hd_warps_in_block(const hd_launch *launch)
+{
+    return (uint32_t)hd_div_ceil(hd_dim_count(launch->block), HD_LANES);
+}
+
+/* Rounded up to the units in which hardware allocates. */
+hd_resources hd_block_needs(uint32_t threads, uint32_t registers, uint32_t shared_bytes);
+/* How many such blocks fit. */
+uint32_t hd_blocks_that_fit(hd_resources needs, hd_resources room);

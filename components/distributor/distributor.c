@@ -1,0 +1,246 @@
+/* The block distributor: holds kernels in slots, waits out their launch latency, and hands their
+ * blocks to SMs that have room. It learns of room only from the SMs' reports. policy.c chooses.
+ * Not modelled: preemption. */
+#include "components/distributor/distributor.h"
+
+#include "components/distributor/policy.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define DISTRIBUTOR_PARAMS(X) /* name, unit, default, min, max, help */                       \
+    X(kernel_launch_latency, "cycle", 5000, 0, 1000000000,                                    \
+      "From a kernel's taking a slot to its first block")                                     \
+    X(cta_launch_latency, "cycle", 0, 0, 1000000, "Added to that for each block in the grid") \
+    X(max_concurrent_kernels, "kernel", 128, 1, HD_ACCOUNTS - 1, "Slots for kernels")         \
+    X(concurrent_kernels_per_sm, "bool", 0, 0, 1,                                             \
+      "Whether blocks of different kernels share an SM")                                      \
+    X(ctas_per_cycle, "block", 1, 1, 1024, "Blocks dispatched in one cycle")                  \
+    X(latency, "cycle", 64, 1, 10000, "Of a message to or from an SM or the host")            \
+    X(queue, "message", 256, 1, 4096, "Blocks under way to the SMs")
+
+#define DISTRIBUTOR_COUNTERS(X) /* name, unit, help */ \
+    X(kernels, "kernel", "Kernels that took a slot")   \
+    X(ctas_dispatched, "block", "Blocks sent to SMs")  \
+    X(ctas_completed, "block", "Blocks that SMs reported as ended")
+
+typedef struct {
+    hd_component component;
+    hd_in job, sm_report;
+    hd_out dispatch, report;
+    hd_machine_view view;
+    hd_limits limits;
+    hd_kernel_slot *by_account;
+    uint64_t thread_instructions;
+    hd_job_event limit; /* the one reached, or HD_JOB_DONE */
+    bool limit_reported;
+    struct {
+        DISTRIBUTOR_COUNTERS(HD_FIELD)
+    } count;
+    struct {
+        DISTRIBUTOR_PARAMS(HD_FIELD)
+    } param;
+} distributor_state;
+
+static bool distributor_init(void *self, const void *setup, hd_arena *arena)
+{
+    distributor_state *s = self;
+    const hd_distributor_setup *machine = setup;
+    size_t sms = (size_t)machine->clusters * machine->sms_per_cluster;
+    s->limits = machine->limits;
+    s->by_account = hd_arena_alloc(arena, HD_ACCOUNTS, sizeof *s->by_account);
+    s->view = (hd_machine_view){
+        .kernels = hd_arena_alloc(arena, s->param.max_concurrent_kernels, sizeof(hd_kernel_slot *)),
+        .sms = hd_arena_alloc(arena, sms, sizeof *s->view.sms),
+        .next_sm = hd_arena_alloc(arena, machine->clusters, sizeof *s->view.next_sm),
+        .clusters = machine->clusters,
+        .sms_per_cluster = machine->sms_per_cluster,
+        .kernels_share_sms = s->param.concurrent_kernels_per_sm,
+    };
+    for (size_t i = 0; s->view.sms && i < sms; i++)
+        s->view.sms[i].room = machine->sm;
+    return s->by_account && s->view.kernels && s->view.sms && s->view.next_sm;
+}
+
+/* `sign` is 1 to give resources back, and -1 to take them. */
+static void adjust_room(hd_sm_view *sm, hd_resources needs, int sign)
+{
+    sm->room.blocks += (uint32_t)sign * needs.blocks;
+    sm->room.warps += (uint32_t)sign * needs.warps;
+    sm->room.registers += (uint32_t)sign * needs.registers;
+    sm->room.shared_bytes += (uint32_t)sign * needs.shared_bytes;
+    sm->resident -= (uint32_t)sign;
+}
+
+static void take_sm_report(distributor_state *s, const hd_sm_report *report, hd_cycle now)
+{
+    s->thread_instructions += report->thread_instructions;
+    if (s->limits.thread_instructions && s->thread_instructions >= s->limits.thread_instructions)
+        s->limit = HD_REACHED_MAX_INSTRUCTIONS;
+    if (report->finished == HD_NO_ACCOUNT)
+        return;
+    hd_kernel_slot *kernel = &s->by_account[report->finished];
+    adjust_room(&s->view.sms[report->sm], kernel->job.needs, 1);
+    hd_charge(&s->component, report->finished);
+    s->count.ctas_completed++;
+    if (++kernel->report.blocks_completed == kernel->blocks)
+        kernel->report.ended = now;
+    else if (kernel->report.blocks_completed == s->limits.completed_ctas)
+        s->limit = HD_REACHED_MAX_COMPLETED_CTAS;
+}
+
+static void free_slot(hd_machine_view *view, size_t position)
+{
+    for (size_t sm = 0; sm < (size_t)view->clusters * view->sms_per_cluster; sm++)
+        if (view->sms[sm].kernel == view->kernels[position])
+            view->sms[sm].kernel = NULL;
+    view->kernel_count--;
+    memmove(&view->kernels[position], &view->kernels[position + 1],
+            (view->kernel_count - position) * sizeof(hd_kernel_slot *));
+    view->current -= view->current > position;
+}
+
+static void report_ended_kernels(distributor_state *s)
+{
+    for (size_t i = 0; i < s->view.kernel_count;) {
+        if (s->view.kernels[i]->report.ended != HD_NEVER && hd_can_send(&s->report)) {
+            *(hd_job_report *)hd_send(&s->report) = s->view.kernels[i]->report;
+            free_slot(&s->view, i);
+        } else {
+            i++;
+        }
+    }
+}
+
+static void take_job(distributor_state *s, const hd_job *job, hd_cycle now)
+{
+    hd_kernel_slot *kernel = &s->by_account[job->account];
+    uint64_t blocks = hd_dim_count(job->launch->grid);
+    /* Bounded, so that an absurd grid cannot make time wrap round. */
+    uint64_t for_blocks = hd_min(blocks, UINT32_MAX) * s->param.cta_launch_latency;
+    *kernel = (hd_kernel_slot){
+        .job = *job,
+        .blocks = blocks,
+        .launch_id = job->launch->id,
+        .ready_at = now + s->param.kernel_launch_latency + hd_min(for_blocks, hd_bit(40)),
+        .report = {.account = job->account, .queued = now, .started = HD_NEVER, .ended = HD_NEVER},
+    };
+    s->view.kernels[s->view.kernel_count++] = kernel;
+    hd_charge(&s->component, job->account);
+    s->count.kernels++;
+}
+
+/* Returns when the next launch latency ends. */
+static hd_cycle count_down(distributor_state *s, hd_cycle now)
+{
+    hd_cycle next = HD_NEVER;
+    for (size_t i = 0; i < s->view.kernel_count; i++) {
+        hd_kernel_slot *kernel = s->view.kernels[i];
+        kernel->can_dispatch = kernel->ready_at <= now && kernel->dispatched < kernel->blocks;
+        if (kernel->ready_at > now)
+            next = hd_min(next, kernel->ready_at);
+    }
+    return next;
+}
+
+static bool may_issue_more(const distributor_state *s)
+{
+    return !s->limits.ctas || s->count.ctas_dispatched < s->limits.ctas;
+}
+
+static bool dispatch_block(distributor_state *s, hd_cycle now)
+{
+    if (!may_issue_more(s) || !hd_can_send(&s->dispatch))
+        return false;
+    hd_choice choice = hd_choose_block(&s->view);
+    hd_kernel_slot *kernel = choice.kernel;
+    if (!kernel)
+        return false;
+    *(hd_dispatch *)hd_send_to(&s->dispatch, choice.sm, 0) =
+        (hd_dispatch){kernel->job.launch, kernel->dispatched++, kernel->job.account};
+    kernel->can_dispatch = kernel->dispatched < kernel->blocks;
+    kernel->report.started = hd_min(kernel->report.started, now);
+    adjust_room(&s->view.sms[choice.sm], kernel->job.needs, -1);
+    s->view.sms[choice.sm].kernel = kernel;
+    hd_charge(&s->component, kernel->job.account);
+    s->count.ctas_dispatched++;
+    return true;
+}
+
+/* limits.max_ctas ends the run once it holds a block back and the resident ones have ended. */
+static bool held_by_max_ctas(const distributor_state *s)
+{
+    if (may_issue_more(s) || s->count.ctas_completed < s->count.ctas_dispatched)
+        return false;
+    for (size_t i = 0; i < s->view.kernel_count; i++)
+        if (s->view.kernels[i]->dispatched < s->view.kernels[i]->blocks)
+            return true;
+    return false;
+}
+
+static hd_cycle distribute(distributor_state *s, hd_cycle now)
+{
+    for (const hd_job *job;
+         s->view.kernel_count < s->param.max_concurrent_kernels && (job = hd_peek(&s->job));
+         hd_take(&s->job))
+        take_job(s, job, now);
+    hd_cycle next_ready = count_down(s, now);
+    uint64_t sent = 0;
+    while (sent < s->param.ctas_per_cycle && dispatch_block(s, now))
+        sent++;
+    if (held_by_max_ctas(s))
+        s->limit = HD_REACHED_MAX_CTAS;
+    return sent == s->param.ctas_per_cycle ? now + 1 : next_ready;
+}
+
+/* Once a limit is reached the distributor stands still, so that its figures are the limit's. */
+static hd_cycle distributor_tick(void *self, hd_cycle now)
+{
+    distributor_state *s = self;
+    for (const hd_sm_report *report; !s->limit && (report = hd_peek(&s->sm_report));
+         hd_take(&s->sm_report))
+        take_sm_report(s, report, now);
+    report_ended_kernels(s);
+    hd_cycle wake = s->limit ? HD_NEVER : distribute(s, now);
+    if (s->limit && !s->limit_reported && hd_can_send(&s->report)) {
+        *(hd_job_report *)hd_send(&s->report) = (hd_job_report){.event = s->limit};
+        s->limit_reported = true;
+    }
+    return wake;
+}
+
+static void distributor_describe(const void *self, hd_error *report)
+{
+    const distributor_state *s = self;
+    for (size_t i = 0; i < s->view.kernel_count; i++) {
+        const hd_kernel_slot *kernel = s->view.kernels[i];
+        hd_error_append(report,
+                        "\n  kernel %s: %" PRIu64 " of %" PRIu64 " blocks dispatched, %" PRIu64
+                        " ended",
+                        kernel->job.launch->kernel->name, kernel->dispatched, kernel->blocks,
+                        kernel->report.blocks_completed);
+    }
+}
+
+bool hd_distributor_progress(const hd_component *distributor, uint64_t launch_id,
+                             hd_account account, hd_job_report *report)
+{
+    const hd_kernel_slot *kernel = &((const distributor_state *)distributor)->by_account[account];
+    *report = kernel->report;
+    return kernel->launch_id == launch_id;
+}
+
+const hd_class hd_distributor = {
+    .name = "distributor",
+    .help = "The block distributor; cycles are those of clock.core",
+    .size = sizeof(distributor_state),
+    .params = HD_PARAMS(distributor_state, param, DISTRIBUTOR_PARAMS),
+    .counters = HD_COUNTERS(distributor_state, count, DISTRIBUTOR_COUNTERS),
+    .ports = HD_PORTS(HD_IN(distributor_state, job, hd_job),
+                      HD_OUT(distributor_state, report, hd_job_report),
+                      HD_OUT(distributor_state, dispatch, hd_dispatch),
+                      HD_IN(distributor_state, sm_report, hd_sm_report)),
+    .init = distributor_init,
+    .tick = distributor_tick,
+    .describe = distributor_describe,
+};

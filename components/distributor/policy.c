@@ -1,0 +1,61 @@
+/* The distribution policy: clusters take turns, and so do the SMs within each. The most urgent
+ * priority goes first. Within it the distributor stays with one kernel while that has blocks left,
+ * and then goes round-robin. */
+#include "components/distributor/policy.h"
+
+static hd_kernel_slot *select_kernel(const hd_machine_view *view)
+{
+    hd_kernel_slot *best = NULL;
+    for (size_t i = 0; i < view->kernel_count; i++) {
+        hd_kernel_slot *kernel = view->kernels[(view->current + i) % view->kernel_count];
+        if (kernel->can_dispatch && (!best || kernel->job.priority < best->job.priority))
+            best = kernel;
+    }
+    return best;
+}
+
+/* An SM that may not mix kernels keeps to its own, and drains before it takes another. */
+static const hd_kernel_slot *kernel_for(const hd_machine_view *view, const hd_sm_view *sm,
+                                        const hd_kernel_slot *selected)
+{
+    if (view->kernels_share_sms)
+        return selected;
+    if (sm->kernel && sm->kernel->can_dispatch &&
+        sm->kernel->job.priority <= selected->job.priority)
+        return sm->kernel;
+    return sm->resident ? NULL : selected;
+}
+
+static bool fits(hd_resources needs, hd_resources room)
+{
+    return needs.warps <= room.warps && needs.blocks <= room.blocks &&
+           needs.registers <= room.registers && needs.shared_bytes <= room.shared_bytes;
+}
+
+static uint32_t after(uint32_t index, uint32_t count)
+{
+    return index + 1 == count ? 0 : index + 1;
+}
+
+hd_choice hd_choose_block(hd_machine_view *view)
+{
+    const hd_kernel_slot *selected = select_kernel(view);
+    uint32_t cluster = view->next_cluster;
+    for (uint32_t i = 0; selected && i < view->clusters; i++) {
+        uint32_t member = view->next_sm[cluster];
+        for (uint32_t j = 0; j < view->sms_per_cluster; j++) {
+            uint32_t sm = cluster * view->sms_per_cluster + member;
+            const hd_kernel_slot *kernel = kernel_for(view, &view->sms[sm], selected);
+            member = after(member, view->sms_per_cluster);
+            if (!kernel || !fits(kernel->job.needs, view->sms[sm].room))
+                continue;
+            view->next_sm[cluster] = member;
+            view->next_cluster = after(cluster, view->clusters);
+            for (view->current = 0; view->kernels[view->current] != kernel;)
+                view->current++;
+            return (hd_choice){view->kernels[view->current], sm};
+        }
+        cluster = after(cluster, view->clusters);
+    }
+    return (hd_choice){0};
+}

@@ -1,0 +1,39 @@
+/* What the distributor shows its policy, and asks of it. */
+#pragma once
+
+#include "components/control.h"
+
+typedef struct {
+    hd_job job;
+    uint64_t launch_id, blocks, dispatched;
+    bool can_dispatch; /* its launch latency is over, and it has blocks left */
+    hd_cycle ready_at;
+    hd_job_report report;
+} hd_kernel_slot;
+
+typedef struct {
+    hd_resources room;
+    uint32_t resident;            /* blocks */
+    const hd_kernel_slot *kernel; /* of the last block that it was given */
+} hd_sm_view;
+
+typedef struct {
+    hd_kernel_slot **kernels; /* those that hold a slot, in the order in which they took it */
+    size_t kernel_count;
+    hd_sm_view *sms; /* cluster by cluster */
+    uint32_t clusters, sms_per_cluster;
+    bool kernels_share_sms;
+
+    /* The policy's own memory. */
+    size_t current; /* in `kernels`: the last issued from or, if that has left, the next */
+    uint32_t next_cluster;
+    uint32_t *next_sm; /* for each cluster */
+} hd_machine_view;
+
+typedef struct {
+    hd_kernel_slot *kernel; /* NULL if no block can go */
+    uint32_t sm;
+} hd_choice;
+
+/* Picks the next block, which must fit. It may change its memory only when it picks one. */
+hd_choice hd_choose_block(hd_machine_view *view);

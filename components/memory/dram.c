@@ -1,0 +1,336 @@
+/* One DRAM channel: banks in groups, open rows, refresh, and an FR-FCFS controller that can give
+ * one row command and one column command in a cycle, as HBM allows. The sectors of a request go as
+ * one run of bursts. Defaults are for the V100's HBM2, in DRAM cycles. Not modelled: ranks,
+ * per-bank refresh, power-down, ECC. */
+#include "components/memory/dram.h"
+
+#include "components/pool.h"
+
+#define DRAM_PARAMS(X) /* name, unit, default, min, max, help */                              \
+    X(size, "byte", 32 * HD_GIB, HD_MIB, 448 * HD_GIB, "Device memory that can be allocated") \
+    X(channels, "channel", 32, 1, 256, "Independent channels")                                \
+    X(bus_width, "byte", 16, 1, 128, "Width of a channel's data bus")                         \
+    X(data_rate, "transfer/cycle", 2, 1, 32, "Transfers on the bus in each cycle")            \
+    X(bank_groups, "group", 4, 1, 8, "Bank groups in a channel")                              \
+    X(banks_per_group, "bank", 4, 1, 8, "Banks in each group")                                \
+    X(row_size, "byte", 2 * HD_KIB, 128, 64 * HD_KIB, "Row buffer of a bank")                 \
+    X(queue, "request", 64, 1, 4096, "Requests among which the scheduler chooses")            \
+    X(max_overtakes, "request", 256, 0, 1000000,                                              \
+      "Requests served since the oldest came, after which it goes next; 0 serves in order")   \
+    X(return_queue, "packet", 192, 1, 4096, "Read data under way to L2")                      \
+    X(latency, "cycle", 80, 1, 10000, "Controller and PHY, added to each read")               \
+    X(t_cl, "cycle", 12, 1, 1000, "Read command to data")                                     \
+    X(t_wl, "cycle", 4, 1, 1000, "Write command to data")                                     \
+    X(t_rcd, "cycle", 12, 1, 1000, "Activate to column command")                              \
+    X(t_rp, "cycle", 12, 1, 1000, "Precharge to activate")                                    \
+    X(t_ras, "cycle", 28, 1, 1000, "Activate to precharge")                                   \
+    X(t_rrd, "cycle", 3, 1, 1000, "Activate to activate, in different banks")                 \
+    X(t_faw, "cycle", 14, 1, 1000, "Window that holds at most four activates")                \
+    X(t_ccd_l, "cycle", 2, 1, 1000, "Burst to burst within a bank group")                     \
+    X(t_rtp, "cycle", 3, 1, 1000, "Read command to precharge")                                \
+    X(t_wr, "cycle", 10, 1, 1000, "End of written data to precharge")                         \
+    X(t_wtr, "cycle", 3, 1, 1000, "End of written data to read command")                      \
+    X(t_refi, "cycle", 3420, 0, 1000000, "Between refreshes; 0 for none")                     \
+    X(t_rfc, "cycle", 140, 1, 10000, "Length of a refresh")
+
+#define DRAM_COUNTERS(X) /* name, unit, help */                             \
+    X(requests, "request", "Reads and writes served, of up to a line each") \
+    X(row_hits, "request", "Requests that found their row open")            \
+    X(row_misses, "request", "Requests for which their row was opened")     \
+    X(reads, "sector", "Sectors read")                                      \
+    X(writes, "sector", "Sectors written")                                  \
+    X(busy, "cycle", "Cycles with data on the bus")                         \
+    X(queue_wait, "cycle", "Time in the queue, summed over requests")       \
+    X(refreshes, "command", "Refreshes of all banks")
+
+enum { MAX_GROUPS = 8, ACTIVATE_WINDOW = 4 };
+#define NO_ROW UINT64_MAX
+
+typedef struct {
+    hd_header header;
+    uint64_t row;
+    hd_cycle arrived;
+    uint64_t served_before; /* requests that the channel had served when it came */
+    uint16_t next;          /* in its bank */
+} request;
+
+typedef struct {
+    uint64_t open_row;
+    hd_cycle activate_at, column_at, precharge_at; /* the earliest that each is allowed */
+    uint16_t first, last;                          /* its requests, oldest first */
+    uint16_t choice;                               /* the oldest to the open row, else the oldest */
+    uint8_t group;
+    bool just_opened;
+} bank;
+
+typedef struct {
+    hd_component component;
+    hd_in request;
+    hd_out response;
+    hd_dram_setup setup;
+    request *requests;
+    hd_pool pool;
+    bank *banks;
+    uint64_t banks_with_work;
+    hd_cycle burst; /* cycles for one sector */
+    hd_cycle read_at, write_at, activate_at, refresh_at;
+    hd_cycle group_at[MAX_GROUPS];
+    hd_cycle window_ends[ACTIVATE_WINDOW];
+    uint64_t activates;
+    struct {
+        DRAM_COUNTERS(HD_FIELD)
+    } count;
+    struct {
+        DRAM_PARAMS(HD_FIELD)
+    } param;
+} dram_state;
+
+static size_t bank_count(const dram_state *s)
+{
+    return s->param.bank_groups * s->param.banks_per_group;
+}
+
+static bool dram_init(void *self, const void *setup, hd_arena *arena)
+{
+    dram_state *s = self;
+    s->setup = *(const hd_dram_setup *)setup;
+    s->burst = hd_div_ceil(HD_SECTOR, s->param.bus_width * s->param.data_rate);
+    s->refresh_at = s->param.t_refi ? s->param.t_refi : HD_NEVER;
+    s->requests = hd_pool_init(&s->pool, s->param.queue, sizeof *s->requests, arena);
+    s->banks = hd_arena_alloc(arena, bank_count(s), sizeof *s->banks);
+    for (size_t i = 0; s->banks && i < bank_count(s); i++)
+        s->banks[i] = (bank){.open_row = NO_ROW, .group = (uint8_t)(i % s->param.bank_groups)};
+    return s->requests && s->banks;
+}
+
+static void choose(const dram_state *s, bank *b)
+{
+    uint16_t hit = b->first;
+    while (hit && s->requests[hit].row != b->open_row)
+        hit = s->requests[hit].next;
+    b->choice = hit ? hit : b->first;
+}
+
+/* Refreshes are caught up with when there is work, so an idle channel never wakes. */
+static void refresh(dram_state *s)
+{
+    hd_cycle start = s->refresh_at;
+    for (const bank *b = s->banks; b != s->banks + bank_count(s); b++)
+        start = hd_max(start, b->open_row == NO_ROW
+                                  ? b->activate_at
+                                  : hd_max(s->refresh_at, b->precharge_at) + s->param.t_rp);
+    for (bank *b = s->banks; b != s->banks + bank_count(s); b++) {
+        b->open_row = NO_ROW;
+        b->activate_at = start + s->param.t_rfc;
+        b->choice = b->first;
+    }
+    s->refresh_at += s->param.t_refi;
+}
+
+/* Neighbouring lines go to different bank groups, so that a stream can fill the bus. */
+static size_t locate(const dram_state *s, uint64_t address, uint64_t *row)
+{
+    uint64_t line = hd_line_in_channel(&s->setup.map, address);
+    uint64_t groups = s->param.bank_groups;
+    hd_spot spot =
+        hd_spread(line / (groups * (s->param.row_size / HD_LINE)), s->param.banks_per_group);
+    *row = spot.round;
+    return spot.place * groups + (line + spot.round) % groups;
+}
+
+/* A write changes the storage as it enters, so no later read can overtake it. */
+static void accept(dram_state *s, const hd_packet *packet, hd_cycle now)
+{
+    if (packet->header.kind == HD_PACKET_WRITE)
+        hd_write_line(hd_storage_at(s->setup.storage, packet->header.address), packet);
+    uint16_t number = hd_pool_take(&s->pool);
+    request *r = &s->requests[number];
+    *r = (request){.header = packet->header, .arrived = now, .served_before = s->count.requests};
+    size_t index = locate(s, r->header.address, &r->row);
+    bank *b = &s->banks[index];
+    *(b->first ? &s->requests[b->last].next : &b->first) = number;
+    b->last = number;
+    if (!b->choice || (r->row == b->open_row && s->requests[b->choice].row != b->open_row))
+        b->choice = number;
+    s->banks_with_work |= hd_bit(index);
+}
+
+static void retire(dram_state *s, bank *b, uint16_t number)
+{
+    uint16_t before = 0;
+    uint16_t *link = &b->first;
+    for (; *link != number; link = &s->requests[before].next)
+        before = *link;
+    *link = s->requests[number].next;
+    if (b->last == number)
+        b->last = before;
+    hd_pool_give(&s->pool, number);
+    choose(s, b);
+    if (!b->first)
+        s->banks_with_work &= ~hd_bit((uint64_t)(b - s->banks));
+}
+
+static void read_columns(dram_state *s, bank *b, const hd_header *header, hd_cycle now,
+                         hd_cycle length)
+{
+    hd_packet *response = hd_send_to(&s->response, header->client, s->param.t_cl + length);
+    response->header = *header;
+    response->header.kind = HD_PACKET_DATA;
+    hd_copy_sectors(response->data, hd_storage_at(s->setup.storage, header->address),
+                    header->sectors);
+    s->count.reads += hd_count_bits(header->sectors);
+    s->read_at = now + length;
+    /* Written data may follow the read data after one idle cycle. */
+    s->write_at = now + length + hd_max(s->param.t_cl + 1, s->param.t_wl) - s->param.t_wl;
+    b->precharge_at = hd_max(b->precharge_at, now + length - s->burst + s->param.t_rtp);
+}
+
+static void write_columns(dram_state *s, bank *b, const hd_header *header, hd_cycle now,
+                          hd_cycle length)
+{
+    hd_cycle data_ends = now + s->param.t_wl + length;
+    s->count.writes += hd_count_bits(header->sectors);
+    s->write_at = now + length;
+    s->read_at = data_ends + s->param.t_wtr;
+    b->precharge_at = hd_max(b->precharge_at, data_ends + s->param.t_wr);
+}
+
+static void give_column_command(dram_state *s, bank *b, uint16_t number, hd_cycle now)
+{
+    const request *r = &s->requests[number];
+    uint64_t sectors = hd_count_bits(r->header.sectors);
+    hd_charge(&s->component, r->header.account);
+    if (r->header.kind == HD_PACKET_READ)
+        read_columns(s, b, &r->header, now, sectors * s->burst);
+    else
+        write_columns(s, b, &r->header, now, sectors * s->burst);
+    s->group_at[b->group] = now + sectors * hd_max(s->burst, s->param.t_ccd_l);
+    s->count.requests++;
+    s->count.row_misses += b->just_opened;
+    s->count.row_hits += !b->just_opened;
+    s->count.busy += sectors * s->burst;
+    s->count.queue_wait += now - r->arrived;
+    b->just_opened = false;
+    retire(s, b, number);
+}
+
+static void give_row_command(dram_state *s, bank *b, uint16_t number, hd_cycle now)
+{
+    if (b->open_row != NO_ROW) {
+        b->open_row = NO_ROW;
+        b->activate_at = now + s->param.t_rp;
+    } else {
+        b->open_row = s->requests[number].row;
+        b->just_opened = true;
+        b->column_at = now + s->param.t_rcd;
+        b->precharge_at = now + s->param.t_ras;
+        s->window_ends[s->activates++ % ACTIVATE_WINDOW] = now + s->param.t_faw;
+        s->activate_at =
+            hd_max(now + s->param.t_rrd, s->window_ends[s->activates % ACTIVATE_WINDOW]);
+    }
+    b->choice = number;
+}
+
+/* The command that could go first, and among those that could go now, the oldest request's. */
+typedef struct {
+    hd_cycle at, arrived;
+    bank *bank;
+    uint16_t number;
+} command;
+
+typedef struct {
+    command row, column;
+} plan;
+
+static void consider(dram_state *s, plan *p, bank *b, uint16_t number, hd_cycle now)
+{
+    const request *r = &s->requests[number];
+    command *best = &p->row;
+    hd_cycle at = 0;
+    if (b->open_row == r->row) {
+        bool is_read = r->header.kind == HD_PACKET_READ;
+        if (is_read && !hd_can_send(&s->response))
+            return;
+        best = &p->column;
+        at =
+            hd_max(hd_max(b->column_at, s->group_at[b->group]), is_read ? s->read_at : s->write_at);
+    } else {
+        at = b->open_row == NO_ROW ? hd_max(b->activate_at, s->activate_at) : b->precharge_at;
+    }
+    at = hd_max(at, now);
+    if (at < best->at || (at == best->at && r->arrived < best->arrived))
+        *best = (command){at, r->arrived, b, number};
+}
+
+static plan make_plan(dram_state *s, hd_cycle now)
+{
+    const plan none = {.row.at = HD_NEVER, .column.at = HD_NEVER};
+    plan p = none;
+    bank *oldest = NULL;
+    HD_EACH_BIT(index, s->banks_with_work) {
+        bank *b = &s->banks[index];
+        consider(s, &p, b, b->choice, now);
+        if (!oldest || s->requests[b->first].arrived < s->requests[oldest->first].arrived)
+            oldest = b;
+    }
+    if (oldest &&
+        s->count.requests - s->requests[oldest->first].served_before >= s->param.max_overtakes) {
+        p = none;
+        consider(s, &p, oldest, oldest->first, now);
+    }
+    return p;
+}
+
+static hd_cycle dram_tick(void *self, hd_cycle now)
+{
+    dram_state *s = self;
+    while (s->refresh_at <= now)
+        refresh(s);
+    const hd_packet *packet = hd_peek(&s->request);
+    if (packet && hd_pool_has_room(&s->pool)) {
+        accept(s, packet, now);
+        hd_take(&s->request);
+    }
+
+    plan p = make_plan(s, now);
+    if (p.column.at == now)
+        give_column_command(s, p.column.bank, p.column.number, now);
+    if (p.row.at == now)
+        give_row_command(s, p.row.bank, p.row.number, now);
+    if (p.column.at == now || p.row.at == now)
+        p = make_plan(s, now + 1);
+
+    hd_cycle wake = hd_pool_has_room(&s->pool) ? hd_again(&s->request, now + 1) : HD_NEVER;
+    if (s->banks_with_work)
+        wake = hd_min(hd_min(wake, s->refresh_at), hd_min(p.column.at, p.row.at));
+    return wake;
+}
+
+static void dram_settle(void *self, hd_cycle now)
+{
+    dram_state *s = self;
+    s->count.refreshes = s->param.t_refi && now ? (now - 1) / s->param.t_refi : 0;
+}
+
+void hd_dram_patch(hd_component *dram, const hd_patch *patch)
+{
+    const hd_in *in = &((dram_state *)dram)->request;
+    for (size_t i = 0; i < hd_in_count(in); i++) {
+        hd_packet *packet = hd_in_at(in, i);
+        if (packet->header.kind == HD_PACKET_WRITE)
+            hd_patch_line(patch, packet->header.address, packet->data, packet->written);
+    }
+}
+
+const hd_class hd_dram = {
+    .name = "dram",
+    .help = "DRAM channels; cycles are those of clock.dram",
+    .size = sizeof(dram_state),
+    .params = HD_PARAMS(dram_state, param, DRAM_PARAMS),
+    .counters = HD_COUNTERS(dram_state, count, DRAM_COUNTERS),
+    .ports =
+        HD_PORTS(HD_IN(dram_state, request, hd_packet), HD_OUT(dram_state, response, hd_packet)),
+    .init = dram_init,
+    .tick = dram_tick,
+    .settle = dram_settle,
+};

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "components/address_map.h"
+#include "components/memory/storage.h"
+
+typedef struct {
+    hd_address_map map;
+    const hd_storage *storage;
+} hd_dram_setup;
+
+extern const hd_class hd_dram;
+
+/* The back door: applies a patch to the writes that are on their way to this channel. */
+void hd_dram_patch(hd_component *dram, const hd_patch *patch);

@@ -1,0 +1,383 @@
+/* One slice of L2: sectored, write-back, and the place where atomics happen. A write allocates
+ * without reading; DRAM is asked only when a read needs bytes that are not known. Requests for one
+ * line are served in the order in which they came. With no capacity, a line stays only while a
+ * request needs it.
+ * Not modelled: near and far partitions, compression, eviction priorities. */
+#include "components/memory/l2.h"
+
+#include "components/pool.h"
+#include "components/tags.h"
+
+#define L2_PARAMS(X) /* name, unit, default, min, max, help */                                    \
+    X(size, "byte", 6 * HD_MIB, 0, 4 * HD_GIB, "Capacity of all slices together; 0 for no L2")    \
+    X(slices_per_channel, "slice", 2, 1, 16, "Slices in front of each DRAM channel")              \
+    X(interleave, "byte", 256, 128, 64 * HD_KIB, "Run of addresses in one slice; a power of two") \
+    X(ways, "way", 16, 1, 256, "Associativity")                                                   \
+    X(latency, "cycle", 44, 1, 10000, "From a request to its response, on a hit")                 \
+    X(mshrs, "request", 192, 1, 4096, "Requests that can wait for DRAM in one slice")             \
+    X(atomic_interval, "cycle", 2, 1, 1000,                                                       \
+      "For each sector of an atomic, or each lane on one word")                                   \
+    X(response_queue, "packet", 96, 1, 4096, "Responses under way to the crossbar")               \
+    X(miss_queue, "packet", 32, 1, 4096, "Requests between a slice and its DRAM channel")         \
+    X(flush_between_kernels, "bool", 0, 0, 1,                                                     \
+      "Start each kernel with cold caches, as a profiler does")
+
+#define L2_COUNTERS(X) /* name, unit, help */                                       \
+    X(requests, "packet", "Requests taken")                                         \
+    X(responses, "packet", "Responses sent")                                        \
+    X(accesses, "sector", "Sectors that kernels read, wrote or changed atomically") \
+    X(hits, "sector", "Those that were there")                                      \
+    X(misses, "sector", "Those that were not, or were still on their way")          \
+    X(writes, "sector", "Accesses that were writes")                                \
+    X(atomics, "sector", "Accesses that were atomic")                               \
+    X(copy_accesses, "sector", "Sectors that copy engines read or wrote")           \
+    X(fills, "sector", "Sectors asked of DRAM")                                     \
+    X(writebacks, "sector", "Sectors written to DRAM")
+
+typedef struct {
+    uint32_t known[HD_SECTORS]; /* bytes that hold the current value */
+    uint16_t first, last;       /* waiting requests, oldest first */
+    uint8_t dirty, awaited;     /* sectors */
+    bool transient;             /* to leave as soon as nothing needs it */
+    bool leaving;               /* is in the list of such lines */
+    uint32_t next_leaving;
+} line_state;
+
+typedef struct {
+    hd_component component;
+    hd_in request, fill;
+    hd_out response, miss;
+    hd_l2_setup setup;
+    hd_tags tags;
+    line_state *lines;
+    hd_packet *waiting;
+    uint16_t *next_waiting;
+    hd_pool mshrs;
+    uint32_t first_leaving, last_leaving;
+    uint32_t flushed; /* lines that the flush in progress has passed */
+    hd_cycle free_at;
+    struct {
+        L2_COUNTERS(HD_FIELD)
+    } count;
+    struct {
+        L2_PARAMS(HD_FIELD)
+    } param;
+} l2_state;
+
+static bool l2_init(void *self, const void *setup, hd_arena *arena)
+{
+    l2_state *s = self;
+    s->setup = *(const hd_l2_setup *)setup;
+    s->first_leaving = HD_NO_LINE;
+    uint64_t lines = s->param.size ? s->param.size / HD_LINE / s->setup.map.slices : s->param.mshrs;
+    if (!hd_tags_init(&s->tags, lines, s->param.ways, arena))
+        return false;
+    s->lines = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->lines);
+    s->waiting = hd_pool_init(&s->mshrs, s->param.mshrs, sizeof *s->waiting, arena);
+    s->next_waiting = hd_arena_alloc(arena, s->param.mshrs + 1, sizeof *s->next_waiting);
+    return s->lines && s->waiting && s->next_waiting;
+}
+
+static uint32_t set_of(const l2_state *s, uint64_t address)
+{
+    return hd_tags_set(&s->tags, hd_line_in_slice(&s->setup.map, address));
+}
+
+static bool in_use(const line_state *line)
+{
+    return line->awaited || line->first;
+}
+
+/* The sectors that a request needs and the line does not have. */
+static unsigned lacking(const line_state *line, const hd_header *request)
+{
+    return request->kind == HD_PACKET_WRITE ? 0 : request->sectors & ~hd_whole_sectors(line->known);
+}
+
+static void after_use(l2_state *s, uint32_t index)
+{
+    line_state *line = &s->lines[index];
+    hd_tags_touch(&s->tags, index, in_use(line));
+    if (!line->transient || line->leaving || in_use(line))
+        return;
+    line->leaving = true;
+    line->next_leaving = HD_NO_LINE;
+    *(s->first_leaving == HD_NO_LINE ? &s->first_leaving
+                                     : &s->lines[s->last_leaving].next_leaving) = index;
+    s->last_leaving = index;
+}
+
+static hd_packet *ask_dram(l2_state *s, uint32_t index, hd_packet_kind kind, unsigned sectors)
+{
+    hd_packet *packet = hd_send(&s->miss);
+    packet->header = (hd_header){
+        .address = s->tags.addresses[index],
+        .tag = index,
+        .client = (uint8_t)(s->setup.slice % s->setup.map.slices_per_channel),
+        .kind = (uint8_t)kind,
+        .sectors = (uint8_t)sectors,
+        .account = s->component.account,
+    };
+    return packet;
+}
+
+/* Empties a line that is not in use. A dirty one needs room in `miss`. */
+static void evict(l2_state *s, uint32_t index)
+{
+    line_state *line = &s->lines[index];
+    if (line->dirty) {
+        hd_packet *write = ask_dram(s, index, HD_PACKET_WRITE, line->dirty);
+        memcpy(write->written, line->known, sizeof line->known);
+        memcpy(write->data, s->tags.data[index], HD_LINE);
+        s->count.writebacks += hd_count_bits(line->dirty);
+    }
+    memset(line->known, 0, sizeof line->known);
+    line->dirty = 0;
+    line->transient = false;
+    hd_tags_drop(&s->tags, index);
+}
+
+/* Returns how many passes the ALU needs: it takes a sector at a time, and each word once. */
+static uint64_t apply_atomics(uint8_t *data, const hd_packet *request, uint8_t *old)
+{
+    const hd_header *header = &request->header;
+    uint8_t turns[HD_LINE / sizeof(uint32_t)] = {0};
+    uint8_t passes[HD_SECTORS] = {0};
+    for (size_t i = 0; i < header->count; i++) {
+        size_t offset = request->offsets[i];
+        hd_atomic_apply(header->atomic, header->size, data + offset,
+                        request->data + i * header->size * header->operands,
+                        old + i * header->size);
+        uint8_t *most = &passes[offset / HD_SECTOR];
+        *most = (uint8_t)hd_max(*most, ++turns[offset / sizeof(uint32_t)]);
+    }
+    return (uint64_t)passes[0] + passes[1] + passes[2] + passes[3];
+}
+
+static hd_packet *respond(l2_state *s, const hd_header *request, hd_packet_kind kind)
+{
+    hd_packet *response = hd_send(&s->response);
+    response->header = *request;
+    response->header.kind = (uint8_t)kind;
+    s->count.responses++;
+    return response;
+}
+
+/* The line lacks nothing, and `response` has room. */
+static void serve(l2_state *s, uint32_t index, const hd_packet *request)
+{
+    const hd_header *header = &request->header;
+    line_state *line = &s->lines[index];
+    uint8_t *data = s->tags.data[index];
+    if (header->kind == HD_PACKET_READ) {
+        memcpy(respond(s, header, HD_PACKET_DATA)->data, data, HD_LINE);
+        return;
+    }
+    line->dirty |= header->sectors;
+    if (header->kind == HD_PACKET_WRITE) {
+        hd_write_line(data, request);
+        for (size_t sector = 0; sector < HD_SECTORS; sector++)
+            line->known[sector] |= request->written[sector];
+        respond(s, header, HD_PACKET_DONE);
+        return;
+    }
+    hd_packet *response = respond(
+        s, header, header->kind == HD_PACKET_ATOMIC ? HD_PACKET_OLD_VALUES : HD_PACKET_DONE);
+    s->free_at =
+        s->component.now + apply_atomics(data, request, response->data) * s->param.atomic_interval;
+}
+
+/* ---- Stages. Each returns whether it did anything. */
+
+/* A fill stays in its port while the requests that waited for it are served, one a cycle. */
+static bool take_fill(l2_state *s, hd_packet *fill)
+{
+    if (!hd_can_send(&s->response))
+        return false;
+    uint32_t index = fill->header.tag;
+    line_state *line = &s->lines[index];
+    HD_EACH_BIT(sector, fill->header.sectors) {
+        hd_copy_bytes(s->tags.data[index], fill->data, sector, ~line->known[sector]);
+        line->known[sector] = UINT32_MAX;
+    }
+    line->awaited &= (uint8_t)~fill->header.sectors;
+    fill->header.sectors = 0;
+
+    uint16_t first = line->first;
+    if (first && !lacking(line, &s->waiting[first].header)) {
+        hd_charge(&s->component, s->waiting[first].header.account);
+        serve(s, index, &s->waiting[first]);
+        line->first = s->next_waiting[first];
+        hd_pool_give(&s->mshrs, first);
+    }
+    if (!line->first || lacking(line, &s->waiting[line->first].header)) {
+        after_use(s, index);
+        hd_take(&s->fill);
+    }
+    return true;
+}
+
+static bool release_transient_line(l2_state *s)
+{
+    uint32_t index = s->first_leaving;
+    line_state *line = &s->lines[index];
+    if (line->transient && !in_use(line)) {
+        if (line->dirty && !hd_can_send(&s->miss))
+            return false;
+        evict(s, index);
+    }
+    line->leaving = false;
+    s->first_leaving = line->next_leaving;
+    return true;
+}
+
+/* Writes back one line a cycle. Lines that a running kernel is waiting for stay. */
+static bool flush(l2_state *s, const hd_header *request)
+{
+    if (!hd_can_send(&s->miss) || !hd_can_send(&s->response))
+        return false;
+    hd_charge(&s->component, request->account);
+    while (s->flushed < hd_tags_count(&s->tags)) {
+        uint32_t index = s->flushed++;
+        if (!s->tags.addresses[index] || in_use(&s->lines[index]))
+            continue;
+        bool was_dirty = s->lines[index].dirty;
+        evict(s, index);
+        if (was_dirty)
+            return true;
+    }
+    s->flushed = 0;
+    s->count.requests++;
+    respond(s, request, HD_PACKET_DONE);
+    hd_take(&s->request);
+    return true;
+}
+
+static void count_request(l2_state *s, const line_state *line, const hd_header *request)
+{
+    unsigned sectors = hd_count_bits(request->sectors);
+    s->count.requests++;
+    if (request->flags & HD_FOR_COPY) {
+        s->count.copy_accesses += sectors;
+        return;
+    }
+    unsigned present = hd_whole_sectors(line->known);
+    if (request->kind == HD_PACKET_WRITE) {
+        present |= line->dirty;
+        s->count.writes += sectors;
+    } else if (request->kind != HD_PACKET_READ) {
+        s->count.atomics += sectors;
+    }
+    s->count.accesses += sectors;
+    s->count.hits += hd_count_bits(request->sectors & present);
+    s->count.misses += hd_count_bits(request->sectors & ~present);
+}
+
+static void wait_on_line(l2_state *s, uint32_t index, const hd_packet *request, unsigned to_fetch)
+{
+    line_state *line = &s->lines[index];
+    uint16_t number = hd_pool_take(&s->mshrs);
+    hd_packet_copy(&s->waiting[number], request);
+    s->next_waiting[number] = 0;
+    *(line->first ? &s->next_waiting[line->last] : &line->first) = number;
+    line->last = number;
+    if (to_fetch) {
+        ask_dram(s, index, HD_PACKET_READ, to_fetch);
+        line->awaited |= (uint8_t)to_fetch;
+        s->count.fills += hd_count_bits(to_fetch);
+    }
+}
+
+static bool access_line(l2_state *s, uint32_t index, const hd_packet *request)
+{
+    const line_state *line = &s->lines[index];
+    unsigned needed = lacking(line, &request->header);
+    unsigned to_fetch = needed & ~(unsigned)line->awaited;
+    bool waits = needed || line->first;
+    if (waits ? !hd_pool_has_room(&s->mshrs) || (to_fetch && !hd_can_send(&s->miss))
+              : !hd_can_send(&s->response))
+        return false;
+    hd_charge(&s->component, request->header.account);
+    count_request(s, line, &request->header);
+    if (waits)
+        wait_on_line(s, index, request, to_fetch);
+    else
+        serve(s, index, request);
+    after_use(s, index);
+    hd_take(&s->request);
+    return true;
+}
+
+static bool take_request(l2_state *s, const hd_packet *request)
+{
+    const hd_header *header = &request->header;
+    if (header->kind == HD_PACKET_FLUSH)
+        return flush(s, header);
+    uint32_t set = set_of(s, header->address);
+    uint32_t index = hd_tags_find(&s->tags, set, header->address);
+    if (index != HD_NO_LINE)
+        return access_line(s, index, request);
+
+    index = hd_tags_victim(&s->tags, set);
+    if (index == HD_NO_LINE || (s->lines[index].dirty && !hd_can_send(&s->miss)))
+        return false;
+    hd_charge(&s->component, header->account);
+    evict(s, index);
+    hd_tags_assign(&s->tags, index, header->address);
+    s->lines[index].transient = !s->param.size || (header->flags & HD_TRANSIENT);
+    access_line(s, index, request);
+    return true;
+}
+
+static hd_cycle l2_tick(void *self, hd_cycle now)
+{
+    l2_state *s = self;
+    if (now < s->free_at)
+        return s->free_at;
+    bool worked = s->first_leaving != HD_NO_LINE && release_transient_line(s);
+    hd_packet *packet = hd_peek(&s->fill);
+    if (packet)
+        worked |= take_fill(s, packet);
+    else if ((packet = hd_peek(&s->request)))
+        worked |= take_request(s, packet);
+    bool more = hd_peek(&s->fill) || hd_peek(&s->request) || s->first_leaving != HD_NO_LINE;
+    return worked && more ? now + 1 : HD_NEVER;
+}
+
+void hd_l2_patch(hd_component *l2, const hd_patch *patch)
+{
+    enum { FEW_LINES = 16 }; /* beyond that, going through all tags is quicker than looking up */
+    l2_state *s = (l2_state *)l2;
+    const uint32_t nothing[HD_SECTORS] = {0};
+    for (size_t i = 0; i < hd_in_count(&s->fill); i++) {
+        hd_packet *fill = hd_in_at(&s->fill, i);
+        hd_patch_line(patch, fill->header.address, fill->data, nothing);
+    }
+    uint64_t start = patch->range.start / HD_LINE * HD_LINE;
+    uint64_t size = patch->range.start + patch->range.size - start;
+    if (size > (uint64_t)FEW_LINES * HD_LINE) {
+        for (uint32_t i = 0; i < hd_tags_count(&s->tags); i++)
+            if (s->tags.addresses[i] - start < size)
+                hd_patch_line(patch, s->tags.addresses[i], s->tags.data[i], s->lines[i].known);
+        return;
+    }
+    for (uint64_t address = start; address < start + size; address += HD_LINE) {
+        if (hd_slice_of(&s->setup.map, address) != s->setup.slice)
+            continue;
+        uint32_t i = hd_tags_find(&s->tags, set_of(s, address), address);
+        if (i != HD_NO_LINE)
+            hd_patch_line(patch, address, s->tags.data[i], s->lines[i].known);
+    }
+}
+
+const hd_class hd_l2 = {
+    .name = "l2",
+    .help = "The L2 cache, in slices; cycles are those of clock.l2",
+    .size = sizeof(l2_state),
+    .params = HD_PARAMS(l2_state, param, L2_PARAMS),
+    .counters = HD_COUNTERS(l2_state, count, L2_COUNTERS),
+    .ports = HD_PORTS(HD_IN(l2_state, request, hd_packet), HD_OUT(l2_state, response, hd_packet),
+                      HD_OUT(l2_state, miss, hd_packet), HD_IN(l2_state, fill, hd_packet)),
+    .init = l2_init,
+    .tick = l2_tick,
+};

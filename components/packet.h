@@ -1,0 +1,131 @@
+/* The one message of the memory system: a request or response about one line, with its data. */
+#pragma once
+
+#include "isa/access.h"
+#include "ports/component.h"
+
+#include <string.h>
+
+enum { HD_LINE = 128, HD_SECTOR = 32, HD_SECTORS = 4, HD_ALL_SECTORS = 15 };
+
+typedef enum {
+    HD_PACKET_READ,       /* answered by DATA */
+    HD_PACKET_WRITE,      /* answered by DONE, except from DRAM */
+    HD_PACKET_ATOMIC,     /* answered by OLD_VALUES */
+    HD_PACKET_REDUCE,     /* answered by DONE */
+    HD_PACKET_FLUSH,      /* has an L2 slice write back and drop everything; answered by DONE */
+    HD_PACKET_INVALIDATE, /* has an L1 drop everything; not answered */
+    HD_PACKET_NEW_KERNEL, /* the same, unless the L1 is set to keep its tags */
+    HD_PACKET_DATA,
+    HD_PACKET_OLD_VALUES,
+    HD_PACKET_DONE,
+} hd_packet_kind;
+
+enum {
+    HD_PAST_L1 = 1 << 0,   /* L1 neither serves nor keeps it */
+    HD_TRANSIENT = 1 << 1, /* L2 does not keep it */
+    HD_FOR_COPY = 1 << 2,  /* a copy engine's, and counted apart */
+};
+
+/* A response repeats its request's header, but for the kind. */
+typedef struct {
+    uint64_t address;  /* of the line */
+    uint32_t tag;      /* the requester's own */
+    hd_lanes lanes;    /* likewise */
+    uint16_t endpoint; /* the way back: the crossbar's port, */
+    uint8_t client;    /* and the requester behind it */
+    uint8_t kind, flags, sectors;
+    hd_account account;
+    hd_atomic atomic; /* atomics: `count` elements, each `operands` values of `size` bytes */
+    uint8_t size, operands, count;
+} hd_header;
+
+typedef struct {
+    alignas(64) hd_header header;
+    union {
+        uint32_t written[HD_SECTORS]; /* a write's bytes, sector by sector */
+        uint8_t offsets[HD_LANES];    /* where in the line each element of an atomic goes */
+    };
+    /* The line's bytes, each in its place; for atomics the elements, packed. */
+    uint8_t data[HD_LINE];
+} hd_packet;
+HD_MESSAGE(hd_packet);
+
+/* Where a requester's responses go. */
+typedef struct {
+    uint16_t endpoint;
+    uint8_t client;
+} hd_return_path;
+
+/* The bytes that a packet occupies on a wire, beside its header. */
+static inline unsigned hd_payload_bytes(const hd_header *header)
+{
+    switch (header->kind) {
+    case HD_PACKET_WRITE:
+    case HD_PACKET_DATA:
+        return hd_count_bits(header->sectors) * HD_SECTOR;
+    case HD_PACKET_ATOMIC:
+    case HD_PACKET_REDUCE:
+        return (unsigned)header->count * header->size * header->operands;
+    case HD_PACKET_OLD_VALUES:
+        return (unsigned)header->count * header->size;
+    default:
+        return 0;
+    }
+}
+
+static inline void hd_packet_copy(hd_packet *to, const hd_packet *from)
+{
+    if (from->header.kind == HD_PACKET_READ || from->header.kind == HD_PACKET_DONE)
+        to->header = from->header;
+    else
+        *to = *from;
+}
+
+/* The sectors in which every byte is set. */
+static inline unsigned hd_whole_sectors(const uint32_t bytes[HD_SECTORS])
+{
+    unsigned sectors = 0;
+    for (unsigned i = 0; i < HD_SECTORS; i++)
+        sectors |= (unsigned)(bytes[i] == UINT32_MAX) << i;
+    return sectors;
+}
+
+static inline void hd_copy_sectors(uint8_t *to, const uint8_t *from, unsigned sectors)
+{
+    HD_EACH_BIT(sector, sectors)
+        memcpy(to + sector * HD_SECTOR, from + sector * HD_SECTOR, HD_SECTOR);
+}
+
+/* Copies one lane's value. A size that the compiler knows makes a move of what would be a call. */
+static inline void hd_copy_datum(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 1)
+        *to = *from;
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, size);
+}
+
+/* Makes a request about `size` bytes of its line, from `start`. */
+static inline void hd_choose_bytes(hd_packet *packet, size_t start, size_t size)
+{
+    __uint128_t bytes = ~(__uint128_t)0 >> (HD_LINE - size) << start;
+    for (unsigned sector = 0; sector < HD_SECTORS; sector++)
+        packet->written[sector] = (uint32_t)(bytes >> sector * HD_SECTOR);
+    packet->header.sectors =
+        (uint8_t)((2U << (start + size - 1) / HD_SECTOR) - (1U << start / HD_SECTOR));
+}
+
+/* Copies the chosen bytes of one sector of a line. */
+void hd_copy_bytes(uint8_t *to, const uint8_t *from, size_t sector, uint32_t bytes);
+
+/* Applies a write to a line. */
+static inline void hd_write_line(uint8_t *line, const hd_packet *write)
+{
+    HD_EACH_BIT(sector, write->header.sectors)
+        hd_copy_bytes(line, write->data, sector, write->written[sector]);
+}

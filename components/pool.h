@@ -1,0 +1,40 @@
+/* Hands out the numbers 1 to `size`, most recently returned first; 0 stands for none. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint16_t *returned;
+    uint32_t returned_count, issued, size;
+} hd_pool;
+
+/* Returns the items that the numbers index, or NULL. */
+static inline void *hd_pool_init(hd_pool *pool, uint64_t size, size_t item_size, hd_arena *arena)
+{
+    *pool = (hd_pool){.returned = hd_arena_alloc(arena, size, sizeof *pool->returned),
+                      .size = (uint32_t)size};
+    return pool->returned ? hd_arena_alloc(arena, size + 1, item_size) : NULL;
+}
+
+static inline uint32_t hd_pool_in_use(const hd_pool *pool)
+{
+    return pool->issued - pool->returned_count;
+}
+
+static inline bool hd_pool_has_room(const hd_pool *pool)
+{
+    return hd_pool_in_use(pool) < pool->size;
+}
+
+static inline uint16_t hd_pool_take(hd_pool *pool)
+{
+    return pool->returned_count ? pool->returned[--pool->returned_count] : (uint16_t)++pool->issued;
+}
+
+static inline void hd_pool_give(hd_pool *pool, uint32_t number)
+{
+    pool->returned[pool->returned_count++] = (uint16_t)number;
+}
