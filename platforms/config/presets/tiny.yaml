@@ -1,1 +1,10 @@
+# Two V100 SMs with small caches and short waits: for tests, and for looking at every cycle.
 version: 1
+gpu: {clusters: 2}
+clock: {core: 1GHz, interconnect: 1GHz, l2: 1GHz, dram: 1GHz}
+distributor: {kernel_launch_latency: 0, latency: 8}
+l1: {size: 16KiB}
+crossbar: {latency: 8}
+l2: {size: 128KiB, latency: 10}
+dram: {size: 64GiB, channels: 2, latency: 20}
+copy: {latency: 100}

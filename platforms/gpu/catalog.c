@@ -1,0 +1,114 @@
+/* Every group of parameters, and the rules that tie one parameter to another. */
+#include "components/cluster/l1.h"
+#include "components/cluster/sm.h"
+#include "components/distributor/distributor.h"
+#include "components/interconnect/crossbar.h"
+#include "components/memory/copy_engine.h"
+#include "components/memory/dram.h"
+#include "components/memory/l2.h"
+#include "platforms/gpu/settings.h"
+
+#include <inttypes.h>
+
+#define SETTINGS_ROW(group, LIST, help) \
+    {#group, help, &(const hd_param_table)HD_PARAMS(hd_settings, group, LIST)},
+static const hd_param_group settings_groups[] = {HD_SETTINGS(SETTINGS_ROW)};
+
+static const struct {
+    const char *name;
+    const hd_class *type;
+} component_groups[] = {
+    {"distributor", &hd_distributor},
+    {"sm", &hd_sm},
+    {"l1", &hd_l1},
+    {"constant", &hd_constant_cache},
+    {"crossbar", &hd_crossbar_input},
+    {"l2", &hd_l2},
+    {"dram", &hd_dram},
+    {"copy", &hd_copy_engine},
+};
+
+size_t hd_catalog_count(void)
+{
+    return HD_COUNT(settings_groups) + HD_COUNT(component_groups);
+}
+
+hd_param_group hd_catalog_group(size_t index)
+{
+    if (index < HD_COUNT(settings_groups))
+        return settings_groups[index];
+    index -= HD_COUNT(settings_groups);
+    const hd_class *type = component_groups[index].type;
+    return (hd_param_group){component_groups[index].name, type->help, &type->params};
+}
+
+hd_settings hd_settings_of(const hd_config *config)
+{
+    hd_settings settings;
+    for (size_t i = 0; i < HD_COUNT(settings_groups); i++) {
+        const hd_param_table *table = settings_groups[i].params;
+        memcpy((char *)&settings + table->offset, hd_config_group(config, settings_groups[i].name),
+               table->count * sizeof(uint64_t));
+    }
+    return settings;
+}
+
+static bool check_product(const hd_config *config, const char *first, const char *second,
+                          uint64_t most, const char *things, hd_error *error)
+{
+    uint64_t product = hd_config_get(config, first) * hd_config_get(config, second);
+    return product <= most ||
+           hd_fail(error, HD_ERROR_INPUT,
+                   "%s x %s gives %" PRIu64 " %s, and Heddle takes at most %" PRIu64
+                   "; lower one of them",
+                   first, second, product, things, most);
+}
+
+static bool check_cache(const hd_config *config, const char *name, uint64_t parts, hd_error *error)
+{
+    uint64_t size = hd_config_get(config, name);
+    return size == 0 || size >= parts * HD_LINE ||
+           hd_fail(error, HD_ERROR_INPUT,
+                   "%s: %" PRIu64 " bytes is too small for lines of %d bytes; give "
+                   "at least %" PRIu64 ", a unit such as KiB, or 0 for no cache",
+                   name, size, HD_LINE, parts * HD_LINE);
+}
+
+static bool check_power_of_two(const hd_config *config, const char *name, hd_error *error)
+{
+    uint64_t value = hd_config_get(config, name);
+    return hd_count_bits(value) == 1 ||
+           hd_fail(error, HD_ERROR_INPUT,
+                   "%s: %" PRIu64 " is not a power of two; use one, such as 2KiB", name, value);
+}
+
+/* Between two refreshes there must be time to open a row, use it and close it. */
+static bool check_refresh(const hd_config *config, hd_error *error)
+{
+    static const char *const steps[] = {"dram.t_rfc", "dram.t_rp",  "dram.t_rcd",
+                                        "dram.t_ras", "dram.t_faw", "dram.t_rrd",
+                                        "dram.t_wl",  "dram.t_wr",  "dram.t_rtp"};
+    uint64_t interval = hd_config_get(config, "dram.t_refi"), least = HD_LINE;
+    for (size_t i = 0; i < HD_COUNT(steps); i++)
+        least += hd_config_get(config, steps[i]);
+    return interval == 0 || interval >= least ||
+           hd_fail(error, HD_ERROR_INPUT,
+                   "dram.t_refi: %" PRIu64 " cycles leaves no time between refreshes; "
+                   "give at least %" PRIu64 ", or 0 for no refresh",
+                   interval, least);
+}
+
+bool hd_catalog_check(const hd_config *config, hd_error *error)
+{
+    enum { MAX_SMS = 2048, MAX_SLICES = 512 };
+    uint64_t slices =
+        hd_config_get(config, "dram.channels") * hd_config_get(config, "l2.slices_per_channel");
+    return check_product(config, "gpu.clusters", "cluster.sms", MAX_SMS, "SMs", error) &&
+           check_product(config, "dram.channels", "l2.slices_per_channel", MAX_SLICES, "L2 slices",
+                         error) &&
+           check_cache(config, "l1.size", 1, error) &&
+           check_cache(config, "constant.size", 1, error) &&
+           check_cache(config, "l2.size", slices, error) &&
+           check_power_of_two(config, "l2.interleave", error) &&
+           check_power_of_two(config, "dram.row_size", error) && check_refresh(config, error);
+}

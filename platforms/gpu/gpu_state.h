@@ -1,0 +1,147 @@
+/* What the files that implement gpu.h share. */
+#pragma once
+
+#include "base/list.h"
+#include "components/memory/copy_engine.h"
+#include "platforms/gpu/gpu.h"
+#include "platforms/gpu/machine.h"
+#include "ports/systemc/kernel.h"
+
+#include <stdatomic.h>
+
+struct hd_module {
+    hd_gpu *gpu;
+    hd_ptx *ptx;
+};
+
+struct hd_marker {
+    uint32_t references;
+    bool reached;
+    hd_time time;
+};
+
+typedef enum {
+    COMMAND_LAUNCH,
+    COMMAND_COPY,
+    COMMAND_CALL,
+    COMMAND_MARK,
+    COMMAND_AWAIT
+} command_kind;
+
+typedef struct hd_command {
+    struct hd_command *next; /* in its stream */
+    uint64_t sequence;       /* among all commands */
+    hd_stream stream;
+    command_kind kind;
+    bool started;
+    union {
+        struct {
+            hd_launch launch; /* its id counts launches from 1 */
+            hd_resources needs;
+            uint32_t registers;
+            bool flushed;
+        } kernel;
+        hd_copy copy;
+        struct {
+            void (*function)(void *context, bool reached);
+            void *context;
+        } call;
+        hd_marker *marker;
+    };
+    alignas(16) uint8_t arguments[];
+} hd_command;
+
+typedef struct {
+    hd_command *first, *last;
+    int priority;
+    bool blocking;
+} hd_stream_state;
+
+/* The host, as the machine sees it. */
+typedef struct {
+    hd_component component;
+    hd_in report, notice, copied;
+    hd_out job, copy;
+    hd_gpu *gpu;
+} hd_host;
+
+/* What the host is waiting for. With neither, for all work. */
+typedef struct {
+    const hd_marker *marker;
+    hd_cycle deadline;
+} hd_goal;
+
+struct hd_gpu {
+    hd_config *config;
+    hd_settings settings;
+    unsigned flags;
+    hd_machine machine;
+    hd_host *host;
+    hd_process *process;
+
+    HD_LIST(hd_range) allocations;
+    hd_bounds bounds;
+    uint64_t allocated, capacity;
+    HD_LIST(hd_module *) modules;
+
+    HD_LIST(hd_stream_state) streams;
+    HD_LIST(hd_stream) busy_streams;  /* in the order in which they got work */
+    uint64_t commands, seen_commands; /* queued so far, and by the last tick of the host */
+    uint64_t launches, kernels_ended;
+    hd_command *running[HD_ACCOUNTS]; /* kernels that the distributor has been sent */
+    bool flushes_l2;
+
+    hd_time now; /* on this GPU's own axis, which stands still while the host runs */
+    hd_goal goal;
+    bool paused;
+    hd_cycle sampled; /* the cycle of the last sample */
+    atomic_bool interrupted;
+    hd_error stop; /* HD_OK while the run can go on */
+    const char *stop_reason;
+    bool finished;
+
+    HD_LIST(hd_observer) observers;
+    hd_error observer_failure; /* the first */
+    HD_LIST(char *) warned_places;
+    uint64_t *kernel_counters; /* one kernel's share, for its record */
+};
+
+static inline bool hd_gpu_is_functional(const hd_gpu *gpu)
+{
+    return gpu->flags & HD_GPU_FUNCTIONAL;
+}
+
+/* ---- gpu.c */
+
+/* False, with the reason, once the run has stopped. */
+bool hd_gpu_check_running(const hd_gpu *gpu, hd_error *error);
+
+/* ---- memory.c */
+
+bool hd_memory_check(const hd_gpu *gpu, hd_address address, uint64_t size, hd_error *error);
+/* Does a copy at once, through the back door. */
+void hd_memory_copy_now(hd_gpu *gpu, const hd_copy *copy);
+
+/* ---- streams.c */
+
+/* A zeroed command with room for `argument_bytes`, already at the end of its stream. */
+hd_command *hd_stream_append(hd_gpu *gpu, hd_stream stream, command_kind kind,
+                             size_t argument_bytes, hd_error *error);
+/* Starts every command that may start. Only the host's tick calls this. */
+void hd_streams_advance(hd_gpu *gpu);
+/* Removes the first command of its stream. */
+void hd_stream_retire(hd_gpu *gpu, hd_command *command, bool reached);
+
+/* ---- host.c */
+
+extern const hd_class hd_host_class;
+/* The first reason stands. */
+void hd_host_stop(hd_gpu *gpu, const char *reason, const hd_error *cause);
+void hd_host_stop_interrupted(hd_gpu *gpu);
+
+/* ---- observers.c. Each stops the run if an observer fails. */
+
+void hd_tell_sample(hd_gpu *gpu);
+void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report);
+void hd_tell_warning(hd_gpu *gpu, const char *text);
+void hd_tell_idle(hd_gpu *gpu);

@@ -1,0 +1,282 @@
+/* Wiring. The partitions are the distributor, each copy engine, each cluster, and each DRAM channel
+ * with its L2 slices. Every link between two of them is the crossbar's or the distributor's, so the
+ * shorter of those latencies is the window. */
+#include "platforms/gpu/machine.h"
+
+#include "components/cluster/l1.h"
+#include "components/cluster/sm.h"
+#include "components/distributor/distributor.h"
+#include "components/interconnect/crossbar.h"
+#include "components/memory/copy_engine.h"
+#include "components/memory/dram.h"
+#include "components/memory/l2.h"
+
+/* Where one side of the crossbar sends packets from, and receives them. */
+typedef struct {
+    hd_component *sender, *receiver;
+    const char *output, *input;
+    hd_link link;
+} terminal;
+
+typedef struct {
+    hd_link request, response, miss;
+    const uint64_t *params;
+} cache_plan;
+
+typedef struct {
+    hd_machine *machine;
+    hd_engine *engine;
+    const hd_config *config;
+    hd_settings settings;
+    const hd_clock *core, *interconnect;
+    const uint64_t *sm_params, *crossbar_params;
+    hd_link control, crossbar, from_crossbar;
+    cache_plan l1, constant;
+    terminal *requesters, *slices;
+    size_t requester_count;
+} builder;
+
+static uint64_t get(const builder *b, const char *name)
+{
+    return hd_config_get(b->config, name);
+}
+
+static hd_component *add(const builder *b, const hd_class *type, const hd_clock *clock,
+                         const void *setup)
+{
+    return hd_engine_add(b->engine, type, clock, hd_config_group(b->config, type->name), setup);
+}
+
+static hd_component *append(hd_components *list, hd_component *component)
+{
+    return list->items[list->count++] = component;
+}
+
+static hd_component *add_port(const builder *b, const hd_class *type, hd_route route)
+{
+    return hd_engine_add(b->engine, type, b->interconnect, b->crossbar_params,
+                         &(hd_crossbar_setup){route, b->machine->map});
+}
+
+static void add_distributor(const builder *b)
+{
+    hd_machine *machine = b->machine;
+    hd_distributor_setup setup = {
+        .clusters = (uint32_t)b->settings.gpu.clusters,
+        .sms_per_cluster = (uint32_t)b->settings.cluster.sms,
+        .sm = machine->sm,
+        .limits = {b->settings.limits.max_ctas, b->settings.limits.max_completed_ctas,
+                   b->settings.limits.max_instructions},
+    };
+    hd_engine_open_partition(b->engine);
+    machine->distributor = add(b, &hd_distributor, b->core, &setup);
+    hd_link to_host = {b->control.latency, HD_ACCOUNTS};
+    hd_engine_connect(b->engine, machine->host, "job", machine->distributor, "job", to_host);
+    hd_engine_connect(b->engine, machine->distributor, "report", machine->host, "report", to_host);
+}
+
+static hd_sm_setup sm_setup(const builder *b, size_t index)
+{
+    return (hd_sm_setup){.index = (uint32_t)index,
+                         .sms = b->machine->sms,
+                         .warp_slots = b->machine->sm.warps,
+                         .reports_instructions = b->settings.limits.max_instructions};
+}
+
+static void connect_control(const builder *b, hd_component *sm)
+{
+    enum { NOTICES = 4, REPORTS = 2 * 64 };
+    hd_engine_connect(b->engine, b->machine->distributor, "dispatch", sm, "dispatch", b->control);
+    hd_engine_connect(b->engine, sm, "report", b->machine->distributor, "sm_report",
+                      (hd_link){b->control.latency, hd_min(b->control.depth, REPORTS)});
+    hd_engine_connect(b->engine, sm, "notice", b->machine->host, "notice",
+                      (hd_link){b->control.latency, NOTICES});
+}
+
+static void add_functional_sms(const builder *b)
+{
+    hd_engine_open_partition(b->engine);
+    for (size_t i = 0; i < b->machine->sms; i++)
+        connect_control(b, add(b, &hd_functional_sm, b->core,
+                               &(hd_functional_setup){sm_setup(b, i), b->machine->storage}));
+}
+
+/* A hit takes a cycle in the coalescer, one on the way to the cache, and the rest on the way back.
+ */
+#define CACHE_PLAN(b, name)                                                                   \
+    (cache_plan)                                                                              \
+    {                                                                                         \
+        .request = {1, get(b, name ".request_queue")},                                        \
+        .response = {get(b, name ".latency") - 2, get(b, name ".response_queue")},            \
+        .miss = {1, get(b, name ".miss_queue")}, .params = hd_config_group((b)->config, name) \
+    }
+
+static void add_cache(const builder *b, hd_component *sm, const hd_class *type, hd_return_path path)
+{
+    bool is_l1 = type == &hd_l1;
+    const cache_plan *plan = is_l1 ? &b->l1 : &b->constant;
+    const terminal *port = &b->requesters[path.endpoint];
+    hd_component *cache =
+        append(&b->machine->caches, hd_engine_add(b->engine, type, b->core, plan->params, &path));
+    hd_engine_connect(b->engine, sm, is_l1 ? "l1_request" : "constant_request", cache, "request",
+                      plan->request);
+    hd_engine_connect(b->engine, cache, "response", sm, is_l1 ? "l1_response" : "constant_response",
+                      plan->response);
+    hd_engine_connect(b->engine, cache, "miss", port->sender, "in", plan->miss);
+    hd_engine_connect(b->engine, port->receiver, "out", cache, "fill", b->from_crossbar);
+}
+
+static void add_cluster(builder *b)
+{
+    hd_return_path path = {.endpoint = (uint16_t)b->requester_count++};
+    hd_engine_open_partition(b->engine);
+    hd_component *sms[UINT8_MAX];
+    for (size_t i = 0; i < b->settings.cluster.sms; i++) {
+        hd_sm_setup setup = sm_setup(b, path.endpoint * b->settings.cluster.sms + i);
+        sms[i] = hd_engine_add(b->engine, &hd_sm, b->core, b->sm_params, &setup);
+        connect_control(b, sms[i]);
+    }
+    terminal *port = &b->requesters[path.endpoint];
+    *port = (terminal){.output = "out", .input = "in", .link = b->crossbar};
+    port->sender = add_port(b, &hd_crossbar_input, HD_ROUTE_BY_ADDRESS);
+    port->receiver = add_port(b, &hd_crossbar_output, HD_ROUTE_BY_CLIENT);
+    for (size_t i = 0; i < b->settings.cluster.sms; i++) {
+        add_cache(b, sms[i], &hd_l1, path);
+        path.client++;
+        add_cache(b, sms[i], &hd_constant_cache, path);
+        path.client++;
+    }
+}
+
+static void add_copy_engine(builder *b)
+{
+    hd_machine *machine = b->machine;
+    hd_copy_setup setup = {machine->map, (uint16_t)b->requester_count++};
+    hd_engine_open_partition(b->engine);
+    hd_component *engine =
+        append(&machine->copy_engines, add(b, &hd_copy_engine, b->interconnect, &setup));
+    b->requesters[setup.endpoint] = (terminal){
+        engine, engine, "request", "response", {b->crossbar.latency, get(b, "copy.queue")}};
+    hd_engine_connect(b->engine, machine->host, "copy", engine, "job",
+                      (hd_link){b->control.latency, HD_ACCOUNTS});
+    hd_engine_connect(b->engine, engine, "done", machine->host, "copied",
+                      (hd_link){b->crossbar.latency, HD_ACCOUNTS});
+}
+
+static void add_channel(const builder *b)
+{
+    hd_machine *machine = b->machine;
+    hd_link response = {get(b, "l2.latency"), get(b, "l2.response_queue")};
+    hd_link miss = {1, get(b, "l2.miss_queue")};
+    hd_link fill = {get(b, "dram.latency"), get(b, "dram.return_queue")};
+    hd_engine_open_partition(b->engine);
+    hd_component *dram = append(&machine->channels,
+                                add(b, &hd_dram, hd_engine_clock(b->engine, b->settings.clock.dram),
+                                    &(hd_dram_setup){machine->map, machine->storage}));
+    for (size_t i = 0; i < machine->map.slices_per_channel; i++) {
+        hd_l2_setup setup = {machine->map, (uint32_t)machine->slices.count};
+        hd_component *l2 =
+            append(&machine->slices,
+                   add(b, &hd_l2, hd_engine_clock(b->engine, b->settings.clock.l2), &setup));
+        terminal *port = &b->slices[setup.slice];
+        *port = (terminal){.output = "out", .input = "in", .link = b->crossbar};
+        port->sender = add_port(b, &hd_crossbar_input, HD_ROUTE_BY_ENDPOINT);
+        port->receiver = add_port(b, &hd_crossbar_output, HD_ROUTE_STRAIGHT);
+        hd_engine_connect(b->engine, port->receiver, "out", l2, "request", b->from_crossbar);
+        hd_engine_connect(b->engine, l2, "response", port->sender, "in", response);
+        hd_engine_connect(b->engine, l2, "miss", dram, "request", miss);
+        hd_engine_connect(b->engine, dram, "response", l2, "fill", fill);
+    }
+}
+
+static void connect_all(hd_engine *engine, const terminal *from, size_t from_count,
+                        const terminal *to, size_t to_count)
+{
+    for (size_t i = 0; i < from_count; i++)
+        for (size_t j = 0; j < to_count; j++)
+            hd_engine_connect(engine, from[i].sender, from[i].output, to[j].receiver, to[j].input,
+                              from[i].link);
+}
+
+static bool make_room(hd_machine *machine, hd_components *list, size_t count)
+{
+    list->items = hd_arena_alloc(&machine->arena, count, sizeof(hd_component *));
+    return list->items;
+}
+
+static bool add_timed_parts(builder *b)
+{
+    hd_machine *machine = b->machine;
+    size_t channels = get(b, "dram.channels"), copy_engines = get(b, "copy.engines");
+    b->requesters =
+        hd_arena_alloc(&machine->arena, b->settings.gpu.clusters + copy_engines, sizeof(terminal));
+    b->slices = hd_arena_alloc(&machine->arena, machine->map.slices, sizeof(terminal));
+    if (!b->requesters || !b->slices ||
+        !make_room(machine, &machine->caches, 2 * (size_t)machine->sms) ||
+        !make_room(machine, &machine->slices, machine->map.slices) ||
+        !make_room(machine, &machine->channels, channels) ||
+        !make_room(machine, &machine->copy_engines, copy_engines))
+        return false;
+    b->interconnect = hd_engine_clock(b->engine, b->settings.clock.interconnect);
+    b->sm_params = hd_config_group(b->config, "sm");
+    b->crossbar_params = hd_config_group(b->config, "crossbar");
+    b->crossbar = (hd_link){get(b, "crossbar.latency"), get(b, "crossbar.input_queue")};
+    b->from_crossbar = (hd_link){1, get(b, "crossbar.output_queue")};
+    b->l1 = CACHE_PLAN(b, "l1");
+    b->constant = CACHE_PLAN(b, "constant");
+
+    for (size_t i = 0; i < b->settings.gpu.clusters; i++)
+        add_cluster(b);
+    for (size_t i = 0; i < channels; i++)
+        add_channel(b);
+    for (size_t i = 0; i < copy_engines; i++)
+        add_copy_engine(b);
+    connect_all(b->engine, b->requesters, b->requester_count, b->slices, machine->map.slices);
+    connect_all(b->engine, b->slices, machine->map.slices, b->requesters, b->requester_count);
+    return true;
+}
+
+static void take_measurements(hd_machine *machine, const builder *b)
+{
+    machine->sms = (uint32_t)(b->settings.gpu.clusters * b->settings.cluster.sms);
+    machine->sm = (hd_resources){.blocks = (uint32_t)get(b, "sm.max_ctas"),
+                                 .warps = (uint32_t)get(b, "sm.max_warps"),
+                                 .registers = (uint32_t)get(b, "sm.registers"),
+                                 .shared_bytes = (uint32_t)get(b, "sm.shared_memory")};
+    uint32_t per_channel = (uint32_t)get(b, "l2.slices_per_channel");
+    machine->map = (hd_address_map){.slices = per_channel * (uint32_t)get(b, "dram.channels"),
+                                    .slices_per_channel = per_channel,
+                                    .interleave_bits = hd_lowest_bit(get(b, "l2.interleave"))};
+}
+
+bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned flags,
+                      const hd_class *host, const void *host_setup, hd_error *error)
+{
+    machine->engine = hd_engine_new(flags & HD_GPU_LOCKSTEP);
+    machine->storage = hd_arena_alloc(&machine->arena, 1, sizeof *machine->storage);
+    if (!machine->engine || !machine->storage)
+        return hd_fail_no_memory(error);
+    builder b = {.machine = machine,
+                 .engine = machine->engine,
+                 .config = config,
+                 .settings = hd_settings_of(config)};
+    take_measurements(machine, &b);
+    b.core = machine->core_clock = hd_engine_clock(b.engine, b.settings.clock.core);
+    b.control = (hd_link){get(&b, "distributor.latency"), get(&b, "distributor.queue")};
+
+    machine->host = hd_engine_add(b.engine, host, b.core, NULL, host_setup);
+    add_distributor(&b);
+    if (flags & HD_GPU_FUNCTIONAL)
+        add_functional_sms(&b);
+    else if (!add_timed_parts(&b))
+        return hd_fail_no_memory(error);
+    return hd_engine_start(b.engine, error);
+}
+
+void hd_machine_free(hd_machine *machine)
+{
+    hd_engine_free(machine->engine);
+    if (machine->storage)
+        hd_storage_free(machine->storage);
+    hd_arena_free(&machine->arena);
+}

@@ -1,0 +1,39 @@
+/* The hardware: components built from a configuration, wired to each other and to a host. */
+#pragma once
+
+#include "components/address_map.h"
+#include "components/control.h"
+#include "components/memory/storage.h"
+#include "platforms/gpu/settings.h"
+#include "ports/engine.h"
+
+typedef struct {
+    hd_component **items;
+    size_t count;
+} hd_components;
+
+typedef struct {
+    hd_engine *engine;
+    hd_arena arena;
+    hd_storage *storage;
+    const hd_clock *core_clock;
+    hd_address_map map;
+    hd_resources sm;
+    uint32_t sms;
+    hd_component *host, *distributor;
+    /* All empty in a functional machine. */
+    hd_components caches, slices, channels, copy_engines;
+} hd_machine;
+
+/* The host is a component outside all partitions, with the ports job, report, notice, copy and
+ * copied. `flags` are those of hd_gpu_new. On failure the machine must still be freed. */
+bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned flags,
+                      const hd_class *host, const void *host_setup, hd_error *error);
+void hd_machine_free(hd_machine *machine);
+
+/* ---- The back door, for the host alone. */
+
+/* Reads or writes memory as it is now, whichever cache or port holds the latest copy. */
+void hd_machine_patch(const hd_machine *machine, const hd_patch *patch);
+/* Before a kernel: brings up to date the L1s that keep their tags. */
+void hd_machine_refresh_caches(hd_machine *machine);

@@ -1,0 +1,59 @@
+/* The parameters that belong to the GPU as a whole, and to no component. */
+#pragma once
+
+#include "platforms/config/config.h"
+
+#define GPU_PARAMS(X) /* name, unit, default, min, max, help */                       \
+    X(clusters, "cluster", 80, 1, 2048, "Clusters, each with a port to the crossbar") \
+    X(compute_capability, "number", 70, 30, 200, "What CUDA programs are told: 70 for 7.0")
+
+#define CLUSTER_PARAMS(X) X(sms, "SM", 1, 1, 64, "SMs in each cluster")
+
+#define CLOCK_PARAMS(X)                                                                       \
+    X(core, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "SMs, L1 and the distributor")       \
+    X(interconnect, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "Crossbar and copy engines") \
+    X(l2, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "L2 slices")                           \
+    X(dram, "Hz", 877 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "DRAM commands")
+
+#define MEMORY_PARAMS(X)                                                                       \
+    X(stack_size, "byte", 4 * HD_KIB, 0, 512 * HD_KIB,                                         \
+      "Each thread's stack, in kernels that recurse")                                          \
+    X(strict_bounds, "bool", 0, 0, 1,                                                          \
+      "Fault on any access outside an allocation; otherwise near misses, which hardware lets " \
+      "pass, warn")
+
+#define HOST_PARAMS(X)                          \
+    X(query_step, "cycle", 1000, 1, 1000000000, \
+      "Time that passes when a program asks whether work is done")
+
+#define LIMITS_PARAMS(X)                                                                       \
+    X(max_cycles, "cycle", 0, 0, UINT64_C(1) << 43, "Stop on this cycle; timing mode only")    \
+    X(max_instructions, "instruction", 0, 0, INT64_MAX,                                        \
+      "Stop soon after this many thread instructions")                                         \
+    X(max_ctas, "block", 0, 0, INT64_MAX, "Dispatch this many blocks, let them end, and stop") \
+    X(max_completed_ctas, "block", 0, 0, INT64_MAX,                                            \
+      "Stop when one kernel has completed this many and has more")                             \
+    X(max_kernels, "kernel", 0, 0, INT64_MAX, "Stop when the first so many launches have ended")
+
+#define STATS_PARAMS(X) \
+    X(interval, "cycle", 1000, 1, UINT64_C(1) << 40, "Between samples of the counters")
+
+#define HD_SETTINGS(X) /* group, its parameters, help */                \
+    X(gpu, GPU_PARAMS, "The GPU as a whole")                            \
+    X(cluster, CLUSTER_PARAMS, "A cluster of SMs")                      \
+    X(clock, CLOCK_PARAMS, "Clock domains")                             \
+    X(memory, MEMORY_PARAMS, "Device memory, as kernels see it")        \
+    X(host, HOST_PARAMS, "The host; cycles are those of clock.core")    \
+    X(limits, LIMITS_PARAMS, "Limits that end a run early; 0 for none") \
+    X(stats, STATS_PARAMS, "Statistics")
+
+#define HD_SETTINGS_MEMBER(group, LIST, help) \
+    struct {                                  \
+        LIST(HD_FIELD)                        \
+    } group;
+
+typedef struct {
+    HD_SETTINGS(HD_SETTINGS_MEMBER)
+} hd_settings;
+
+hd_settings hd_settings_of(const hd_config *config);

@@ -1,0 +1,255 @@
+/* Streams: queues of commands, each of which starts when the one before it is done. */
+#include "platforms/gpu/gpu_state.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool hd_stream_new(hd_gpu *gpu, int priority, bool blocking, hd_stream *stream, hd_error *error)
+{
+    *stream = (hd_stream)gpu->streams.count;
+    return hd_list_push(&gpu->streams,
+                        (hd_stream_state){.priority = priority, .blocking = blocking}) ||
+           hd_fail_no_memory(error);
+}
+
+bool hd_stream_idle(const hd_gpu *gpu, hd_stream stream)
+{
+    return stream >= gpu->streams.count || !gpu->streams.items[stream].first;
+}
+
+hd_command *hd_stream_append(hd_gpu *gpu, hd_stream stream, command_kind kind,
+                             size_t argument_bytes, hd_error *error)
+{
+    if (!hd_gpu_check_running(gpu, error))
+        return NULL;
+    if (stream >= gpu->streams.count) {
+        hd_error_set(error, HD_ERROR_INPUT, "there is no stream %" PRIu32 "; create it first",
+                     stream);
+        return NULL;
+    }
+    hd_stream_state *state = &gpu->streams.items[stream];
+    hd_command *command = calloc(1, sizeof *command + argument_bytes);
+    if (!command || (!state->first && !hd_list_push(&gpu->busy_streams, stream))) {
+        free(command);
+        (void)hd_fail_no_memory(error);
+        return NULL;
+    }
+    command->sequence = gpu->commands++;
+    command->stream = stream;
+    command->kind = kind;
+    *(state->first ? &state->last->next : &state->first) = command;
+    state->last = command;
+    return command;
+}
+
+void hd_stream_retire(hd_gpu *gpu, hd_command *command, bool reached)
+{
+    hd_stream_state *state = &gpu->streams.items[command->stream];
+    state->first = command->next;
+    if (!state->first) {
+        hd_stream *busy = gpu->busy_streams.items;
+        size_t at = 0;
+        while (busy[at] != command->stream)
+            at++;
+        memmove(&busy[at], &busy[at + 1], (--gpu->busy_streams.count - at) * sizeof *busy);
+    }
+    if (command->kind == COMMAND_CALL)
+        command->call.function(command->call.context, reached);
+    if (command->kind == COMMAND_MARK || command->kind == COMMAND_AWAIT)
+        hd_marker_free(command->marker);
+    free(command);
+}
+
+/* ---- Queueing */
+
+static bool queue_copy(hd_gpu *gpu, hd_stream stream, hd_copy copy, hd_error *error)
+{
+    bool writes = copy.kind != HD_COPY_OUT,
+         reads = copy.kind == HD_COPY_OUT || copy.kind == HD_COPY_WITHIN;
+    if (!hd_gpu_check_running(gpu, error) ||
+        (writes && !hd_memory_check(gpu, copy.to, copy.size, error)) ||
+        (reads && !hd_memory_check(gpu, copy.from, copy.size, error)))
+        return false;
+    if (!copy.size)
+        return true;
+    hd_command *command = hd_stream_append(gpu, stream, COMMAND_COPY, 0, error);
+    if (command)
+        command->copy = copy;
+    return command;
+}
+
+bool hd_stream_copy_in(hd_gpu *gpu, hd_stream stream, hd_address to, const void *from,
+                       uint64_t size, hd_error *error)
+{
+    return queue_copy(gpu, stream,
+                      (hd_copy){.kind = HD_COPY_IN, .to = to, .host_from = from, .size = size},
+                      error);
+}
+
+bool hd_stream_copy_out(hd_gpu *gpu, hd_stream stream, void *to, hd_address from, uint64_t size,
+                        hd_error *error)
+{
+    return queue_copy(gpu, stream,
+                      (hd_copy){.kind = HD_COPY_OUT, .host_to = to, .from = from, .size = size},
+                      error);
+}
+
+bool hd_stream_copy(hd_gpu *gpu, hd_stream stream, hd_address to, hd_address from, uint64_t size,
+                    hd_error *error)
+{
+    return queue_copy(gpu, stream,
+                      (hd_copy){.kind = HD_COPY_WITHIN, .to = to, .from = from, .size = size},
+                      error);
+}
+
+bool hd_stream_fill(hd_gpu *gpu, hd_stream stream, hd_address to, uint8_t byte, uint64_t size,
+                    hd_error *error)
+{
+    return queue_copy(gpu, stream,
+                      (hd_copy){.kind = HD_COPY_FILL, .to = to, .byte = byte, .size = size}, error);
+}
+
+bool hd_stream_call(hd_gpu *gpu, hd_stream stream, void (*function)(void *context, bool reached),
+                    void *context, hd_error *error)
+{
+    hd_command *command = hd_stream_append(gpu, stream, COMMAND_CALL, 0, error);
+    if (command) {
+        command->call.function = function;
+        command->call.context = context;
+    }
+    return command;
+}
+
+static bool queue_marker(hd_gpu *gpu, hd_stream stream, command_kind kind, hd_marker *marker,
+                         hd_error *error)
+{
+    hd_command *command = hd_stream_append(gpu, stream, kind, 0, error);
+    if (command) {
+        command->marker = marker;
+        marker->references++;
+    }
+    return command;
+}
+
+hd_marker *hd_stream_mark(hd_gpu *gpu, hd_stream stream, hd_error *error)
+{
+    hd_marker *marker = calloc(1, sizeof *marker);
+    if (marker ? !queue_marker(gpu, stream, COMMAND_MARK, marker, error)
+               : !hd_fail_no_memory(error)) {
+        free(marker);
+        return NULL;
+    }
+    marker->references++;
+    return marker;
+}
+
+bool hd_stream_await(hd_gpu *gpu, hd_stream stream, hd_marker *marker, hd_error *error)
+{
+    return queue_marker(gpu, stream, COMMAND_AWAIT, marker, error);
+}
+
+bool hd_marker_reached(const hd_marker *marker, uint64_t *picoseconds)
+{
+    if (marker->reached && picoseconds)
+        *picoseconds = marker->time;
+    return marker->reached;
+}
+
+void hd_marker_free(hd_marker *marker)
+{
+    if (marker && --marker->references == 0)
+        free(marker);
+}
+
+/* ---- Starting */
+
+static bool held_by_default_stream_rule(const hd_gpu *gpu, const hd_command *command)
+{
+    const hd_stream_state *streams = gpu->streams.items;
+    if (command->stream != 0)
+        return streams[command->stream].blocking && streams[0].first &&
+               streams[0].first->sequence < command->sequence;
+    for (size_t i = 0; i < gpu->busy_streams.count; i++) {
+        const hd_stream_state *other = &streams[gpu->busy_streams.items[i]];
+        if (other->blocking && other->first->sequence < command->sequence)
+            return true;
+    }
+    return false;
+}
+
+static void send_copy(hd_gpu *gpu, hd_command *command, hd_copy copy)
+{
+    if (!hd_can_send(&gpu->host->copy))
+        return;
+    size_t direction = copy.kind == HD_COPY_IN ? 0 : copy.kind == HD_COPY_OUT ? 1 : 2;
+    copy.ticket = command;
+    *(hd_copy *)hd_send_to(&gpu->host->copy, direction % gpu->machine.copy_engines.count, 0) = copy;
+    command->started = true;
+}
+
+static void send_kernel(hd_gpu *gpu, hd_command *command)
+{
+    uint64_t most = gpu->settings.limits.max_kernels;
+    if (most && command->kernel.launch.id > most)
+        return;
+    if (gpu->flushes_l2 && !command->kernel.flushed) {
+        send_copy(gpu, command, (hd_copy){.kind = HD_COPY_FLUSH});
+        return;
+    }
+    size_t account = HD_NO_ACCOUNT + 1;
+    while (account < HD_ACCOUNTS && gpu->running[account])
+        account++;
+    if (account == HD_ACCOUNTS || !hd_can_send(&gpu->host->job))
+        return;
+    /* Write-backs may have been charged to the account after its last kernel ended. */
+    hd_engine_close_account(gpu->machine.engine, (hd_account)account, gpu->kernel_counters);
+    hd_machine_refresh_caches(&gpu->machine);
+    *(hd_job *)hd_send(&gpu->host->job) =
+        (hd_job){.launch = &command->kernel.launch,
+                 .needs = command->kernel.needs,
+                 .priority = gpu->streams.items[command->stream].priority,
+                 .account = (hd_account)account};
+    gpu->running[account] = command;
+    command->started = true;
+}
+
+/* Returns whether the command is done already. */
+static bool start(hd_gpu *gpu, hd_command *command)
+{
+    switch (command->kind) {
+    case COMMAND_LAUNCH:
+        send_kernel(gpu, command);
+        return false;
+    case COMMAND_COPY:
+        if (hd_gpu_is_functional(gpu))
+            hd_memory_copy_now(gpu, &command->copy);
+        else
+            send_copy(gpu, command, command->copy);
+        return hd_gpu_is_functional(gpu);
+    case COMMAND_MARK:
+        command->marker->reached = true;
+        command->marker->time = gpu->now;
+        return true;
+    case COMMAND_AWAIT:
+        return command->marker->reached;
+    default:
+        return true;
+    }
+}
+
+void hd_streams_advance(hd_gpu *gpu)
+{
+    for (bool progress = true; progress;) {
+        progress = false;
+        for (size_t i = 0; i < gpu->busy_streams.count;) {
+            hd_command *command = gpu->streams.items[gpu->busy_streams.items[i]].first;
+            if (!command->started && !held_by_default_stream_rule(gpu, command) &&
+                start(gpu, command)) {
+                hd_stream_retire(gpu, command, true);
+                progress = true;
+            } else {
+                i++;
+            }
+        }
+    }
+}
