@@ -28,7 +28,8 @@ static cudaError_t check_shared(hd_cuda *cuda, const hd_cuda_function *function,
         return cudaSuccess;
     hd_error error;
     hd_error_set(&error, HD_ERROR_LAUNCH_SHARED,
-                 "cannot launch %s: it asks for %" PRIu64 " bytes of dynamic shared memory and may "
+                 "kernel %s cannot be launched: it asks for %" PRIu64
+                 " bytes of dynamic shared memory and may "
                  "have %" PRIu64 ". Raise cudaFuncAttributeMaxDynamicSharedMemorySize with "
                  "cudaFuncSetAttribute",
                  function->kernel->name, bytes, allowed);
@@ -51,6 +52,7 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
         .block = {blockDim.x, blockDim.y, blockDim.z},
         .dynamic_shared_bytes = sharedMem,
         .arguments = (const void *const *)args,
+        .stack_bytes = (uint32_t)hd_cuda_limit(cuda, cudaLimitStackSize),
     };
     hd_error error;
     return hd_stream_launch(cuda->gpu, queue, &request, &error) ? cudaSuccess

@@ -36,6 +36,7 @@ typedef struct {
     hd_dim grid, block;
     uint64_t dynamic_shared_bytes;
     const void *const *arguments; /* one for each of the kernel's parameters; copied */
+    uint32_t stack_bytes;         /* for each thread; 0 means memory.stack_size */
 } hd_launch_request;
 
 bool hd_stream_launch(hd_gpu *gpu, hd_stream stream, const hd_launch_request *request,

@@ -127,8 +127,10 @@ uint32_t hd_gpu_resident_blocks(const hd_gpu *gpu, const hd_kernel *kernel, uint
     return hd_blocks_that_fit(needs, gpu->machine.sm);
 }
 
-static bool map_local_memory(hd_gpu *gpu, const hd_kernel *kernel, uint32_t *bytes, hd_error *error)
+static bool map_local_memory(hd_gpu *gpu, const hd_launch_request *request, uint32_t *bytes,
+                             hd_error *error)
 {
+    const hd_kernel *kernel = request->kernel;
     uint64_t stride = hd_local_stride(gpu->machine.sms, gpu->machine.sm.warps);
     /* The coalescer tells lines apart by 32 bits. */
     uint64_t most = hd_min(MAX_LOCAL_BYTES, (HD_LINE * hd_bit(32)) / stride * sizeof(uint32_t));
@@ -137,7 +139,9 @@ static bool map_local_memory(hd_gpu *gpu, const hd_kernel *kernel, uint32_t *byt
                        "a thread needs %" PRIu32 " bytes of local memory, but may "
                        "have %" PRIu64 "; use smaller local arrays",
                        kernel->local_bytes, most);
-    uint64_t stack = kernel->needs_stack ? gpu->settings.memory.stack_size : 0;
+    uint64_t stack = request->stack_bytes ? request->stack_bytes : gpu->settings.memory.stack_size;
+    if (!kernel->needs_stack)
+        stack = 0;
     *bytes = (uint32_t)hd_min(hd_round_up(kernel->local_bytes + stack, HD_MAX_LANE_BYTES), most);
     return hd_storage_map(gpu->machine.storage,
                           (hd_range){HD_LOCAL_BASE, *bytes / sizeof(uint32_t) * stride}) ||
@@ -155,7 +159,7 @@ bool hd_stream_launch(hd_gpu *gpu, hd_stream stream, const hd_launch_request *re
     if (!check_shape(request, error) ||
         !find_needs(gpu, kernel, (uint32_t)hd_dim_count(request->block),
                     request->dynamic_shared_bytes, &needs, error) ||
-        !map_local_memory(gpu, kernel, &local_bytes, error)) {
+        !map_local_memory(gpu, request, &local_bytes, error)) {
         hd_error_prepend(error, "kernel %s cannot be launched: ", kernel->name);
         return false;
     }
@@ -185,8 +189,8 @@ bool hd_module_launch(hd_module *module, const char *kernel, hd_dim grid, hd_dim
                       uint32_t shared_bytes, const void *const *arguments, size_t argument_count,
                       hd_error *error)
 {
-    hd_launch_request request = {hd_ptx_kernel(module->ptx, kernel, error), grid, block,
-                                 shared_bytes, arguments};
+    hd_launch_request request = {
+        hd_ptx_kernel(module->ptx, kernel, error), grid, block, shared_bytes, arguments, 0};
     if (!request.kernel)
         return false;
     if (argument_count != request.kernel->parameter_count)
