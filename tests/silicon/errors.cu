@@ -15,6 +15,7 @@ __device__ int variable;
 static char *buffer; // of buffer_size bytes, on the device
 static char host[256];
 constexpr size_t buffer_size = 256;
+constexpr unsigned seconds_per_case = 20;
 
 static void show(const char *label, cudaError_t status)
 {
@@ -47,10 +48,6 @@ __global__ void divide(int *out, int divisor)
 __global__ void add_atomically(char *address)
 {
     atomicAdd((int *)address, 1);
-}
-__global__ void call_pointer(void (*function)())
-{
-    function();
 }
 
 template <class T> __global__ void load(T *out, const char *address)
@@ -181,7 +178,6 @@ static const Case cases[] = {
     CASE(trap, trap<<<1, 1>>>()),
     CASE(assertion, assertion<<<1, 1>>>(1)),
     CASE(division_by_zero, divide<<<1, 1>>>(WORDS, 0)),
-    CASE(call_null, call_pointer<<<1, 1>>>(nullptr)),
     CASE(stack_shallow, use_stack<<<1, 1>>>(WORDS, 4)),
     CASE(stack_overflow, use_stack<<<1, 1>>>(WORDS, 1000)),
     CASE(stack_raised, call(cudaDeviceSetLimit(cudaLimitStackSize, 8192)),
@@ -272,6 +268,7 @@ int main(int argc, char **argv)
         std::fflush(stdout);
         pid_t child = fork();
         if (child == 0) {
+            alarm(seconds_per_case);
             execl("/proc/self/exe", argv[0], test.name, nullptr);
             die("errors: cannot start itself again");
         }

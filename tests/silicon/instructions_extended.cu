@@ -7,9 +7,10 @@
 namespace kind
 {
 constexpr Kind f16{Kind::any, 16, 5, 1}, f16x2{Kind::any, 16, 5, 2};
-constexpr Kind bf16{Kind::any, 16, 8, 1}, bf16x2{Kind::any, 16, 8, 2};
-constexpr Kind e4m3x4{Kind::any, 8, 4, 4}, e5m2x4{Kind::any, 8, 5, 4};
-constexpr Kind b8x2{Kind::any, 8, 0, 2}, b8x4{Kind::any, 8, 0, 4}, b16x2{Kind::any, 16, 0, 2};
+[[maybe_unused]] constexpr Kind bf16{Kind::any, 16, 8, 1}, bf16x2{Kind::any, 16, 8, 2};
+[[maybe_unused]] constexpr Kind e4m3x4{Kind::any, 8, 4, 4}, e5m2x4{Kind::any, 8, 5, 4};
+[[maybe_unused]] constexpr Kind b8x2{Kind::any, 8, 0, 2}, b8x4{Kind::any, 8, 0, 4},
+    b16x2{Kind::any, 16, 0, 2};
 } // namespace kind
 
 #define REGISTER_f16 REGISTER_b16

@@ -313,8 +313,14 @@ static void probe_atomics()
     unsigned *words = (unsigned *)arena();
     report("atomic.shared_latency", 1, "cycles",
            [&] { return step_cycles(1, atomics<true, true>, words, 1); });
-    report("atomic.global_latency", 1, "cycles",
-           [&] { return step_cycles(1, atomics<false, true>, words, 1); });
+    // The distance to an address's L2 slice varies, so take the mean over many.
+    const int addresses = full ? 64 : 4;
+    report("atomic.global_latency", 1, "cycles", [&] {
+        double sum = 0;
+        for (int i = 0; i < addresses; i++)
+            sum += step_cycles(1, atomics<false, true>, words + i * 1056, 1);
+        return sum / addresses;
+    });
     for (int stride : {0, 1})
         report("atomic.shared_interval_by_stride", stride, "cycles",
                [&] { return step_cycles(32 * busy_warps, atomics<true, false>, words, stride); });

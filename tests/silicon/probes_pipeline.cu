@@ -7,18 +7,22 @@ constexpr int independent_chains = 8, busy_warps = 16, sub_cores = 4;
 template <class Op, int chains>
 __global__ __launch_bounds__(32 * busy_warps) void run_chains(Result *result, int rounds)
 {
-    typename Op::Register state[chains][6];
-    for (int chain = 0; chain < chains; chain++)
-        for (int i = 0; i < 6; i++)
-            state[chain][i] = ((volatile uint64_t *)result->sink)[threadIdx.x];
+    // Chains share their other operands, as real loops do, which spares the register file's ports.
+    typename Op::Register state[chains][4], common[6];
+    const volatile uint64_t *seed = result->sink + threadIdx.x;
+    for (auto &chain : state)
+        for (auto &value : chain)
+            value = *seed;
+    for (auto &value : common)
+        value = *seed;
     time_block(result, 1, rounds, [&] {
 #pragma unroll
         for (int step = 0; step < Op::steps; step++)
-            Op::step(state[step % chains]);
+            Op::step(state[step % chains], common);
     });
-    for (int chain = 0; chain < chains; chain++)
-        for (int i = 0; i < 4; i++)
-            result->sink[threadIdx.x] ^= state[chain][i];
+    for (auto &chain : state)
+        for (auto value : chain)
+            result->sink[threadIdx.x] ^= value;
 }
 
 __global__ void fill_sink(Result *result, uint64_t value)
@@ -47,33 +51,34 @@ template <class Op> void measure(const char *latency, const char *interval, uint
 
 static std::vector<void (*)()> classes;
 
-#define CLASS(name, Type, step_count, seed, ...)             \
-    struct Op_##name {                                       \
-        using Register = Type;                               \
-        static constexpr int steps = step_count;             \
-        static __device__ __forceinline__ void step(Type *r) \
-        {                                                    \
-            __VA_ARGS__;                                     \
-        }                                                    \
-    };                                                       \
-    static const bool added_##name = classes.emplace_back(   \
+#define CLASS(name, Type, step_count, seed, ...)                                 \
+    struct Op_##name {                                                           \
+        using Register = Type;                                                   \
+        static constexpr int steps = step_count;                                 \
+        static __device__ __forceinline__ void step(Type *r, const Type *common) \
+        {                                                                        \
+            __VA_ARGS__;                                                         \
+        }                                                                        \
+    };                                                                           \
+    static const bool added_##name = classes.emplace_back(                       \
         [] { measure<Op_##name>(#name ".latency", #name ".interval", seed); })
 
 // %0 and %1 change places after each step, which keeps the assembler from merging two steps.
-#define SCALAR(name, Type, constraint, steps, seed, text)     \
-    CLASS(name, Type, steps, seed, Type x = r[0];             \
-          asm volatile("{ " text " }"                         \
-                       : "+" constraint(x)                    \
-                       : constraint(r[1]), constraint(r[2])); \
+#define SCALAR(name, Type, constraint, steps, seed, text)          \
+    CLASS(name, Type, steps, seed, Type x = r[0];                  \
+          asm volatile("{ " text " }"                              \
+                       : "+" constraint(x)                         \
+                       : constraint(r[1]), constraint(common[0])); \
           r[0] = r[1]; r[1] = x)
 #define WORD(name, steps, seed, text) SCALAR(name, uint32_t, "r", steps, seed, text)
 #define DOUBLE_WORD(name, steps, seed, text) SCALAR(name, uint64_t, "l", steps, seed, text)
-#define MMA(name, Type, constraint, text)                                                  \
-    CLASS(name, Type, short_loop, 0,                                                       \
-          asm volatile("mma.sync.aligned" text ";"                                         \
-                       : "+" constraint(r[0]), "+" constraint(r[1]), "+" constraint(r[2]), \
-                         "+" constraint(r[3])                                              \
-                       : constraint(r[4]), constraint(r[5])))
+#define MMA(name, Type, constraint, text)                                                     \
+    CLASS(name, Type, long_loop, 0,                                                           \
+          asm volatile("mma.sync.aligned" text ";"                                            \
+                       : "+" constraint(r[0]), "+" constraint(r[1]), "+" constraint(r[2]),    \
+                         "+" constraint(r[3])                                                 \
+                       : constraint(common[0]), constraint(common[1]), constraint(common[2]), \
+                         constraint(common[3]), constraint(common[4]), constraint(common[5])))
 
 // Instructions that expand to long sequences get a short loop, to stay in the instruction cache.
 constexpr int long_loop = 256, short_loop = 32;
@@ -117,9 +122,9 @@ WORD(setp_vote, long_loop, 1,
      ".reg .pred p; setp.ne.u32 p, %1, %2; vote.sync.ballot.b32 %0, p, -1;");
 WORD(match_any, short_loop, 1, "match.any.sync.b32 %0, %1, -1;");
 MMA(mma_m16n8k8_f32_f16, uint32_t, "r",
-    ".m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%4}, {%0, %1, %2, %3}");
+    ".m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%8}, {%0, %1, %2, %3}");
 #if __CUDA_ARCH_LIST__ >= 800
-#define WIDE_OPERANDS " {%0, %1, %2, %3}, {%4, %5, %4, %5}, {%4, %5}, {%0, %1, %2, %3}"
+#define WIDE_OPERANDS " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3}"
 WORD(redux, short_loop, 1, "redux.sync.add.u32 %0, %1, -1;");
 MMA(mma_m16n8k16_f32_f16, uint32_t, "r", ".m16n8k16.row.col.f32.f16.f16.f32" WIDE_OPERANDS);
 MMA(mma_m16n8k8_f32_tf32, uint32_t, "r", ".m16n8k8.row.col.f32.tf32.tf32.f32" WIDE_OPERANDS);
