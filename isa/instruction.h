@@ -33,14 +33,14 @@ enum { HD_BANK_WARP, HD_BANK_BLOCK, HD_BANK_KERNEL, HD_BANKS };
 
 typedef struct {
     hd_op base;
-    uint16_t guard;                 /* where the guard is in the warp; `active` if there is none */
+    uint16_t guard; /* where the guard is in the warp; `active` if there is none */
     bool guard_negated;
     uint8_t counted, folded;        /* base.instructions: this one (0 or 1), and unguarded others */
     uint8_t types[2];               /* hd_types: the first two that the instruction names */
     uint8_t choice[HD_MAX_CHOICES]; /* see hd_form.pattern */
     hd_operand operands[HD_MAX_OPERANDS];
-    int64_t offset;     /* added to the address operand */
-    const void *detail; /* the family's own, such as where a branch leads */
+    int64_t offset;                 /* added to the address operand */
+    const void *detail;             /* the family's own, such as where a branch leads */
     const struct hd_origin *origin; /* in the CUDA source, or NULL */
 } hd_instruction;
 

@@ -1,9 +1,207 @@
-/* mov, and conversions between address spaces. */
-#include "isa/instruction.h"
+/* mov, special registers and address spaces. Rows in angle brackets are lowering's own. */
+#include "isa/run/paths.h"
+
+HD_HANDLER(move_predicate)
+{
+    hd_write_predicate(warp, op, 0, lanes, hd_read_predicate(warp, op, 1));
+}
 
 HD_HANDLER(move_32)
 {
-    hd_write32(warp, op, 0, lanes, hd_read32(warp, op, 1));
+    hd_row32 d = *hd_read32(warp, op, 1);
+    hd_write32(warp, op, 0, lanes, &d);
 }
 
-HD_FAMILY(move, HD_FORM("mov.b32|u32|s32|f32", "=T T", move_32, INT, 1, 1));
+HD_HANDLER(move_64)
+{
+    hd_row64 d = *hd_read64(warp, op, 1);
+    hd_write64(warp, op, 0, lanes, &d);
+}
+
+HD_HANDLER(narrow)
+{
+    const hd_row64 *a = hd_read64(warp, op, 1);
+    hd_row32 d;
+    HD_EACH_LANE(i)
+        d.u[i] = (uint32_t)a->u[i];
+    hd_write32(warp, op, 0, lanes, &d);
+}
+
+HD_HANDLER(widen)
+{
+    const hd_row32 *a = hd_read32(warp, op, 1);
+    uint64_t sign = op->types[0] == HD_S32 ? 1U << 31 : 0;
+    hd_row64 d;
+    HD_EACH_LANE(i)
+        d.u[i] = (a->u[i] ^ sign) - sign;
+    hd_write64(warp, op, 0, lanes, &d);
+}
+
+/* ---- Packing: the types are the whole's and the parts' ---- */
+
+HD_HANDLER(pack)
+{
+    unsigned whole = hd_types[op->types[0]].bits, part = hd_types[op->types[1]].bits;
+    hd_row64 wide = {0};
+    for (unsigned shift = 0, k = 1; shift < whole; shift += part, k++) {
+        const hd_row32 *a = hd_read32(warp, op, k);
+        HD_EACH_LANE(i)
+            wide.u[i] |= (a->u[i] & hd_low_bits(part)) << shift;
+    }
+    hd_row32 d;
+    HD_EACH_LANE(i)
+        d.u[i] = (uint32_t)wide.u[i];
+    if (whole == 64)
+        hd_write64(warp, op, 0, lanes, &wide);
+    else
+        hd_write32(warp, op, 0, lanes, &d);
+}
+
+HD_HANDLER(unpack)
+{
+    unsigned whole = hd_types[op->types[0]].bits, part = hd_types[op->types[1]].bits;
+    const void *source = hd_locate(warp, op->operands[whole / part]);
+    hd_row64 a;
+    if (whole == 64)
+        a = *(const hd_row64 *)source;
+    else
+        HD_EACH_LANE(i)
+            a.u[i] = ((const hd_row32 *)source)->u[i];
+    for (unsigned shift = 0, k = 0; shift < whole; shift += part, k++) {
+        hd_row32 d;
+        HD_EACH_LANE(i)
+            d.u[i] = (uint32_t)(a.u[i] >> shift & hd_low_bits(part));
+        hd_write32(warp, op, k, lanes, &d);
+    }
+}
+
+/* ---- Special registers: choice 0 is the hd_special, and choice 1 the component ---- */
+
+HD_HANDLER(read_thread_id)
+{
+    hd_dim box = hd_block_of(warp)->launch->block;
+    hd_dim at = hd_point_at(box, hd_paths_of(warp)->index * HD_LANES);
+    unsigned component = op->choice[1];
+    hd_row32 d;
+    if (at.x + HD_LANES <= box.x) {
+        uint32_t first = hd_component(at, component), varying = component ? 0 : UINT32_MAX;
+        HD_EACH_LANE(i)
+            d.u[i] = first + (i & varying);
+    } else {
+        HD_EACH_LANE(i) {
+            d.u[i] = hd_component(at, component);
+            if (++at.x == box.x)
+                at = at.y + 1 == box.y ? (hd_dim){0, 0, at.z + 1} : (hd_dim){0, at.y + 1, at.z};
+        }
+    }
+    hd_write32(warp, op, 0, lanes, &d);
+}
+
+HD_HANDLER(read_lane)
+{
+    hd_special special = (hd_special)op->choice[0];
+    uint32_t below = special == HD_SPECIAL_LANEMASK_LT || special == HD_SPECIAL_LANEMASK_LE;
+    uint32_t above = special == HD_SPECIAL_LANEMASK_GT || special == HD_SPECIAL_LANEMASK_GE;
+    uint32_t equal = special != HD_SPECIAL_LANEMASK_LT && special != HD_SPECIAL_LANEMASK_GT;
+    hd_row32 d;
+    HD_EACH_LANE(i) {
+        uint32_t mask = (-below & ((1U << i) - 1)) | equal << i | (-above & ~1U << i);
+        d.u[i] = special == HD_SPECIAL_LANEID ? i : mask;
+    }
+    hd_write32(warp, op, 0, lanes, &d);
+}
+
+static uint64_t nanoseconds(const hd_step *step)
+{
+    return (uint64_t)((unsigned __int128)step->clock * 1000000000 / hd_max(step->clock_hz, 1));
+}
+
+static uint64_t scalar_special(const hd_warp_state *warp, const hd_instruction *op,
+                               const hd_step *step)
+{
+    const hd_block *block = hd_block_of(warp);
+    switch (op->choice[0]) {
+    case HD_SPECIAL_CTAID:
+    case HD_SPECIAL_CLUSTERID:
+        return hd_component(block->id, op->choice[1]);
+    case HD_SPECIAL_WARPID:
+        return block->placement.slot[hd_paths_of(warp)->index];
+    case HD_SPECIAL_NWARPID:
+        return block->placement.warp_slots;
+    case HD_SPECIAL_SMID:
+        return block->placement.sm;
+    case HD_SPECIAL_NSMID:
+        return block->placement.sms;
+    case HD_SPECIAL_CLOCK:
+    case HD_SPECIAL_CLOCK64:
+        return step->clock;
+    case HD_SPECIAL_CLOCK_HI:
+        return step->clock >> 32;
+    case HD_SPECIAL_GLOBALTIMER_HI:
+        return nanoseconds(step) >> 32;
+    default:
+        return nanoseconds(step);
+    }
+}
+
+HD_EVENT_HANDLER(read_scalar)
+{
+    uint64_t value = scalar_special(warp, op, step);
+    if (hd_specials[op->choice[0]].bits == 64) {
+        hd_row64 d;
+        hd_fill_slot(&d, HD_ROWS64, value);
+        hd_write64(warp, op, 0, lanes, &d);
+    } else {
+        hd_row32 d;
+        hd_fill_slot(&d, HD_ROWS32, value);
+        hd_write32(warp, op, 0, lanes, &d);
+    }
+    return 0;
+}
+
+static bool refine_special(hd_decoding *decoding)
+{
+    hd_instruction *op = decoding->op;
+    hd_variation varies = hd_specials[op->choice[0]].varies;
+    if (varies == HD_BY_THREAD)
+        op->base.step = op->choice[0] == HD_SPECIAL_TID ? read_thread_id : read_lane;
+    if (varies == HD_BY_TIME)
+        op->base.cost = HD_COST_CONTROL;
+    return true;
+}
+
+/* ---- Address spaces ---- */
+
+HD_HANDLER(is_in_space)
+{
+    static const hd_range spaces[] = {{HD_HEAP_BASE, HD_SHARED_WINDOW - HD_HEAP_BASE},
+                                      {HD_LOCAL_WINDOW, HD_WINDOW_BYTES},
+                                      {HD_ARGUMENT_WINDOW, HD_WINDOW_BYTES},
+                                      {HD_ARGUMENT_WINDOW, HD_WINDOW_BYTES},
+                                      {HD_SHARED_WINDOW, HD_WINDOW_BYTES}};
+    hd_range space = spaces[hd_min(op->choice[0], HD_COUNT(spaces) - 1)];
+    const hd_row64 *a = hd_read64(warp, op, 1);
+    hd_row32 inside;
+    HD_EACH_LANE(i)
+        inside.s[i] = -(a->u[i] - space.start < space.size);
+    hd_write_predicate(warp, op, 0, lanes, hd_lanes_of_row(&inside));
+}
+
+HD_FAMILY(move, HD_FORM("mov.pred", NULL, move_predicate, INT, 1, 1),
+          HD_FORM("mov.v2|v4?.b16|u16|s16|f16|b32|u32|s32|f32|f16x2", NULL, move_32, INT, 1, 1),
+          HD_FORM("mov.v2|v4?.b64|u64|s64|f64", NULL, move_64, INT, 2, 1),
+          HD_FORM("cvta.to?.global|const|local|shared|shared::cta|param|param::entry.u32|u64", NULL,
+                  move_64, INT, 2, 1),
+          HD_FORM("isspacep.global|local|param|param::entry|shared|shared::cta|shared::cluster",
+                  "=pred u64", is_in_space, INT, 1, 1),
+          HD_FORM("createpolicy.fractional.L2::evict_last|L2::evict_normal|L2::evict_first|L2::"
+                  "evict_unchanged"
+                  ".L2::evict_first|L2::evict_unchanged?.b64",
+                  NULL, move_64, INT, 2, 1),
+          HD_FORM("stacksave.u64", "=T stack", widen, INT, 1, 1),
+          HD_FORM("stackrestore.u64", "=stack T", narrow, INT, 1, 1),
+          HD_FORM("<narrow>", NULL, narrow, INT, 1, 1),
+          HD_FORM("<widen>.u32|s32", NULL, widen, INT, 1, 1),
+          HD_FORM("<pack>.b16|b32|b64.b8|b16|b32", NULL, pack, INT, 1, 1),
+          HD_FORM("<unpack>.b16|b32|b64.b8|b16|b32", NULL, unpack, INT, 1, 1),
+          HD_FORM("<special>", NULL, read_scalar, SPECIAL, 1, 1, .refine = refine_special));

@@ -1,0 +1,244 @@
+/* Instructions in which the lanes of a warp meet: shfl, vote, match, redux and bar.warp.sync. */
+#include "isa/run/paths.h"
+
+#define PERFORM(name)                                                                       \
+    static uint32_t name(hd_warp_state *warp HD_UNUSED, const hd_instruction *op HD_UNUSED, \
+                         hd_lanes lanes HD_UNUSED, const hd_meeting *meeting HD_UNUSED,     \
+                         hd_step *step HD_UNUSED)
+
+HD_INLINE hd_lanes members_of(const hd_meeting *meeting, uint64_t lane)
+{
+    return meeting->masks ? meeting->masks->u[lane] & meeting->present : meeting->present;
+}
+
+/* With `is_synchronising`, lanes wait for the members that are on other paths. */
+HD_INLINE uint32_t meet(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                        hd_step *step, const hd_collective *collective, bool is_synchronising)
+{
+    hd_meeting meeting = {lanes, is_synchronising ? hd_read32(warp, op, collective->mask) : NULL,
+                          NULL};
+    if (is_synchronising && HD_UNLIKELY(lanes != warp->live)) {
+        hd_lanes members = 0;
+        HD_EACH_BIT(i, lanes)
+            members |= meeting.masks->u[i];
+        if (members & warp->live & ~lanes)
+            return hd_park(warp, op, lanes, HD_AT_MEETING, step);
+    }
+    hd_lanes votes = 0;
+    if (collective->file == HD_PREDICATES) {
+        votes = hd_read_predicate(warp, op, collective->value);
+        meeting.values = &votes;
+    } else if (collective->file != HD_FILES) {
+        meeting.values = hd_locate(warp, op->operands[collective->value]);
+    }
+    return hd_advance(warp, op + 1, collective->perform(warp, op, lanes, &meeting, step), step);
+}
+
+/* Defines the handler `name`, and `name`_refine, which tells meeting.c how to perform it. */
+#define COLLECTIVE(name, ...)                                         \
+    static const hd_collective name##_collective = {__VA_ARGS__};     \
+    HD_CONTROL_HANDLER(name)                                          \
+    {                                                                 \
+        return meet(warp, op, lanes, step, &name##_collective, true); \
+    }                                                                 \
+    static bool name##_refine(hd_decoding *decoding)                  \
+    {                                                                 \
+        decoding->op->detail = &name##_collective;                    \
+        return true;                                                  \
+    }
+
+/* The form without .sync, in which only the lanes that are here take part. */
+#define LEGACY(name)                                                   \
+    HD_CONTROL_HANDLER(name##_legacy)                                  \
+    {                                                                  \
+        return meet(warp, op, lanes, step, &name##_collective, false); \
+    }
+
+/* ---- shfl ---- */
+
+enum { UP, DOWN, BUTTERFLY, INDEX };
+
+/* Gives the lanes whose source is in range; the others read themselves. */
+HD_INLINE hd_lanes find_sources(const hd_row32 *b, const hd_row32 *c, unsigned mode,
+                                hd_row32 *sources)
+{
+    hd_row32 in_range;
+    HD_EACH_LANE(i) {
+        int32_t lane = (int32_t)i, offset = b->s[i] & 31, segment = c->s[i] >> 8 & 31;
+        int32_t bound = (lane & segment) | (c->s[i] & 31 & ~segment);
+        int32_t source = mode == UP          ? lane - offset
+                         : mode == DOWN      ? lane + offset
+                         : mode == BUTTERFLY ? lane ^ offset
+                                             : (lane & segment) | (offset & ~segment);
+        in_range.s[i] = -(mode == UP ? source >= bound : source <= bound);
+        sources->s[i] = lane ^ ((lane ^ source) & in_range.s[i]);
+    }
+    return hd_lanes_of_row(&in_range);
+}
+
+PERFORM(perform_shuffle)
+{
+    const hd_row32 *a = meeting->values, *b = hd_read32(warp, op, 3), *c = hd_read32(warp, op, 4);
+    unsigned mode = op->choice[0];
+    hd_row32 sources, d;
+    hd_lanes in_range = mode == UP          ? find_sources(b, c, UP, &sources)
+                        : mode == DOWN      ? find_sources(b, c, DOWN, &sources)
+                        : mode == BUTTERFLY ? find_sources(b, c, BUTTERFLY, &sources)
+                                            : find_sources(b, c, INDEX, &sources);
+    HD_EACH_LANE(i)
+        d.u[i] = a->u[sources.u[i]];
+    uint32_t events = 0;
+    HD_EACH_BIT(i, meeting->present == HD_ALL_LANES ? 0 : lanes) {
+        if (meeting->present >> sources.u[i] & 1)
+            continue;
+        d.u[i] = 0;
+        events |= hd_warn(warp, op, i, step, HD_ERROR_ILLEGAL_INSTRUCTION,
+                          "shfl reads lane %u, which is inactive, and gets 0; on hardware the "
+                          "value is undefined, so make sure that it is not used",
+                          sources.u[i]);
+    }
+    hd_write32(warp, op, 0, lanes, &d);
+    hd_write_predicate(warp, op, 1, lanes, in_range);
+    return events;
+}
+
+/* ---- vote ---- */
+
+enum { ALL, ANY, UNIFORM };
+
+PERFORM(perform_ballot)
+{
+    hd_lanes votes = *(const hd_lanes *)meeting->values;
+    hd_row32 d;
+    HD_EACH_LANE(i)
+        d.u[i] = votes & members_of(meeting, i);
+    hd_write32(warp, op, 0, lanes, &d);
+    return 0;
+}
+
+PERFORM(perform_vote)
+{
+    hd_lanes votes = *(const hd_lanes *)meeting->values;
+    hd_row32 ayes, noes;
+    HD_EACH_LANE(i) {
+        ayes.s[i] = -((votes & members_of(meeting, i)) != 0);
+        noes.s[i] = -((~votes & members_of(meeting, i)) != 0);
+    }
+    hd_lanes any = hd_lanes_of_row(&ayes), all = ~hd_lanes_of_row(&noes);
+    hd_write_predicate(warp, op, 0, lanes,
+                       op->choice[0] == ALL   ? all
+                       : op->choice[0] == ANY ? any
+                                              : all | ~any);
+    return 0;
+}
+
+/* ---- match, redux and the rest ---- */
+
+PERFORM(perform_match)
+{
+    const hd_row32 *narrow = meeting->values;
+    const hd_row64 *wide = meeting->values;
+    hd_row32 d = {0};
+    hd_lanes unanimous = 0;
+    HD_EACH_BIT(i, lanes) {
+        HD_EACH_BIT(k, members_of(meeting, i)) {
+            bool same =
+                op->types[0] == HD_B64 ? wide->u[k] == wide->u[i] : narrow->u[k] == narrow->u[i];
+            d.u[i] |= (hd_lanes)same << k;
+        }
+        unanimous |= (hd_lanes)(d.u[i] == members_of(meeting, i)) << i;
+        if (op->choice[0] == ALL && !(unanimous >> i & 1))
+            d.u[i] = 0;
+    }
+    hd_write32(warp, op, 0, lanes, &d);
+    hd_write_predicate(warp, op, 1, lanes, unanimous);
+    return 0;
+}
+
+enum { ADD, MIN, MAX, AND, OR, XOR };
+
+static uint32_t reduce(const hd_instruction *op, const hd_row32 *a, hd_lanes members)
+{
+    uint32_t sign = op->types[0] == HD_S32 ? 1U << 31 : 0;
+    uint32_t results[] = {
+        [ADD] = 0, [MIN] = ~sign, [MAX] = sign, [AND] = UINT32_MAX, [OR] = 0, [XOR] = 0};
+    HD_EACH_BIT(i, members) {
+        results[ADD] += a->u[i];
+        results[MIN] = (uint32_t)hd_min(results[MIN] ^ sign, a->u[i] ^ sign) ^ sign;
+        results[MAX] = (uint32_t)hd_max(results[MAX] ^ sign, a->u[i] ^ sign) ^ sign;
+        results[AND] &= a->u[i];
+        results[OR] |= a->u[i];
+        results[XOR] ^= a->u[i];
+    }
+    return results[op->choice[0]];
+}
+
+PERFORM(perform_redux)
+{
+    hd_row32 d = {0};
+    hd_lanes members = 0;
+    uint32_t result = 0;
+    HD_EACH_BIT(i, lanes) {
+        if (members_of(meeting, i) != members) {
+            members = members_of(meeting, i);
+            result = reduce(op, meeting->values, members);
+        }
+        d.u[i] = result;
+    }
+    hd_write32(warp, op, 0, lanes, &d);
+    return 0;
+}
+
+PERFORM(perform_elect)
+{
+    hd_row32 d = {0};
+    hd_lanes elected = 0;
+    HD_EACH_BIT(i, lanes) {
+        d.u[i] = hd_lowest_bit(members_of(meeting, i) | hd_bit(i));
+        elected |= (hd_lanes)(d.u[i] == i) << i;
+    }
+    hd_write32(warp, op, 0, lanes, &d);
+    hd_write_predicate(warp, op, 1, lanes, elected);
+    return 0;
+}
+
+PERFORM(perform_nothing)
+{
+    return 0;
+}
+
+HD_HANDLER(active_mask)
+{
+    hd_row32 d;
+    hd_fill_slot(&d, HD_ROWS32, lanes);
+    hd_write32(warp, op, 0, lanes, &d);
+}
+
+COLLECTIVE(shuffle, 2, 5, HD_ROWS32, perform_shuffle)
+COLLECTIVE(ballot, 1, 2, HD_PREDICATES, perform_ballot)
+COLLECTIVE(vote, 1, 2, HD_PREDICATES, perform_vote)
+COLLECTIVE(match_32, 2, 3, HD_ROWS32, perform_match)
+COLLECTIVE(match_64, 2, 3, HD_ROWS64, perform_match)
+COLLECTIVE(redux, 1, 2, HD_ROWS32, perform_redux)
+COLLECTIVE(elect, 0, 2, HD_FILES, perform_elect)
+COLLECTIVE(synchronise, 0, 0, HD_FILES, perform_nothing)
+LEGACY(shuffle)
+LEGACY(ballot)
+LEGACY(vote)
+
+#define SYNC_FORM(pattern, signature, name, unit) \
+    HD_FORM(pattern, signature, name, unit, 1, 1, .refine = name##_refine)
+
+HD_FAMILY(exchange,
+          SYNC_FORM("shfl.sync.up|down|bfly|idx.b32", "=T |pred T T T T", shuffle, SHUFFLE),
+          SYNC_FORM("vote.sync.ballot.b32", "=T !pred T", ballot, INT),
+          SYNC_FORM("vote.sync.all|any|uni.pred", "=T !T b32", vote, INT),
+          SYNC_FORM("match.all|any.sync.b32", "=b32 |pred T b32", match_32, SHUFFLE),
+          SYNC_FORM("match.all|any.sync.b64", "=b32 |pred T b32", match_64, SHUFFLE),
+          SYNC_FORM("redux.sync.add|min|max|and|or|xor.u32|s32|b32", "=T T b32", redux, SHUFFLE),
+          SYNC_FORM("elect.sync", "=b32 |pred b32", elect, INT),
+          SYNC_FORM("bar.warp.sync", "b32", synchronise, CONTROL),
+          HD_FORM("shfl.up|down|bfly|idx.b32", "=T |pred T T T", shuffle_legacy, SHUFFLE, 1, 1),
+          HD_FORM("vote.ballot.b32", "=T !pred", ballot_legacy, INT, 1, 1),
+          HD_FORM("vote.all|any|uni.pred", "=T !T", vote_legacy, INT, 1, 1),
+          HD_FORM("activemask.b32", "=T", active_mask, INT, 1, 1));

@@ -1,0 +1,274 @@
+/* Lays out a warp's registers, the constants and the uniform rows, and writes the operations.
+ * Each slot is one scoreboard entry, so whatever shares storage also shares an entry. */
+#include "isa/lower/lower.h"
+#include "isa/run/block.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_ENTRY = HD_NO_RESULT + 1,
+    MAX_PREDICATES = 16000, /* a guard's offset has 16 bits */
+    MAX_ROWS = 16000,
+    MAX_BANK_BYTES = 1 << 28,
+};
+
+typedef struct {
+    hd_lowering *l;
+    hd_instruction *ops;
+    uint32_t offsets[HD_FILES], entries[HD_FILES]; /* of each file's first slot */
+    hd_names places;                               /* of the constants and uniforms so far */
+    HD_LIST(hd_value) constants;
+    HD_LIST(hd_uniform_row) uniforms;
+    uint32_t constant_bytes, block_bytes;
+} emitter;
+
+static void *keep(hd_lowering *l, size_t count, size_t size)
+{
+    void *memory = hd_arena_alloc(&l->ptx->arena, count, size);
+    hd_lower_allocated(l, memory != NULL);
+    return memory;
+}
+
+/* A function's slots lie above those of all its callers. Those that can call each other all start
+ * at the same slot, and a call among them saves the caller's. */
+static void stack_slots(const hd_lowering *l, hd_file file, uint32_t *total)
+{
+    for (size_t first = 0, end = 0; first < l->routines.count; first = end) {
+        uint32_t cycle = l->routines.items[l->callers_first[first]]->cycle;
+        uint64_t base = file == HD_ROWS32 ? l->fixed_slots : 0, top = 0;
+        for (; end < l->routines.count && l->routines.items[l->callers_first[end]]->cycle == cycle;
+             end++) {
+            const hd_routine *member = l->routines.items[l->callers_first[end]];
+            base = hd_max(base, member->first_slots[file]);
+            top = hd_max(top, member->slot_counts[file]);
+        }
+        top = hd_min(top + base, UINT32_MAX);
+        *total = (uint32_t)hd_max(*total, top);
+        for (size_t i = first; i < end; i++) {
+            hd_routine *member = l->routines.items[l->callers_first[i]];
+            member->first_slots[file] = (uint32_t)base;
+            for (size_t k = 0; k < member->callees.count; k++) {
+                hd_routine *callee = l->routines.items[member->callees.items[k]];
+                if (callee->cycle != cycle)
+                    callee->first_slots[file] = (uint32_t)hd_max(callee->first_slots[file], top);
+            }
+        }
+    }
+}
+
+static void lay_out_warp(emitter *e)
+{
+    hd_lowering *l = e->l;
+    uint32_t bytes = sizeof(hd_warp_state), entries = FIRST_ENTRY;
+    for (hd_file file = 0; file < HD_FILES; file++) {
+        uint32_t count = 0, limit = file == HD_PREDICATES ? MAX_PREDICATES : MAX_ROWS;
+        stack_slots(l, file, &count);
+        if (count > limit)
+            hd_lower_fail(l, HD_ERROR_INPUT, l->routines.items[0]->function->place,
+                          "the kernel has more than %u live registers of one width", limit);
+        e->offsets[file] = bytes;
+        e->entries[file] = entries;
+        bytes = (uint32_t)hd_round_up(bytes + count * hd_slot_bytes(file), alignof(hd_row32));
+        entries += count;
+    }
+    l->program->warp_bytes = bytes;
+    l->program->base.scoreboard_entries = entries;
+}
+
+static uint32_t bank_bytes(hd_file file)
+{
+    return (uint32_t)hd_round_up(hd_slot_bytes(file), alignof(hd_row32));
+}
+
+/* A constant's or uniform's place, made on first use. */
+static hd_operand place_of(emitter *e, hd_value value)
+{
+    const uint64_t key[2] = {value.bits, (uint64_t)value.kind << 8 | value.file};
+    hd_name *entry = hd_names_add(&e->places, &e->l->scratch, (const char *)key, sizeof key);
+    if (!hd_lower_allocated(e->l, entry != NULL))
+        return 0;
+    if (entry->value)
+        return (hd_operand)(uintptr_t)entry->value;
+    hd_file file = (hd_file)value.file;
+    bool is_constant = value.kind == HD_CONSTANT;
+    uint32_t *used = is_constant ? &e->constant_bytes : &e->block_bytes;
+    hd_operand operand = *used | (is_constant ? HD_BANK_KERNEL : HD_BANK_BLOCK);
+    hd_lower_allocated(
+        e->l, is_constant
+                  ? hd_list_push(&e->constants, value)
+                  : hd_list_push(&e->uniforms, (hd_uniform_row){value.uniform, file, *used}));
+    if ((*used += bank_bytes(file)) > MAX_BANK_BYTES)
+        hd_lower_fail(e->l, HD_ERROR_INPUT, e->l->statement->place,
+                      "the kernel has over a million different constants");
+    entry->value = (void *)(uintptr_t)operand;
+    return operand;
+}
+
+static bool is_register(const hd_value *value)
+{
+    return value->kind == HD_VIRTUAL || value->kind == HD_FIXED;
+}
+
+static uint32_t slot_of(const hd_routine *r, const hd_value *value)
+{
+    return value->kind == HD_FIXED ? (uint32_t)value->bits
+                                   : r->first_slots[value->file] + r->slots[value->bits];
+}
+
+static uint32_t offset_of(const emitter *e, hd_file file, uint32_t slot)
+{
+    return e->offsets[file] + slot * (uint32_t)hd_slot_bytes(file);
+}
+
+static hd_operand operand_of(emitter *e, const hd_routine *r, const hd_value *value)
+{
+    hd_operand operand = is_register(value) ? offset_of(e, (hd_file)value->file, slot_of(r, value))
+                                            : place_of(e, *value);
+    return value->negated ? operand | HD_NEGATED : operand;
+}
+
+/* Lists the entries that the node reads or writes: `room` of them in place, and any others apart.
+ */
+static const uint16_t *list_entries(emitter *e, const hd_routine *r, hd_node *node, bool written,
+                                    uint16_t *in_place, size_t room)
+{
+    uint16_t entries[HD_NODE_VALUES];
+    size_t count = 0;
+    for (unsigned k = 0; k < HD_NODE_VALUES; k++) {
+        const hd_value *value = hd_value_at(node, k);
+        if (!is_register(value) || (node->results >> k & 1) != written)
+            continue;
+        entries[count] = (uint16_t)(e->entries[value->file] + slot_of(r, value));
+        size_t same = 0;
+        while (entries[same] != entries[count])
+            same++;
+        count += same == count;
+    }
+    memcpy(in_place, entries, hd_min(count, room) * sizeof *entries);
+    uint16_t *more = count > room ? keep(e->l, count - room + 1, sizeof *more) : NULL;
+    return more ? memcpy(more, entries + room, (count - room) * sizeof *more) : NULL;
+}
+
+static const hd_instruction *op_at(const emitter *e, const hd_routine *r, uint32_t node)
+{
+    return &e->ops[r->nodes.items[node].index];
+}
+
+static const hd_targets *list_targets(emitter *e, const hd_routine *r, const hd_node *node)
+{
+    hd_lowering *l = e->l;
+    hd_targets *targets = keep(l, 1, sizeof *targets + node->target_count * sizeof(hd_target));
+    if (!targets)
+        return NULL;
+    targets->count = node->target_count;
+    for (uint32_t i = 0; i < node->target_count; i++) {
+        uint32_t target = node->targets[i];
+        if (node->flow == HD_BRANCHES) {
+            targets->items[i] = (hd_target){i, op_at(e, r, r->first_nodes[target])};
+            continue;
+        }
+        const hd_routine *callee = l->routines.items[l->routine_numbers[target] - 1];
+        targets->items[i] =
+            (hd_target){HD_CODE_BASE + (uint64_t)target * HD_CODE_STRIDE, op_at(e, callee, 0)};
+        targets->saves |= callee->cycle == r->cycle;
+    }
+    for (hd_file file = 0; file < HD_FILES; file++)
+        targets->saved[file] =
+            (hd_slots){offset_of(e, file, r->first_slots[file]), r->slot_counts[file]};
+    return targets;
+}
+
+static void emit_flow(emitter *e, const hd_routine *r, const hd_node *node, hd_instruction *op)
+{
+    if (node->rejoin != HD_NOWHERE && node->flow == HD_BRANCHES)
+        op->offset = op_at(e, r, node->rejoin) - op;
+    if (node->flow == HD_CALLS || node->is_indexed) {
+        const hd_targets *targets = op->detail = list_targets(e, r, node);
+        op->base.drains = targets && targets->saves;
+    } else if (node->flow == HD_BRANCHES) {
+        op->detail = op_at(e, r, r->first_nodes[node->targets[0]]);
+    }
+}
+
+static void emit_node(emitter *e, const hd_routine *r, hd_node *node)
+{
+    hd_instruction *op = &e->ops[node->index];
+    hd_op *base = &op->base;
+    hd_decoding decoding = {.op = op};
+    e->l->statement = node->statement;
+    *op = node->op;
+    op->origin = node->statement->origin.line ? &node->statement->origin : NULL;
+    for (unsigned k = 0; k < HD_MAX_OPERANDS; k++) {
+        const hd_value *value = &node->values[k];
+        if (value->kind)
+            op->operands[k] = operand_of(e, r, value);
+        if (value->kind == HD_CONSTANT) {
+            decoding.constants |= 1U << k;
+            decoding.value[k] = value->bits;
+        }
+    }
+    op->guard = (uint16_t)(node->guard.kind ? operand_of(e, r, &node->guard)
+                                            : offsetof(hd_warp_state, active));
+    op->guard_negated = node->guard.negated;
+    base->instructions = (uint8_t)(op->counted + op->folded);
+    base->result = HD_NO_RESULT;
+    base->more_sources = list_entries(e, r, node, false, base->sources, HD_COUNT(base->sources));
+    base->more_results = list_entries(e, r, node, true, &base->result, 1);
+    base->has_more = base->more_sources || base->more_results;
+    emit_flow(e, r, node, op);
+    if (node->form->refine && !node->form->refine(&decoding))
+        hd_unsupported(e->l);
+}
+
+static void emit_banks(emitter *e)
+{
+    hd_program *program = e->l->program;
+    hd_uniform_row *uniforms = keep(e->l, e->uniforms.count, sizeof *uniforms);
+    char *constants = program->constants = keep(e->l, e->constant_bytes, 1);
+    if (!uniforms || !constants)
+        return;
+    for (size_t i = 0; i < e->constants.count; i++) {
+        hd_value value = e->constants.items[i];
+        hd_fill_slot(constants, (hd_file)value.file, value.bits);
+        constants += bank_bytes((hd_file)value.file);
+    }
+    for (size_t i = 0; i < e->uniforms.count; i++)
+        uniforms[i] = e->uniforms.items[i];
+    program->uniforms = uniforms;
+    program->uniform_count = (uint32_t)e->uniforms.count;
+    program->shared_offset = e->block_bytes;
+}
+
+static uint32_t number_nodes(const hd_lowering *l)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < l->routines.count; i++) {
+        const hd_routine *r = l->routines.items[i];
+        for (hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++) {
+            node->index = count;
+            count += !node->is_folded;
+        }
+    }
+    return count;
+}
+
+void hd_emit(hd_lowering *l)
+{
+    emitter e = {.l = l, .block_bytes = sizeof(hd_block)};
+    lay_out_warp(&e);
+    e.ops = keep(l, number_nodes(l), sizeof *e.ops);
+    if (!e.ops)
+        return;
+    for (size_t i = 0; i < l->routines.count; i++) {
+        const hd_routine *r = l->routines.items[i];
+        for (size_t k = 0; k < r->nodes.count && !l->failed; k++)
+            if (!r->nodes.items[k].is_folded)
+                emit_node(&e, r, &r->nodes.items[k]);
+    }
+    emit_banks(&e);
+    const hd_routine *kernel = l->routines.items[0];
+    l->program->entry = e.ops;
+    l->program->exit = kernel->exit == HD_NOWHERE ? NULL : op_at(&e, kernel, kernel->exit);
+    free(e.constants.items);
+    free(e.uniforms.items);
+}

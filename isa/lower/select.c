@@ -1,0 +1,235 @@
+/* Turns statements into nodes. Most need only their table row's signature. */
+#include "isa/lower/select.h"
+
+bool hd_is(const hd_statement *statement, const char *opcode)
+{
+    size_t length = strlen(opcode);
+    const char *spelling = statement->spelling;
+    return !strncmp(spelling, opcode, length) && (!spelling[length] || spelling[length] == '.');
+}
+
+bool hd_has(const hd_lowering *l, const char *modifier)
+{
+    size_t length = strlen(modifier);
+    for (const char *dot = l->statement->spelling; (dot = strchr(dot, '.'));)
+        if (!strncmp(++dot, modifier, length) && strchr(".:", dot[length]))
+            return true;
+    return false;
+}
+
+bool hd_takes(hd_lowering *l, uint32_t least, uint32_t most)
+{
+    uint32_t count = l->statement->operand_count, nearest = count < least ? least : most;
+    if (count >= least && count <= most)
+        return true;
+    hd_lower_fail(l, HD_ERROR_INPUT, l->statement->place, "'%.200s' takes %u operand%s, not %u",
+                  l->statement->spelling, nearest, nearest == 1 ? "" : "s", count);
+    return false;
+}
+
+/* hd_find_form, with a memory. NULL after an error. */
+static const hd_match *find_match(hd_lowering *l, const char *spelling, uint32_t operand_count)
+{
+    hd_ptx *ptx = l->ptx;
+    hd_name *entry = hd_names_add(&ptx->matches, &ptx->arena, spelling, strlen(spelling));
+    if (!hd_lower_allocated(l, entry != NULL))
+        return NULL;
+    hd_match *match = entry->value;
+    if (match && (operand_count == HD_ANY_COUNT || !match->form->signature ||
+                  hd_written_operands(match->form) == operand_count))
+        return match;
+    match = hd_arena_alloc(&ptx->arena, 1, sizeof *match);
+    if (!hd_lower_allocated(l, match != NULL))
+        return NULL;
+    *match = hd_find_form(ptx->level, spelling, operand_count);
+    if (match->form)
+        return entry->value = match;
+    hd_unsupported(l);
+    return NULL;
+}
+
+hd_node *hd_add_match(hd_lowering *l, const hd_match *match, unsigned results,
+                      const hd_value *values, size_t count)
+{
+    if (l->failed)
+        return &l->spare;
+    const hd_form *form = match->form;
+    hd_node node = {
+        .op = {.base = {.step = form->step,
+                        .cost = form->cost,
+                        .count = form->count,
+                        .chain = form->chain,
+                        .line = l->statement->place.line},
+               .types = {match->types[0], match->types[1]}},
+        .form = form,
+        .statement = l->statement,
+        .guard = l->guard,
+        .results = (uint32_t)hd_low_bits(results),
+        .rejoin = HD_NOWHERE,
+    };
+    memcpy(node.op.choice, match->choice, sizeof match->choice);
+    for (size_t i = 0; i < count; i++)
+        node.values[i] = values[i];
+    if (!hd_lower_allocated(l, hd_list_push(&l->routine->nodes, node)))
+        return &l->spare;
+    return &l->routine->nodes.items[l->routine->nodes.count - 1];
+}
+
+hd_node *hd_add_values(hd_lowering *l, const char *spelling, unsigned results,
+                       const hd_value *values, size_t count)
+{
+    const hd_match *match = find_match(l, spelling, HD_ANY_COUNT);
+    return match ? hd_add_match(l, match, results, values, count) : &l->spare;
+}
+
+void hd_add_copy(hd_lowering *l, hd_value to, hd_value from, hd_type type)
+{
+    static const char *const moves[HD_FILES] = {"mov.pred", "mov.b32", "mov.b64"};
+    if (to.file == from.file)
+        hd_add(l, moves[to.file], 1, to, from)->is_copy = true;
+    else if (to.file == HD_ROWS32)
+        hd_add(l, "<narrow>", 1, to, from);
+    else
+        hd_add(l, hd_types[type].kind == 's' ? "<widen>.s32" : "<widen>.u32", 1, to, from);
+}
+
+/* ---- By signature ---- */
+
+typedef struct {
+    const hd_match *match;
+    hd_value values[HD_MAX_OPERANDS];
+    uint32_t count, results;
+    /* A result that must be extended into a wider register afterwards. */
+    hd_value wide, narrow;
+    hd_type narrow_type;
+} binding;
+
+static hd_type type_of_word(const hd_match *match, const char *name, size_t length)
+{
+    if (length == 1)
+        return (hd_type)match->types[*name == 'U'];
+    return hd_type_named(name, length);
+}
+
+/* Binds the word of the signature at `word`, and gives what follows it. */
+static const char *bind(hd_lowering *l, binding *b, const char *word, const hd_term *term)
+{
+    bool is_result = *word == '=' || *word == '|';
+    const char *name = word + strspn(word, "=|!~");
+    size_t length = strcspn(name, " }");
+    hd_fit fit = name > word && name[-1] == '~' ? HD_OR_WIDER : HD_EXACT;
+    hd_type type = type_of_word(b->match, name, length);
+    hd_value value;
+    if (!term) {
+        value = *name == 'c' ? hd_virtual(HD_PREDICATES, l->routine->carry)
+                             : hd_fixed(l, HD_STACK_SLOT);
+    } else if (!is_result) {
+        value = hd_resized(l, hd_source_value(l, term, type, fit), hd_file_of(type));
+    } else if ((value = hd_result_value(l, term, type, fit)).file != hd_file_of(type)) {
+        b->wide = value;
+        b->narrow = value = hd_temporary(l, hd_file_of(type));
+        b->narrow_type = type;
+    }
+    b->results |= (uint32_t)is_result << b->count;
+    b->values[b->count++] = value;
+    return name + length + strspn(name + length, " ");
+}
+
+static const char *bind_vector(hd_lowering *l, binding *b, const char *word, const hd_term *term)
+{
+    uint32_t count = 1;
+    for (const char *c = word; *c != '}'; c++)
+        count += *c == ' ';
+    const hd_term *elements = hd_elements(l, term, count);
+    if (!elements)
+        return "";
+    word++;
+    for (uint32_t i = 0; i < count; i++)
+        word = bind(l, b, word, &elements[i]);
+    return word + strspn(word, "} ");
+}
+
+static void select_by_signature(hd_lowering *l, const hd_match *match)
+{
+    static const hd_term sink = {.kind = HD_TERM_SINK};
+    uint32_t written = hd_written_operands(match->form);
+    if (!hd_takes(l, written, written))
+        return;
+    binding b = {.match = match};
+    const hd_term *term = l->statement->operands;
+    for (const char *word = match->form->signature; *word;) {
+        const char *name = word + (*word == '='), *next = word + strcspn(word, " ");
+        if (!strncmp(name, "carry", 5) || !strncmp(name, "stack", 5)) {
+            word = bind(l, &b, word, NULL);
+        } else if (*word == '{') {
+            word = bind_vector(l, &b, word, term++);
+        } else if (next[strspn(next, " ")] == '|') {
+            bool is_pair = term->kind == HD_TERM_PAIR;
+            word = bind(l, &b, word, is_pair ? &term->items[0] : term);
+            word = bind(l, &b, word, is_pair ? &term->items[1] : &sink);
+            term++;
+        } else {
+            word = bind(l, &b, word, term++);
+        }
+    }
+    hd_node *node = hd_add_match(l, match, 0, b.values, b.count);
+    node->results = b.results;
+    node->polls = hd_is(l->statement, "nanosleep");
+    if (b.wide.kind)
+        hd_add_copy(l, b.wide, b.narrow, b.narrow_type);
+}
+
+/* ---- Statements ---- */
+
+static const struct {
+    const char *opcode;
+    hd_selector *select;
+} selectors[] = {
+    {"mov", hd_select_move},        {"ld", hd_select_access},           {"st", hd_select_access},
+    {"bra", hd_select_branch},      {"cvta", hd_select_cvta},           {"bar", hd_select_barrier},
+    {"barrier", hd_select_barrier}, {"call", hd_select_call},           {"ret", hd_select_return},
+    {"atom", hd_select_access},     {"red", hd_select_access},          {"ldu", hd_select_access},
+    {"brx", hd_select_branch},      {"exit", hd_select_exit},           {"trap", hd_select_exit},
+    {"brkpt", hd_select_exit},      {"createpolicy", hd_select_policy},
+};
+
+static void select_statement(hd_lowering *l, const hd_statement *statement)
+{
+    l->statement = statement;
+    l->guard = (hd_value){0};
+    if (statement->guard)
+        l->guard = hd_source_value(l, statement->guard, HD_PRED, HD_EXACT);
+    if (statement->guard && l->guard.kind != HD_VIRTUAL)
+        hd_lower_fail(l, HD_ERROR_INPUT, statement->guard->place, "a guard must be a register");
+    const hd_match *match = find_match(l, statement->spelling, statement->operand_count);
+    if (!match)
+        return;
+    hd_selector *select = match->form->signature ? select_by_signature : hd_select_hint;
+    for (size_t i = 0; i < HD_COUNT(selectors) && select == hd_select_hint; i++)
+        if (hd_is(statement, selectors[i].opcode))
+            select = selectors[i].select;
+    select(l, match);
+}
+
+void hd_select(hd_lowering *l)
+{
+    hd_routine *routine = l->routine;
+    const hd_function *function = routine->function;
+    uint32_t count = function->statement_count;
+    routine->carry = function->register_count;
+    routine->virtual_count = routine->carry + 1;
+    routine->first_nodes = hd_scratch(l, count + 1, sizeof(uint32_t));
+    hd_statement *end = hd_scratch(l, 1, sizeof *end); /* a body may run off its end */
+    if (l->failed)
+        return;
+    *end = (hd_statement){.spelling = "ret", .place = function->place};
+    l->statement = end;
+    l->guard = (hd_value){0};
+    hd_add_prologue(l);
+    for (uint32_t i = 0; i <= count && !l->failed; i++) {
+        routine->first_nodes[i] = (uint32_t)routine->nodes.count;
+        select_statement(l, i < count ? &function->statements[i] : end);
+        if (i < count && !l->failed)
+            routine->nodes.items[routine->first_nodes[i]].op.counted = 1;
+    }
+}

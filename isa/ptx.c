@@ -1,0 +1,94 @@
+/* A parsed module's variables and kernels. */
+#include "base/error.h"
+#include "isa/lower/lower.h"
+
+#include <stdlib.h>
+
+hd_ptx *hd_ptx_parse(const char *name, const char *text, size_t size, hd_error *error)
+{
+    hd_level level = HD_PORTABLE;
+    return hd_level_choose(&level, error) ? hd_ptx_parse_at(level, name, text, size, error) : NULL;
+}
+
+void hd_ptx_free(hd_ptx *ptx)
+{
+    if (!ptx)
+        return;
+    free(ptx->functions.items);
+    free(ptx->kernels.items);
+    free(ptx->files.items);
+    free(ptx->initials.items);
+    free(ptx->initial_bytes.items);
+    hd_arena_free(&ptx->arena);
+    free(ptx);
+}
+
+uint64_t hd_ptx_data_bytes(const hd_ptx *ptx)
+{
+    return ptx->data_bytes;
+}
+
+uint64_t hd_symbol_address(const hd_ptx *ptx, const hd_symbol *symbol)
+{
+    return symbol->function ? HD_CODE_BASE + (uint64_t)symbol->function->index * HD_CODE_STRIDE
+                            : ptx->base + symbol->offset;
+}
+
+bool hd_ptx_place(hd_ptx *ptx, uint64_t base, hd_ptx_writer *write, void *context, hd_error *error)
+{
+    ptx->base = base;
+    for (size_t i = 0; i < ptx->initials.count; i++) {
+        const hd_initial *initial = &ptx->initials.items[i];
+        const hd_symbol *variable = initial->variable, *target = initial->target;
+        uint64_t address = hd_symbol_address(ptx, variable) + initial->offset;
+        if (!target) {
+            write(context, address, ptx->initial_bytes.items + initial->start, initial->size);
+        } else if (target->is_external) {
+            return hd_fail(error, HD_ERROR_UNSUPPORTED,
+                           "%s:%u:%u: '%s' points at '%s', which another module defines; compile "
+                           "both as one module",
+                           ptx->name, variable->place.line, variable->place.column, variable->name,
+                           target->name);
+        } else {
+            uint64_t value = (hd_symbol_address(ptx, target) + initial->addend) >> initial->shift;
+            write(context, address, &value, initial->size);
+        }
+    }
+    return true;
+}
+
+bool hd_ptx_variable(const hd_ptx *ptx, const char *name, hd_range *range, hd_error *error)
+{
+    const hd_symbol *symbol = hd_names_find(&ptx->symbols, name, strlen(name));
+    if (!symbol || symbol->is_external || (symbol->space != HD_GLOBAL && symbol->space != HD_CONST))
+        return hd_fail(error, HD_ERROR_NOT_FOUND, "%s defines no .global or .const variable '%s'",
+                       ptx->name, name);
+    *range = (hd_range){hd_symbol_address(ptx, symbol), symbol->size};
+    return true;
+}
+
+size_t hd_ptx_kernel_count(const hd_ptx *ptx)
+{
+    return ptx->kernels.count;
+}
+
+const char *hd_ptx_kernel_name(const hd_ptx *ptx, size_t index)
+{
+    return ptx->kernels.items[index]->name;
+}
+
+const hd_kernel *hd_ptx_kernel(hd_ptx *ptx, const char *name, hd_error *error)
+{
+    const hd_symbol *symbol = hd_names_find(&ptx->symbols, name, strlen(name));
+    hd_function *function = symbol ? symbol->function : NULL;
+    if (!function || !function->is_kernel || !function->is_defined) {
+        hd_error_set(error, HD_ERROR_NOT_FOUND, "%s has no kernel '%s'; it has %s", ptx->name, name,
+                     ptx->kernels.count ? "" : "none");
+        for (size_t i = 0; i < ptx->kernels.count; i++)
+            hd_error_append(error, "%s%s", i ? ", " : "", ptx->kernels.items[i]->name);
+        return NULL;
+    }
+    if (!function->kernel)
+        function->kernel = hd_lower(ptx, function, error);
+    return function->kernel;
+}

@@ -1,0 +1,112 @@
+/* Lowered PTX as a source of operations: setting blocks up, and taking loads' results. */
+#include "isa/run/paths.h"
+
+uint64_t hd_launch_special(const hd_launch *launch, hd_special special, unsigned component)
+{
+    switch (special) {
+    case HD_SPECIAL_NTID:
+        return hd_component(launch->block, component);
+    case HD_SPECIAL_NCTAID:
+    case HD_SPECIAL_NCLUSTERID:
+        return hd_component(launch->grid, component);
+    case HD_SPECIAL_GRIDID:
+        return launch->id;
+    case HD_SPECIAL_TOTAL_SMEM_SIZE:
+    case HD_SPECIAL_AGGR_SMEM_SIZE:
+        return launch->shared_bytes;
+    case HD_SPECIAL_DYNAMIC_SMEM_SIZE:
+        return launch->shared_bytes - launch->kernel->shared_bytes;
+    default:
+        return 1; /* the extent of a cluster */
+    }
+}
+
+static uint64_t value_of(const hd_launch *launch, hd_uniform uniform)
+{
+    if (!uniform.size)
+        return hd_launch_special(launch, (hd_special)uniform.index, uniform.component);
+    uint64_t value = 0, sign = (uint64_t)uniform.is_signed << (8 * uniform.size - 1);
+    memcpy(&value, launch->arguments + uniform.index, uniform.size);
+    return (value ^ sign) - sign;
+}
+
+static uint32_t threads_of(const hd_launch *launch)
+{
+    return launch->block.x * launch->block.y * launch->block.z;
+}
+
+static size_t first_paths_offset(const hd_launch *launch)
+{
+    const hd_program *program = (const hd_program *)launch->kernel;
+    return program->shared_offset + hd_round_up(launch->shared_bytes, alignof(hd_paths));
+}
+
+static size_t warp_stride(const hd_launch *launch)
+{
+    return sizeof(hd_paths) + ((const hd_program *)launch->kernel)->warp_bytes;
+}
+
+static size_t block_bytes(const hd_launch *launch)
+{
+    return first_paths_offset(launch) +
+           hd_div_ceil(threads_of(launch), HD_LANES) * warp_stride(launch);
+}
+
+/* What all blocks of a launch have in common, and so survives from one to the next. */
+static void prepare_storage(hd_block *block, const hd_launch *launch)
+{
+    const hd_program *program = (const hd_program *)launch->kernel;
+    *block = (hd_block){
+        .launch = launch,
+        .bounds = launch->bounds,
+        .shared = (uint8_t *)block + program->shared_offset,
+        .shared_bytes = launch->shared_bytes,
+        .warp_count = (uint32_t)hd_div_ceil(threads_of(launch), HD_LANES),
+        .warps_offset = (uint32_t)(first_paths_offset(launch) + sizeof(hd_paths)),
+        .warp_stride = (uint32_t)warp_stride(launch),
+    };
+    for (uint32_t i = 0; i < program->uniform_count; i++) {
+        const hd_uniform_row *row = &program->uniforms[i];
+        hd_fill_slot((char *)block + row->offset, row->file, value_of(launch, row->value));
+    }
+    for (uint32_t i = 0; i < block->warp_count; i++) {
+        hd_warp_state *warp = hd_warp_at(block, i);
+        warp->banks[HD_BANK_WARP] = (char *)warp;
+        warp->banks[HD_BANK_BLOCK] = (char *)block;
+        warp->banks[HD_BANK_KERNEL] = program->constants;
+        hd_paths_of(warp)->index = i;
+    }
+}
+
+static void start_block(void *storage, const hd_launch *launch, const hd_placement *placement,
+                        hd_warp **warps)
+{
+    hd_block *block = storage;
+    if (!block->launch)
+        prepare_storage(block, launch);
+    memset(block->barriers, 0, sizeof block->barriers);
+    block->placement = *placement;
+    block->id = hd_point_at(launch->grid, placement->index);
+    block->live_warps = (uint32_t)hd_low_bits(block->warp_count);
+    uint32_t threads = threads_of(launch);
+    for (uint32_t i = 0; i < block->warp_count; i++) {
+        hd_warp_state *warp = hd_warp_at(block, i);
+        hd_paths_start(warp, hd_program_of(block), (hd_lanes)hd_low_bits(threads - i * HD_LANES));
+        warps[i] = &warp->base;
+    }
+}
+
+static void end_block(void *storage)
+{
+    hd_block *block = storage;
+    for (uint32_t i = 0; i < block->warp_count; i++)
+        hd_paths_end(hd_warp_at(block, i));
+}
+
+static void complete(hd_warp *warp, const hd_op *base, hd_lanes lanes, const uint8_t *data)
+{
+    const hd_instruction *op = (const hd_instruction *)base;
+    ((const hd_completion *)op->detail)->complete((hd_warp_state *)warp, op, lanes, data);
+}
+
+const hd_source hd_ptx_source = {block_bytes, start_block, end_block, complete, hd_describe_warp};
