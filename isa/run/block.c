@@ -109,4 +109,5 @@ static void complete(hd_warp *warp, const hd_op *base, hd_lanes lanes, const uin
     ((const hd_completion *)op->detail)->complete((hd_warp_state *)warp, op, lanes, data);
 }
 
-const hd_source hd_ptx_source = {block_bytes, start_block, end_block, complete, hd_describe_warp};
+const hd_source hd_ptx_source = {block_bytes, start_block, end_block, complete,
+                                 hd_describe_ptx_warp};

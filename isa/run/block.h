@@ -74,7 +74,7 @@ uint32_t hd_fault(const hd_warp_state *warp, const hd_instruction *op, uint64_t 
                   hd_status status, const char *format, ...) HD_PRINTF(6, 7);
 uint32_t hd_warn(const hd_warp_state *warp, const hd_instruction *op, uint64_t lane, hd_step *step,
                  hd_status status, const char *format, ...) HD_PRINTF(6, 7);
-void hd_describe_warp(const hd_warp *base, hd_error *report);
+void hd_describe_ptx_warp(const hd_warp *base, hd_error *report);
 
 /* route.c: the general case of an access, a lane at a time. `step->access` holds the addresses as
  * the instruction gave them, and the data to store. Lanes that the block serves itself are put in

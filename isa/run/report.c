@@ -51,7 +51,7 @@ uint32_t hd_warn(const hd_warp_state *warp, const hd_instruction *op, uint64_t l
     return HD_WARNED;
 }
 
-void hd_describe_warp(const hd_warp *base, hd_error *report)
+void hd_describe_ptx_warp(const hd_warp *base, hd_error *report)
 {
     const hd_warp_state *warp = (const hd_warp_state *)base;
     const hd_block *block = hd_block_of(warp);
