@@ -73,7 +73,7 @@ static json_t *results_json(const hd_results *results)
               put_count(root, "cycles", hd_gpu_cycles(results->gpu)) &&
               put_count(root, "warp_instructions", results->warp_instructions) &&
               put_count(root, "thread_instructions", results->thread_instructions) &&
-              put(root, "stop_reason", json_string(results->stop_reason)) &&
+              put(root, "stop_reason", json_string(hd_gpu_stop_reason(results->gpu))) &&
               put(root, "host",
                   json_pack("{sf si sI}", "seconds", results->seconds, "threads", 1, "ticks",
                             (json_int_t)hd_gpu_ticks(results->gpu))) &&

@@ -61,9 +61,8 @@ static int by_launch(const void *left, const void *right)
     return (a->record.launch > b->record.launch) - (a->record.launch < b->record.launch);
 }
 
-void hd_results_close(hd_results *results, const char *stop_reason, double seconds)
+void hd_results_close(hd_results *results, double seconds)
 {
-    results->stop_reason = stop_reason;
     results->seconds = seconds;
     if (results->kernels.count)
         qsort(results->kernels.items, results->kernels.count, sizeof *results->kernels.items,

@@ -20,12 +20,11 @@ typedef struct {
     hd_gpu *gpu;
     HD_LIST(hd_kernel_result) kernels; /* in launch order, once closed */
     uint64_t warp_instructions, thread_instructions;
-    const char *stop_reason;
     double seconds;
 } hd_results;
 
 bool hd_results_add(hd_results *results, const hd_kernel_record *record, hd_error *error);
-void hd_results_close(hd_results *results, const char *stop_reason, double seconds);
+void hd_results_close(hd_results *results, double seconds);
 
 /* One counter of a group, summed over the instances. */
 uint64_t hd_counter_total(const hd_counter_group *group, size_t counter);

@@ -208,20 +208,6 @@ void hd_run_on_interrupt(hd_run *run, void (*end)(void *context), void *context)
                     "cannot start a thread; Ctrl-C will wait for the program's next CUDA call");
 }
 
-static const char *end_simulation(hd_run *run)
-{
-    hd_error error;
-    /* An interrupt that came between waits has yet to stop the GPU. */
-    if (hd_interrupt_signal())
-        (void)hd_gpu_wait(run->gpu, &error);
-    if (hd_gpu_stopped(run->gpu))
-        hd_run_fail(run, hd_gpu_stopped(run->gpu));
-    if (!hd_gpu_finish(run->gpu, &error))
-        hd_run_fail(run, &error);
-    const char *reason = hd_gpu_stop_reason(run->gpu);
-    return hd_interrupt_signal() && strcmp(reason, "finished") == 0 ? "interrupted" : reason;
-}
-
 static void report(hd_run *run)
 {
     fflush(stdout); /* the program's words come first, where both go to one place */
@@ -245,8 +231,12 @@ int hd_run_finish(hd_run *run)
     if (run->finished || getpid() != run->owner)
         return run->status;
     run->finished = true;
-    const char *reason = end_simulation(run);
-    hd_results_close(&run->results, reason, now() - run->started);
+    hd_error error;
+    if (hd_gpu_stopped(run->gpu))
+        hd_run_fail(run, hd_gpu_stopped(run->gpu));
+    if (!hd_gpu_finish(run->gpu, &error))
+        hd_run_fail(run, &error);
+    hd_results_close(&run->results, now() - run->started);
     report(run);
     if (hd_interrupt_signal())
         run->status = SIGNALLED + hd_interrupt_signal();

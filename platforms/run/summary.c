@@ -176,10 +176,10 @@ static void print_speed(const hd_results *results, bool timed, FILE *out)
 void hd_results_print(const hd_results *results, FILE *out)
 {
     bool timed = !(hd_gpu_flags(results->gpu) & HD_GPU_FUNCTIONAL);
-    bool finished = strcmp(results->stop_reason, "finished") == 0;
+    bool finished = strcmp(hd_gpu_stop_reason(results->gpu), "finished") == 0;
     fprintf(out, "\nHeddle on %s%s: %s%s\n\n", hd_config_name(hd_gpu_config(results->gpu)),
             timed ? "" : ", functional (no timing)",
-            finished ? "" : "stopped early: ", results->stop_reason);
+            finished ? "" : "stopped early: ", hd_gpu_stop_reason(results->gpu));
     print_kernels(results, timed, out);
     fprintf(out, "  instructions  %s warp, %s thread\n",
             hd_figure_count(results->warp_instructions).text,

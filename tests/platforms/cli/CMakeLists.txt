@@ -1,0 +1,23 @@
+if(NOT TARGET heddle_gpu)
+    return()
+endif()
+
+# A stand-in for a CUDA program, so that these tests need no toolkit.
+add_executable(cli_guest guest.c)
+target_link_libraries(cli_guest PRIVATE heddle_run ${CMAKE_DL_LIBS})
+
+add_library(heddle_command STATIC command.c)
+target_link_libraries(heddle_command PUBLIC heddle_scratch PkgConfig::JANSSON)
+target_compile_definitions(heddle_command PUBLIC HEDDLE="$<TARGET_FILE:heddle>"
+    GUEST="$<TARGET_FILE:cli_guest>" HD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(heddle_command heddle cli_guest)
+
+heddle_test(cli_options test_options.c LIBRARIES heddle_command)
+heddle_test(cli_launch_files test_launch_files.c LIBRARIES heddle_command)
+heddle_test(cli_programs test_programs.c LIBRARIES heddle_command)
+heddle_test(cli_numbers test_numbers.c LIBRARIES heddle_launch)
+
+add_executable(example_squares ${PROJECT_SOURCE_DIR}/examples/c_api/squares.c)
+target_link_libraries(example_squares PRIVATE heddle_gpu)
+add_test(NAME example_c_api COMMAND example_squares)
+add_test(NAME example_demo COMMAND heddle run ${PROJECT_SOURCE_DIR}/examples/demo/saxpy.yaml)
