@@ -1,18 +1,24 @@
-add_executable(heddle child.c main.c options.c params.c program.c run.c source.c)
-target_link_libraries(heddle PRIVATE heddle_launch)
+add_executable(heddle child.c libraries.c main.c options.c params.c program.c run.c source.c)
+target_compile_definitions(heddle PRIVATE HD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(heddle PRIVATE heddle_run ${CMAKE_DL_LIBS})
+target_link_options(heddle PRIVATE LINKER:--as-needed) # without SystemC: see simulator.h
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
-
-# These are loaded into other people's programs, ahead of any sanitizer's runtime.
-foreach(name redirect nothing)
+foreach(name simulator redirect nothing)
     add_library(heddle-${name} MODULE ${name}.c)
     target_include_directories(heddle-${name} PRIVATE ${PROJECT_SOURCE_DIR})
-    target_compile_options(heddle-${name} PRIVATE -fno-sanitize=all)
-    target_link_options(heddle-${name} PRIVATE -fno-sanitize=all)
     set_target_properties(heddle-${name} PROPERTIES
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/heddle)
     add_dependencies(heddle heddle-${name})
     install(TARGETS heddle-${name} LIBRARY DESTINATION lib/heddle)
 endforeach()
+
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+target_link_libraries(heddle-simulator PRIVATE heddle_launch)
 target_link_libraries(heddle-redirect PRIVATE PkgConfig::LIBELF ${CMAKE_DL_LIBS})
+
+# These are loaded into other people's programs, ahead of any sanitizer's runtime.
+foreach(target heddle-redirect heddle-nothing)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
+endforeach()

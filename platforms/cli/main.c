@@ -50,7 +50,7 @@ static int dispatch(int argc, char **argv)
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);
     if (strcmp(name, "--version") == 0)
-        printf("heddle %s\n", hd_version());
+        puts("heddle " HD_VERSION);
     else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         print_help(stdout);
     else

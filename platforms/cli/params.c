@@ -1,7 +1,6 @@
 /* heddle params: the parameters and counters that the components declare, for people and files. */
-#include "base/bits.h"
 #include "platforms/cli/cli.h"
-#include "platforms/gpu/gpu.h"
+#include "platforms/cli/libraries.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,29 +75,31 @@ static bool print_params(const hd_config *config, const char *prefix, hd_error *
     return shown || fail_no_match("parameter", prefix, error);
 }
 
-/* Counters belong to instances, so it takes a GPU to list them. */
+typedef struct {
+    const char *prefix;
+    bool markdown;
+    size_t shown;
+} counter_listing;
+
+static void print_counter(void *context, const char *group, const hd_counter *counter)
+{
+    counter_listing *listing = context;
+    char name[96];
+    snprintf(name, sizeof name, "%s.%s", group, counter->name);
+    if (!starts_with(name, listing->prefix))
+        return;
+    printf(listing->markdown ? "| `%s` | %s | %s |\n" : "%-39s %-12s %s\n", name, counter->unit,
+           counter->help);
+    listing->shown++;
+}
+
 static bool print_counters(const hd_config *config, const char *prefix, bool markdown,
                            hd_error *error)
 {
-    hd_gpu *gpu = hd_gpu_new(config, 0, error);
-    if (!gpu)
-        return false;
-    size_t count, shown = 0;
-    const hd_counter_group *groups = hd_gpu_counter_groups(gpu, &count);
-    for (size_t g = 0; g < count; g++) {
-        for (size_t i = 0; i < groups[g].counter_count; i++) {
-            const hd_counter *counter = &groups[g].counters[i];
-            char name[96];
-            snprintf(name, sizeof name, "%s.%s", groups[g].name, counter->name);
-            if (!starts_with(name, prefix))
-                continue;
-            printf(markdown ? "| `%s` | %s | %s |\n" : "%-39s %-12s %s\n", name, counter->unit,
-                   counter->help);
-            shown++;
-        }
-    }
-    hd_gpu_free(gpu);
-    return shown || fail_no_match("counter", prefix, error);
+    const hd_simulator *simulator = hd_library_load_simulator(error);
+    counter_listing listing = {prefix, markdown, 0};
+    return simulator && simulator->visit_counters(config, print_counter, &listing, error) &&
+           (listing.shown || fail_no_match("counter", prefix, error));
 }
 
 static bool print_markdown(const hd_config *config, hd_error *error)

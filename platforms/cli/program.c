@@ -1,36 +1,17 @@
 #include "platforms/cli/program.h"
 
 #include "platforms/cli/cli.h"
+#include "platforms/cli/libraries.h"
 #include "platforms/cli/redirect.h"
 #include "platforms/cli/source.h"
 #include "platforms/config/file.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { LEAST_SHELL_STATUS = 126 }; /* from here on, a status says how a shell's child died */
-
-static bool find_libraries(char folder[PATH_MAX], hd_error *error)
-{
-    char self[PATH_MAX];
-    if (!realpath("/proc/self/exe", self))
-        return hd_fail(error, HD_ERROR_IO, "cannot find my own executable: %s", strerror(errno));
-    snprintf(folder, PATH_MAX, "%s/lib/heddle", dirname(dirname(self)));
-    return !strchr(folder, ':') ||
-           hd_fail(error, HD_ERROR_UNSUPPORTED,
-                   "the dynamic loader takes no path with a colon; move Heddle out of %s", folder);
-}
-
-static bool holds(const char *folder, const char *name)
-{
-    char path[PATH_MAX + NAME_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    return access(path, R_OK) == 0;
-}
 
 static bool append_to(const char *variable, const char *entry)
 {
@@ -46,18 +27,14 @@ static bool append_to(const char *variable, const char *entry)
 /* Makes the loader give Heddle's CUDA libraries to every process from here on: see redirect.c. */
 static bool redirect_libraries(hd_error *error)
 {
-    char folder[PATH_MAX];
-    if (!find_libraries(folder, error))
+    char auditor[PATH_MAX];
+    if (!hd_library_find(HD_REDIRECT_LIBRARY, auditor, error))
         return false;
-    if (!holds(folder, HD_REDIRECT_LIBRARY))
-        return hd_fail(error, HD_ERROR_NOT_FOUND,
-                       "%s/" HD_REDIRECT_LIBRARY " is missing; keep bin/ and lib/ together, as "
-                       "`cmake --install` does",
-                       folder);
-    char auditor[PATH_MAX + NAME_MAX];
-    snprintf(auditor, sizeof auditor, "%s/" HD_REDIRECT_LIBRARY, folder);
-    /* AddressSanitizer refuses to run behind a preloaded library, though ours replace nothing of
-     * its. */
+    if (strchr(auditor, ':'))
+        return hd_fail(error, HD_ERROR_UNSUPPORTED,
+                       "the dynamic loader takes no path with a colon, such as %s; move Heddle",
+                       auditor);
+    /* AddressSanitizer otherwise refuses to run behind any preloaded library. */
     return (append_to("ASAN_OPTIONS", "verify_asan_link_order=0") &&
             append_to("LD_AUDIT", auditor) && append_to("LD_PRELOAD", HD_REDIRECT_PRELOAD)) ||
            hd_fail_no_memory(error);
@@ -65,21 +42,19 @@ static bool redirect_libraries(hd_error *error)
 
 static void explain_absence(const char *program, hd_error *error)
 {
-    char folder[PATH_MAX];
-    if (!find_libraries(folder, error))
-        return;
+    char path[PATH_MAX];
+    bool built = hd_library_find("libcudart.so.13", path, error);
     hd_error_set(error, HD_ERROR_INPUT,
                  "%s never reached Heddle's CUDA library, so nothing was simulated. ", program);
-    if (holds(folder, "libcudart.so.12") || holds(folder, "libcudart.so.13"))
+    if (built)
         hd_error_append(error,
                         "Either it made no CUDA call, or a wrapper cleared its environment, or it "
                         "uses a runtime that Heddle cannot replace: build it, and any library with "
                         "kernels, with `nvcc -cudart shared` from CUDA 12 or 13");
     else
         hd_error_append(error,
-                        "This Heddle was built without the CUDA toolkit, so %s has no libcudart; "
-                        "install the toolkit and build Heddle again, or run a launch file",
-                        folder);
+                        "This Heddle was built without the CUDA toolkit, and has no libcudart; "
+                        "install the toolkit and build Heddle again, or run a launch file");
 }
 
 /* What went wrong that no process has told the user yet. */

@@ -1,8 +1,8 @@
 /* heddle run: checks the options, then hands PROGRAM to what understands its kind. */
 #include "platforms/cli/cli.h"
+#include "platforms/cli/libraries.h"
 #include "platforms/cli/program.h"
 #include "platforms/config/file.h"
-#include "platforms/launch/launch.h"
 #include "platforms/run/output.h"
 
 #include <string.h>
@@ -11,8 +11,7 @@
 static const char help[] =
     "Usage: heddle run [OPTIONS] [--] PROGRAM [ARGS...]\n\n"
     "PROGRAM is one of:\n"
-    "  ./app             a CUDA executable built with `nvcc -cudart shared`, or any command\n"
-    "                    that starts one\n"
+    "  ./app             a CUDA executable, or any command that starts one\n"
     "  app.cu            CUDA source, which nvcc compiles first\n"
     "  launch.yaml       a launch file: PTX, buffers and launches, with no CUDA toolkit\n\n"
     "Standard output is the program's; the summary goes to standard error. The exit status is the\n"
@@ -96,7 +95,8 @@ static bool run(hd_config *config, const hd_run_options *options, char **command
             return hd_fail(error, HD_ERROR_INPUT,
                            "a launch file takes no arguments; put options such as %s before it",
                            command[1]);
-        return hd_launch_file_run(program, config, options, status, error);
+        const hd_simulator *simulator = hd_library_load_simulator(error);
+        return simulator && simulator->run_launch_file(program, config, options, status, error);
     }
     if (hd_file_has_extension(program, ".ptx"))
         return hd_fail(error, HD_ERROR_INPUT,

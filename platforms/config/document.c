@@ -12,6 +12,8 @@
 
 enum { MAX_ANCHORS = 1024, TAB_WIDTH = 8 };
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 typedef struct {
     const char *name;
     const hd_node *node;
@@ -22,6 +24,7 @@ typedef struct {
     const char *name;
     HD_LIST(unsigned char) text;
     HD_LIST(anchor) anchors;
+    bool has_tabs; /* in its indentation */
     yaml_parser_t parser;
     yaml_event_t event; /* the latest */
     hd_error *error;
@@ -34,6 +37,7 @@ static bool copy_without_indenting_tabs(reader *r, const char *text, size_t size
     size_t column = 0;
     for (size_t i = 0; i < size; i++) {
         bool expands = indenting && text[i] == '\t';
+        r->has_tabs |= expands;
         do {
             if (!hd_list_push(&r->text, (unsigned char)(expands ? ' ' : text[i])))
                 return hd_fail_no_memory(r->error);
@@ -62,6 +66,11 @@ static bool fail_syntax(const reader *r)
     if (p->context)
         hd_error_append(r->error, ", %s that starts on line %zu", p->context,
                         p->context_mark.line + 1);
+    /* Two causes that an editor does not show. */
+    if (memmem(r->text.items, r->text.count, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        hd_error_append(r->error, "; the file has no-break spaces (U+00A0): retype them as spaces");
+    else if (r->has_tabs)
+        hd_error_append(r->error, "; some lines are indented with tabs: use spaces throughout");
     return false;
 }
 

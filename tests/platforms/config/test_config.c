@@ -86,6 +86,10 @@ static void mistakes_name_their_line_and_remedy(void **state)
         {"version: 1\ncache.ways: 2\ncache: {ways: 2}",
          "gpu.yaml:3: cache.ways is already set on line 2"},
         {"version: 1\ncache: {ways: 2\n", "not valid YAML"},
+        {"version: 1\ncache:\n\tways: 2\n  size: 1", "indented with tabs"},
+        {"version: 1\ncache.ways:\xc2\xa0"
+         "2\ncache.size: 1",
+         "no-break spaces"},
         {"version: 1\n# caf\xe9\n\n", "gpu.yaml:2: "},
         {"version: 1\n---\nversion: 1", "gpu.yaml:3: a second YAML document"},
         {"version: 1\ncache: &a {x: *a}", "*a refers to no earlier &a"},

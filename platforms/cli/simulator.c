@@ -1,0 +1,21 @@
+#include "platforms/cli/simulator.h"
+
+#include "platforms/launch/launch.h"
+
+/* Counters belong to instances, so it takes a GPU to list them. */
+static bool visit_counters(const hd_config *config, hd_counter_visitor *visit, void *context,
+                           hd_error *error)
+{
+    hd_gpu *gpu = hd_gpu_new(config, 0, error);
+    if (!gpu)
+        return false;
+    size_t count;
+    const hd_counter_group *groups = hd_gpu_counter_groups(gpu, &count);
+    for (size_t g = 0; g < count; g++)
+        for (size_t i = 0; i < groups[g].counter_count; i++)
+            visit(context, groups[g].name, &groups[g].counters[i]);
+    hd_gpu_free(gpu);
+    return true;
+}
+
+const hd_simulator hd_simulator_module = {hd_launch_file_run, visit_counters};
