@@ -1,4 +1,11 @@
 # The families that only compute.
-list(APPEND HEDDLE_FAMILIES
+set(arithmetic
     integer carry logic fields floating approximate half compare select convert narrow)
+list(APPEND HEDDLE_FAMILIES ${arithmetic})
 target_sources(heddle_isa PRIVATE instructions/conversion.c)
+
+if(HEDDLE_SANITIZE)
+    # Instrumented loops do not vectorise, and optimising hundreds of them takes minutes.
+    list(TRANSFORM arithmetic REPLACE ".+" "instructions/\\0.c")
+    set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS -Og)
+endif()

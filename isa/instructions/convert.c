@@ -56,12 +56,12 @@ HD_INLINE s32 signed_result(const hd_instruction *op, u32 d)
 #define WHOLE_TO_INTEGER(T, from_nan)                                           \
     HD_INLINE s32 s32_of_##T(T x)                                               \
     {                                                                           \
-        s32 inside = (s32)((x > -0x1p31F) & (x < 0x1p31F) ? x : -0x1p31F);      \
+        s32 inside = (s32)(((x > -0x1p31F) & (x < 0x1p31F)) ? x : -0x1p31F);    \
         return isnan(x) ? (from_nan) : x >= 0x1p31F ? INT32_MAX : inside;       \
     }                                                                           \
     HD_INLINE u32 u32_of_##T(T x)                                               \
     {                                                                           \
-        u32 inside = (u32)((x > 0) & (x < 0x1p32F) ? x : 0);                    \
+        u32 inside = (u32)(((x > 0) & (x < 0x1p32F)) ? x : 0);                  \
         return isnan(x) ? (u32)(from_nan) : x >= 0x1p32F ? UINT32_MAX : inside; \
     }
 

@@ -28,7 +28,7 @@ HD_INLINE double hd_log2(double x)
     double s = (m - 1) / (m + 1), z = s * s;
     double series = 1 + z * (1. / 3 + z * (1. / 5 + z * (1. / 7 + z * (1. / 9 + z * (1. / 11)))));
     double special = x == 0 ? -HUGE_VAL : x > 0 ? x : (double)NAN;
-    return (x > 0) & (x < HUGE_VAL) ? e + s * series * (2 * M_LOG2E) : special;
+    return ((x > 0) & (x < HUGE_VAL)) ? e + s * series * (2 * M_LOG2E) : special;
 }
 
 /* The sine of `x` radians and `quarters` quarter turns. */

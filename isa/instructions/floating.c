@@ -41,7 +41,7 @@ HD_INLINE f32 flushed(const hd_instruction *op, f32 x)
 HD_INLINE f32 finished(const hd_instruction *op, f32 x, f32 doubled)
 {
     f32 limit = hd_float(op->choice[FTZ] * hd_float_bits(2 * FLT_MIN));
-    f32 result = (fabsf(x) < limit) & (fabsf(doubled) < limit) ? copysignf(0, x) : x;
+    f32 result = ((fabsf(x) < limit) & (fabsf(doubled) < limit)) ? copysignf(0, x) : x;
     f32 saturated = HD_SATURATE(result);
     u32 mask = -(u32)op->choice[SAT];
     return hd_float((hd_float_bits(saturated) & mask) | (hd_float_bits(result) & ~mask));

@@ -145,7 +145,7 @@ HD_BINARY(max_relu, s32, s32, s32, HD_GREATER(HD_GREATER(a, b), 0))
     HD_INLINE u32 name##_half(u32 x, u32 y, u32 is_signed, u32 relu)        \
     {                                                                       \
         s32 a = field(x, 0, 16, is_signed), b = field(y, 0, 16, is_signed); \
-        s32 result = expression, least = -(s32)(relu ^ 1) * 0x10000;        \
+        s32 result = (expression), least = -(s32)(relu ^ 1) * 0x10000;      \
         return (u32)HD_GREATER(result, least) & 0xffff;                     \
     }                                                                       \
     HD_BINARY(name, u32, u32, u32,                                          \
