@@ -155,14 +155,10 @@ static const char *ptx_folder(void)
     return folder && folder[0] ? folder : NULL;
 }
 
-void hd_cuda_say_where_ptx_is(hd_error *error)
+void hd_cuda_say_where_ptx_is(const hd_cuda *cuda, const hd_error *error)
 {
-    if (!strstr(error->message, ".ptx:"))
-        return;
-    if (ptx_folder())
-        hd_error_append(error, "\nThe PTX is in the folder %s", ptx_folder());
-    else
-        hd_error_append(error, "\nTo see the PTX, run again with " PTX_FOLDER_VARIABLE "=FOLDER");
+    if (!ptx_folder() && strstr(error->message, ".ptx:"))
+        hd_run_note(cuda->run, "to see the PTX, run again with " PTX_FOLDER_VARIABLE "=FOLDER");
 }
 
 static bool save_ptx(const char *folder, const char *name, const char *text, hd_error *error)
@@ -221,7 +217,7 @@ static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
     return binary->module != NULL;
 }
 
-static cudaError_t refuse_code(hd_cuda *cuda, hd_error *error)
+static cudaError_t refuse_code(hd_cuda *cuda, const hd_error *error)
 {
     switch (error->status) {
     case HD_ERROR_NOT_FOUND:
@@ -237,12 +233,12 @@ static cudaError_t ensure_loaded(hd_cuda *cuda, hd_cuda_binary *binary)
 {
     if (binary->module)
         return cudaSuccess;
+    if (binary->failure)
+        return refuse_code(cuda, binary->failure);
     hd_error error;
-    if (binary->failure) {
-        error = *binary->failure;
-    } else if (load(cuda, binary, &error)) {
+    if (load(cuda, binary, &error))
         return cudaSuccess;
-    } else if (error.status != HD_ERROR_NO_MEMORY) {
+    if (error.status != HD_ERROR_NO_MEMORY) {
         binary->failure = malloc(sizeof error);
         if (binary->failure)
             *binary->failure = error;

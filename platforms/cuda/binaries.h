@@ -16,5 +16,5 @@ bool hd_cuda_is_function(const hd_cuda *cuda, const void *host);
 cudaError_t hd_cuda_find_function(hd_cuda *cuda, const void *host, hd_cuda_function **function);
 cudaError_t hd_cuda_find_variable(hd_cuda *cuda, const void *host, hd_range *variable);
 
-/* If the message cites a line of PTX, adds how to see that PTX. */
-void hd_cuda_say_where_ptx_is(hd_error *error);
+/* If the message cites a line of PTX, tells the user how to see that PTX. */
+void hd_cuda_say_where_ptx_is(const hd_cuda *cuda, const hd_error *error);

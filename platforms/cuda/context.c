@@ -152,14 +152,14 @@ cudaError_t hd_cuda_warn(hd_cuda *cuda, cudaError_t code, const char *format, ..
     return hd_cuda_raise(code);
 }
 
-cudaError_t hd_cuda_refuse(hd_cuda *cuda, cudaError_t code, hd_error *error)
+cudaError_t hd_cuda_refuse(hd_cuda *cuda, cudaError_t code, const hd_error *error)
 {
-    hd_cuda_say_where_ptx_is(error);
     hd_run_fail(cuda->run, error);
+    hd_cuda_say_where_ptx_is(cuda, error);
     return hd_cuda_raise(code);
 }
 
-cudaError_t hd_cuda_failed(hd_cuda *cuda, hd_error *error)
+cudaError_t hd_cuda_failed(hd_cuda *cuda, const hd_error *error)
 {
     cudaError_t code = hd_cuda_refuse(cuda, hd_cuda_error_for(error->status), error);
     if (hd_run_must_end(cuda->run) || error->status == HD_ERROR_DEADLOCK)

@@ -108,9 +108,9 @@ static inline cudaError_t hd_cuda_raise(cudaError_t code)
 /* For what the program may well expect and handle: a warning, and the run goes on unharmed. */
 cudaError_t hd_cuda_warn(hd_cuda *cuda, cudaError_t code, const char *format, ...) HD_PRINTF(3, 4);
 /* For work that will not be done: tells the user, and fails the run. */
-cudaError_t hd_cuda_refuse(hd_cuda *cuda, cudaError_t code, hd_error *error);
+cudaError_t hd_cuda_refuse(hd_cuda *cuda, cudaError_t code, const hd_error *error);
 /* For any failure of the GPU. Does not return if a limit, deadlock or interrupt stopped it. */
-cudaError_t hd_cuda_failed(hd_cuda *cuda, hd_error *error);
+cudaError_t hd_cuda_failed(hd_cuda *cuda, const hd_error *error);
 /* Refuses a function, or one use of it, by name. */
 cudaError_t hd_cuda_unsupported(const char *what);
 cudaError_t hd_cuda_unsupported_number(const char *what, int number);

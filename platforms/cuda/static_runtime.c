@@ -93,44 +93,59 @@ static bool write_jump(uintptr_t from, uint64_t function_bytes, void *to, hd_err
 {
 #ifdef __x86_64__
     enum { FUNCTION_ALIGNMENT = 16 }; /* the shortest entry points need their padding too */
-    uint8_t jump[] = {0x49, 0xbb, 0,   0, 0, 0, 0, 0, 0, 0, /* movabs r11, to */
-                      0x41, 0xff, 0xe3};                    /* jmp r11 */
-    memcpy(jump + 2, &to, sizeof to);
-    if (hd_round_up(from + function_bytes, FUNCTION_ALIGNMENT) - from < sizeof jump)
+    struct __attribute__((packed)) {
+        uint8_t load_r11[2];
+        void *target;
+        uint8_t jump_to_r11[3];
+    } code = {{0x49, 0xbb}, to, {0x41, 0xff, 0xe3}};
+    if (hd_round_up(from + function_bytes, FUNCTION_ALIGNMENT) - from < sizeof code)
         return hd_fail(error, HD_ERROR_UNSUPPORTED, "an entry point is too short to redirect");
-    uintptr_t page = from - from % (uintptr_t)getpagesize();
-    size_t bytes = from + sizeof jump - page;
-    if (mprotect((void *)page, bytes, PROT_READ | PROT_WRITE) == 0) {
-        memcpy((void *)from, jump, sizeof jump);
-        if (mprotect((void *)page, bytes, PROT_READ | PROT_EXEC) == 0)
-            return true;
-    }
-    return hd_fail(error, HD_ERROR_IO, "the system forbids redirecting it (%s)", strerror(errno));
+    memcpy((void *)from, &code, sizeof code);
+    return true;
 #else
     (void)from, (void)function_bytes, (void)to;
     return hd_fail(error, HD_ERROR_UNSUPPORTED, "Heddle can redirect it only on x86-64");
 #endif
 }
 
-static bool redirect(const symbol_table *table, hd_error *error)
+/* `text` is the section that holds the entry points, and `base` where the executable was loaded. */
+static bool write_jumps(const symbol_table *table, size_t text, uintptr_t base, hd_error *error)
 {
     void *library = dlopen(hd_cuda_major == 12 ? "libcudart.so.12" : "libcudart.so.13",
                            RTLD_LAZY | RTLD_NOLOAD);
     if (!library)
         return hd_fail(error, HD_ERROR_NOT_FOUND, "Heddle's own library has been renamed");
-    uintptr_t base = 0;
-    dl_iterate_phdr(first_object_base, &base);
     int index = 0;
     GElf_Sym symbol;
     bool done = true;
     for (const char *name; done && (name = next_entry_point(table, &index, &symbol));) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
-            continue;
-        void *ours = dlsym(library, name);
+        void *ours = symbol.st_shndx == text ? dlsym(library, name) : NULL;
         done = !ours || write_jump(base + symbol.st_value, symbol.st_size, ours, error);
     }
     dlclose(library);
     return done;
+}
+
+static bool protect(uintptr_t start, size_t bytes, int protection, hd_error *error)
+{
+    size_t lead = start % (size_t)getpagesize();
+    return mprotect((void *)(start - lead), lead + bytes, protection) == 0 ||
+           hd_fail(error, HD_ERROR_IO, "the system forbids redirecting it (%s)", strerror(errno));
+}
+
+/* The code stays executable throughout: dlsym may call the program's own malloc. */
+static bool redirect(const symbol_table *table, hd_error *error)
+{
+    GElf_Shdr header;
+    Elf_Scn *text = find_section(table->elf, SHT_PROGBITS, ".text", &header);
+    if (!text)
+        return hd_fail(error, HD_ERROR_UNSUPPORTED, "it has no .text section");
+    uintptr_t base = 0;
+    dl_iterate_phdr(first_object_base, &base);
+    uintptr_t start = base + header.sh_addr;
+    return protect(start, header.sh_size, PROT_READ | PROT_EXEC | PROT_WRITE, error) &&
+           write_jumps(table, elf_ndxscn(text), base, error) &&
+           protect(start, header.sh_size, PROT_READ | PROT_EXEC, error);
 }
 
 static bool serve(Elf *elf, hd_error *error)

@@ -52,9 +52,9 @@ static cudaError_t check_device_span(hd_cuda *cuda, hd_range span, const char *a
     uint64_t left = allocation.size - (span.start - allocation.start);
     if (span.size > left)
         return hd_cuda_warn(cuda, cudaErrorInvalidValue,
-                            "cannot %s %" PRIu64 " bytes at 0x%" PRIx64
-                            ": the allocation ends after %" PRIu64,
-                            action, span.size, span.start, left);
+                            "cannot %s 0x%" PRIx64 ": that takes %" PRIu64
+                            " bytes, and the allocation ends after %" PRIu64,
+                            action, span.start, span.size, left);
     return cudaSuccess;
 }
 

@@ -96,6 +96,11 @@ void hd_run_warn(hd_run *run, const char *text)
     say_once(run, &run->warnings, "warning", text);
 }
 
+void hd_run_note(hd_run *run, const char *text)
+{
+    say_once(run, &run->warnings, "note", text);
+}
+
 static bool is_requested_stop(const hd_error *error)
 {
     return error->status == HD_ERROR_LIMIT || error->status == HD_ERROR_INTERRUPTED;

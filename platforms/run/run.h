@@ -36,6 +36,8 @@ void hd_run_fail(hd_run *run, const hd_error *error);
 
 /* Tells the user of something that does not fail the run. A repeat is not printed. */
 void hd_run_warn(hd_run *run, const char *text);
+/* Likewise, for advice that goes with the message before it. */
+void hd_run_note(hd_run *run, const char *text);
 
 /* True once a limit or an interrupt has stopped the GPU. The program must then not go on, since it
  * would check results that were never computed: flush its output, finish the run and exit with the

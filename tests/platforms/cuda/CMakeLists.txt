@@ -1,0 +1,61 @@
+heddle_test(fatbin test_fatbin.c LIBRARIES heddle_fatbin)
+
+set(suites libraries programs api trouble silicon)
+if(NOT HEDDLE_NVCC OR NOT TARGET heddle_cudart13)
+    foreach(suite ${suites})
+        heddle_python_test(cuda_${suite} test_${suite}.py) # each reports itself as skipped
+    endforeach()
+    return()
+endif()
+
+set(built ${CMAKE_CURRENT_BINARY_DIR}/programs)
+set(own ${CMAKE_CURRENT_SOURCE_DIR}/programs)
+set(tests ${PROJECT_SOURCE_DIR}/tests)
+file(MAKE_DIRECTORY ${built})
+add_custom_target(cuda_test_programs ALL)
+
+# cuda_program(NAME SOURCE... FLAGS FLAG...)
+function(cuda_program name)
+    cmake_parse_arguments(PARSE_ARGV 1 PROGRAM "" "" FLAGS)
+    cmake_path(GET ARGV1 PARENT_PATH folder)
+    file(GLOB headers ${folder}/*.h)
+    add_custom_command(OUTPUT ${built}/${name}
+        COMMAND ${HEDDLE_NVCC} -std=c++17 ${PROGRAM_FLAGS} ${PROGRAM_UNPARSED_ARGUMENTS}
+            -o ${built}/${name}
+        DEPENDS ${PROGRAM_UNPARSED_ARGUMENTS} ${headers}
+        COMMENT "Building CUDA program ${name}" VERBATIM)
+    target_sources(cuda_test_programs PRIVATE ${built}/${name})
+endfunction()
+
+set(plain -arch=compute_75 -cudart shared)
+
+file(GLOB workloads ${tests}/workloads/*.cu)
+foreach(source ${workloads})
+    cmake_path(GET source STEM name)
+    cuda_program(${name} ${source} FLAGS ${plain} -O2)
+endforeach()
+
+# The cases that use nothing that Heddle lacks. The second line of each holds its flags.
+set(cases carry_chain convert_rounding early_exit funnel_permute lane_spin_lock shuffle_segments
+    stream_order wild_store)
+foreach(name ${cases})
+    file(STRINGS ${tests}/cases/${name}.cu line REGEX "^// nvcc:")
+    string(REGEX MATCHALL "-[^ ]+" flags "${line}")
+    cuda_program(${name} ${tests}/cases/${name}.cu FLAGS ${plain} ${flags})
+endforeach()
+
+foreach(name attributes errors instructions_core)
+    cuda_program(${name} ${tests}/silicon/${name}.cu FLAGS ${plain})
+endforeach()
+
+cuda_program(api ${own}/api.cu ${own}/other_module.cu FLAGS ${plain})
+cuda_program(api_static ${own}/api.cu ${own}/other_module.cu
+    FLAGS -arch=sm_75 --default-stream per-thread -Xcompiler -ffast-math)
+cuda_program(trouble ${own}/trouble.cu FLAGS ${plain} -gencode arch=compute_90,code=compute_90)
+cuda_program(trouble_without_ptx ${own}/trouble.cu FLAGS -gencode arch=compute_75,code=sm_75)
+
+list(JOIN cases "," cases)
+foreach(suite ${suites})
+    heddle_python_test(cuda_${suite} test_${suite}.py BUILD=${CMAKE_BINARY_DIR} PROGRAMS=${built}
+        CASES=${cases} TOOLKIT_INCLUDE=${HEDDLE_CUDA_INCLUDE_DIR})
+endforeach()
