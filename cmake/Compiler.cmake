@@ -25,3 +25,5 @@ if(HEDDLE_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
     add_link_options(-fsanitize=address,undefined)
 endif()
+# libsystemc wants an sc_main and is slow to start, so only the programs that use it may link it.
+add_link_options(LINKER:--as-needed)
