@@ -1,6 +1,6 @@
 /* Loads, stores, atomics and fences. Accesses that stay within one allocation, or within shared
- * memory, are checked a warp at a time here; all others go through hd_route. */
-#include "isa/run/block.h"
+ * or local memory, are checked a warp at a time here; all others go through hd_route. */
+#include "isa/run/paths.h"
 
 /* ---- Between rows and hd_access.data ---- */
 
@@ -135,6 +135,27 @@ HD_INLINE bool in_one_allocation(hd_block *block, const hd_instruction *op, hd_l
     return !(signs >> 63) && !(bits & (access->size - 1U));
 }
 
+/* Turns the lanes' addresses, counted from `window`, into device addresses if all are in order. */
+static bool in_local_memory(const hd_warp_state *warp, hd_lanes lanes, hd_access *access,
+                            uint64_t window)
+{
+    uint64_t last = (uint64_t)hd_block_of(warp)->launch->local_bytes - access->size, signs = 0,
+             bits = 0;
+    hd_row64 mask;
+    hd_row64_of_lanes(&mask, lanes);
+    HD_EACH_LANE(i) {
+        signs |= (last - (access->address[i] - window)) & mask.u[i];
+        bits |= (access->address[i] - window) & mask.u[i];
+    }
+    if (access->kind >= HD_ATOMIC || (signs | bits) >> 63 || bits & (access->size - 1U))
+        return false;
+    const hd_local_layout layout = hd_local_layout_of(warp);
+    HD_EACH_LANE(i)
+        access->address[i] = hd_local_address(layout, i, (uint32_t)access->address[i]);
+    access->local_lanes = lanes;
+    return true;
+}
+
 static uint32_t route(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
 {
     uint8_t results[HD_LANES * HD_MAX_LANE_BYTES] = {0};
@@ -165,14 +186,16 @@ static uint32_t access_anywhere(hd_warp_state *warp, const hd_instruction *op, h
         access->address[i] = addresses.u[i];
     if (access->kind != HD_LOAD)
         pack(warp, op, access->data);
-    if (op->choice[HD_ACCESS_SPACE] > HD_CONST ||
-        !in_one_allocation(hd_block_of(warp), op, lanes, access))
+    hd_space space = (hd_space)op->choice[HD_ACCESS_SPACE];
+    if (!(space <= HD_CONST && in_one_allocation(hd_block_of(warp), op, lanes, access)) &&
+        !(space == HD_LOCAL && in_local_memory(warp, lanes, access, 0)) &&
+        !(space == HD_GENERIC && in_local_memory(warp, lanes, access, HD_LOCAL_WINDOW)))
         return route(warp, op, lanes, step);
     access->lanes = lanes;
     return HD_ACCESSED;
 }
 
-/* ---- Shared memory, in elements of 32 bits ---- */
+/* ---- Shared memory ---- */
 
 HD_INLINE hd_vector lane_numbers(void)
 {
@@ -296,6 +319,44 @@ static uint32_t add_shared(hd_warp_state *warp, const hd_instruction *op, hd_lan
     return HD_ACCESSED;
 }
 
+/* Elements of any other size, by way of the layout that device memory uses. */
+HD_INLINE void copy_lanes(uint8_t *memory, const hd_row32 *offsets, uint8_t *data, hd_lanes lanes,
+                          bool loads, size_t size)
+{
+    if (loads)
+        HD_EACH_LANE(i)
+            memcpy(data + i * size, memory + offsets->u[i], size);
+    else
+        HD_EACH_BIT(i, lanes)
+            memcpy(memory + offsets->u[i], data + i * size, size);
+}
+
+static uint32_t copy_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                            hd_step *step)
+{
+    uint32_t size = op->choice[HD_ACCESS_ELEMENT_BYTES] * op->choice[HD_ACCESS_ELEMENTS];
+    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, size);
+    if (HD_UNLIKELY(!offsets))
+        return access_anywhere(warp, op, lanes, step);
+    uint8_t *memory = hd_block_of(warp)->shared, *data = step->access->data;
+    bool loads = op->choice[HD_ACCESS_KIND] == HD_LOAD;
+    if (!loads)
+        pack(warp, op, data);
+    if (size == 8)
+        copy_lanes(memory, offsets, data, lanes, loads, 8);
+    else if (size == 16)
+        copy_lanes(memory, offsets, data, lanes, loads, 16);
+    else if (size == 4)
+        copy_lanes(memory, offsets, data, lanes, loads, 4);
+    else if (size == 2)
+        copy_lanes(memory, offsets, data, lanes, loads, 2);
+    else
+        copy_lanes(memory, offsets, data, lanes, loads, 1);
+    if (loads)
+        unpack(warp, op, lanes, data);
+    return HD_ACCESSED;
+}
+
 /* ---- Steps ---- */
 
 #define ACCESS(name, events) \
@@ -310,6 +371,7 @@ ACCESS(load_shared_2, load_shared(warp, op, lanes, step, 2))
 ACCESS(load_shared_4, load_shared(warp, op, lanes, step, 4))
 ACCESS(store_shared_1, store_shared(warp, op, lanes, step, 1))
 ACCESS(store_shared_n, store_shared(warp, op, lanes, step, op->choice[HD_ACCESS_ELEMENTS]))
+ACCESS(copy_shared_step, copy_shared(warp, op, lanes, step))
 ACCESS(add_shared_step, add_shared(warp, op, lanes, step))
 
 static bool refine_access(hd_decoding *decoding)
@@ -322,6 +384,8 @@ static bool refine_access(hd_decoding *decoding)
     if (choice[HD_ACCESS_SPACE] != HD_SHARED)
         return true;
     op->base.cost = HD_COST_SHARED;
+    if (choice[HD_ACCESS_KIND] <= HD_STORE)
+        op->base.step = copy_shared_step;
     if (choice[HD_ACCESS_ELEMENT_BYTES] != 4 || choice[HD_ACCESS_WIDE])
         return true;
     if (choice[HD_ACCESS_KIND] == HD_LOAD)

@@ -41,6 +41,24 @@ static inline hd_paths *hd_paths_of(const hd_warp_state *warp)
     return (hd_paths *)warp - 1;
 }
 
+/* Where a warp's local memory is: see hd_local_stride. */
+typedef struct {
+    uint64_t base, stride;
+} hd_local_layout;
+
+static inline hd_local_layout hd_local_layout_of(const hd_warp_state *warp)
+{
+    const hd_placement *place = &hd_block_of(warp)->placement;
+    uint64_t slot = (uint64_t)place->sm * place->warp_slots + place->slot[hd_paths_of(warp)->index];
+    return (hd_local_layout){HD_LOCAL_BASE + slot * sizeof(hd_row32),
+                             hd_local_stride(place->sms, place->warp_slots)};
+}
+
+static inline uint64_t hd_local_address(hd_local_layout layout, uint64_t lane, uint32_t offset)
+{
+    return layout.base + offset / 4 * layout.stride + lane * 4 + offset % 4;
+}
+
 /* What the lanes that met at a shfl, vote or the like brought with them. */
 typedef struct {
     hd_lanes present;

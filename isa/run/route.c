@@ -103,7 +103,6 @@ static uint32_t route_shared(routing *r, uint64_t lane, uint32_t offset)
 
 static uint32_t route_local(routing *r, uint64_t lane, uint32_t offset)
 {
-    const hd_placement *place = &r->block->placement;
     uint32_t limit = r->block->launch->local_bytes;
     if (r->access->kind >= HD_ATOMIC)
         return hd_fault(r->warp, r->op, lane, r->step, HD_ERROR_ILLEGAL_ADDRESS,
@@ -115,11 +114,7 @@ static uint32_t route_local(routing *r, uint64_t lane, uint32_t offset)
                         "illegal address: %s of %u bytes at local address 0x%x, but the thread has "
                         "%u bytes of local memory; check the index",
                         verb(r), r->access->size, offset, limit);
-    uint64_t slot =
-        (uint64_t)place->sm * place->warp_slots + place->slot[hd_paths_of(r->warp)->index];
-    r->access->address[lane] = HD_LOCAL_BASE +
-                               offset / 4 * hd_local_stride(place->sms, place->warp_slots) +
-                               (slot * HD_LANES + lane) * 4 + offset % 4;
+    r->access->address[lane] = hd_local_address(hd_local_layout_of(r->warp), lane, offset);
     r->access->lanes |= 1U << lane;
     r->access->local_lanes |= 1U << lane;
     return 0;

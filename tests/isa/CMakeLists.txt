@@ -1,6 +1,8 @@
-add_library(isa_harness STATIC harness.c)
+add_library(isa_harness STATIC harness.c snippet.c)
 target_link_libraries(isa_harness PUBLIC heddle_isa PkgConfig::CMOCKA)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/arithmetic/CMakeLists.txt)
-    add_subdirectory(arithmetic)
-endif()
+foreach(suite parser lowering control synchronisation memory)
+    heddle_test(isa_${suite} test_${suite}.c LIBRARIES isa_harness)
+endforeach()
+
+add_subdirectory(arithmetic)
