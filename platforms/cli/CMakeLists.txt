@@ -1,7 +1,6 @@
 add_executable(heddle child.c libraries.c main.c options.c params.c program.c run.c source.c)
 target_compile_definitions(heddle PRIVATE HD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle PRIVATE heddle_run ${CMAKE_DL_LIBS})
-target_link_options(heddle PRIVATE LINKER:--as-needed) # without SystemC: see simulator.h
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 foreach(name simulator redirect nothing)

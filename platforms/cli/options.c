@@ -95,16 +95,17 @@ static hd_config *configure(const choice *chosen, hd_error *error)
 static void print_help(const hd_command_line *line)
 {
     fputs(line->help, stdout);
-    fputs("  --gpu G           a configuration file or a preset (default: v100):", stdout);
-    for (size_t i = 0; hd_preset_name(i); i++)
-        printf("%s %s", i ? "," : "", hd_preset_name(i));
+    fputs("  --gpu G           a configuration file or a preset (default: " HD_DEFAULT_PRESET "):",
+          stdout);
+    for (size_t i = 0; hd_preset_at(i); i++)
+        printf("%s %s", i ? "," : "", hd_preset_at(i)->name);
     puts("\n  --set NAME=VALUE  change a parameter, as in --set l2.size=3MiB; repeatable\n"
          "  -h, --help        show this text");
 }
 
 hd_config *hd_cli_parse(const hd_command_line *line, int argc, char **argv, int *status)
 {
-    choice chosen = {.gpu = "v100"};
+    choice chosen = {.gpu = HD_DEFAULT_PRESET};
     hd_config *config = NULL;
     hd_error error;
     *status = EXIT_SUCCESS;

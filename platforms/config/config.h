@@ -34,5 +34,12 @@ bool hd_config_set_default(hd_config *config, const char *name, const char *valu
 /* Whether the file at `path` was read to make this configuration. */
 bool hd_config_came_from(const hd_config *config, const char *path);
 
+typedef struct {
+    const char *name, *text;
+} hd_preset;
+
+/* Also the base of a file that names none. */
+#define HD_DEFAULT_PRESET "v100"
+
 /* NULL past the last. */
-const char *hd_preset_name(size_t index);
+const hd_preset *hd_preset_at(size_t index);

@@ -1,5 +1,4 @@
 /* Presets and configuration files: a base, and the values that differ from it. */
-#include "base/bits.h"
 #include "platforms/config/document.h"
 #include "platforms/config/file.h"
 #include "platforms/config/values.h"
@@ -9,17 +8,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-
-static const struct {
-    const char *name, *text;
-} presets[] = {
-#include "presets.inc"
-};
-
-const char *hd_preset_name(size_t index)
-{
-    return index < HD_COUNT(presets) ? presets[index].name : NULL;
-}
 
 /* One file, being applied. */
 typedef struct {
@@ -73,6 +61,8 @@ static bool apply_document(hd_config *config, hd_arena *arena, const hd_node *ro
     if (base && !(hd_node_is(base, HD_NODE_SCALAR, error) &&
                   apply_source(config, arena, base->text, base, error)))
         return false;
+    if (!base && by_user && !apply_source(config, arena, HD_DEFAULT_PRESET, NULL, error))
+        return false;
     layer l = {config, by_user, hd_arena_alloc(arena, config->count, sizeof *l.lines), error};
     if (!l.lines)
         return hd_fail_no_memory(error);
@@ -105,8 +95,8 @@ static bool note_file(hd_config *config, const char *path, hd_error *error)
     struct stat status;
     if (stat(path, &status) != 0) {
         hd_error_set(error, HD_ERROR_INPUT, "\"%s\" is neither a preset nor a file", path);
-        for (size_t i = 0; i < HD_COUNT(presets); i++)
-            hd_error_append(error, "%s%s", i ? ", " : "; the presets are ", presets[i].name);
+        for (size_t i = 0; hd_preset_at(i); i++)
+            hd_error_append(error, "%s%s", i ? ", " : "; the presets are ", hd_preset_at(i)->name);
         return false;
     }
     if (hd_file_has_extension(path, ".config"))
@@ -129,9 +119,9 @@ static bool note_file(hd_config *config, const char *path, hd_error *error)
 static bool apply_source(hd_config *config, hd_arena *arena, const char *gpu, const hd_node *from,
                          hd_error *error)
 {
-    for (size_t i = 0; i < HD_COUNT(presets); i++) {
-        if (strcasecmp(presets[i].name, gpu) == 0) {
-            const char *text = presets[i].text;
+    for (size_t i = 0; hd_preset_at(i); i++) {
+        if (strcasecmp(hd_preset_at(i)->name, gpu) == 0) {
+            const char *text = hd_preset_at(i)->text;
             const hd_node *root = hd_document_parse(arena, gpu, text, strlen(text), error);
             return root && apply_document(config, arena, root, false, error);
         }

@@ -170,8 +170,8 @@ static bool start_from_environment(hd_run *run, hd_error *error)
     unsigned number = hd_handover_join(&run->handover);
     const hd_handover_page *page = run->handover.page;
     hd_run_options options = hd_handover_options(&run->handover);
-    hd_config *config =
-        page ? hd_config_parse(page->gpu_name, page->config, error) : hd_config_new("v100", error);
+    hd_config *config = page ? hd_config_parse(page->gpu_name, page->config, error)
+                             : hd_config_new(HD_DEFAULT_PRESET, error);
     bool ok =
         config && start(run, config, &options, number, error) && hd_run_open_outputs(run, error);
     hd_config_free(config);

@@ -39,6 +39,9 @@ const outcome *run_command(const char *const *command, int signal, const char *s
     result.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     read_bytes("stdout", result.out, sizeof result.out);
     read_bytes("stderr", result.err, sizeof result.err);
+    /* A sanitizer exits with 1, just as a refusal does. */
+    if (strstr(result.err, "Sanitizer") || strstr(result.err, "runtime error:"))
+        fail_msg("%s", result.err);
     return &result;
 }
 

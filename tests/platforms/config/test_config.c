@@ -1,4 +1,4 @@
-/* Configuration files, against a small catalog. The tests of the command cover the presets. */
+/* Configuration files, against a small catalog and presets of their own. */
 #include "base/bits.h"
 #include "platforms/config/config.h"
 #include "tests/platforms/config/scratch.h"
@@ -29,6 +29,15 @@ hd_param_group hd_catalog_group(size_t index)
 {
     return index ? (hd_param_group){"clock", "", &clock_table}
                  : (hd_param_group){"cache", "", &cache_table};
+}
+
+const hd_preset *hd_preset_at(size_t index)
+{
+    static const hd_preset presets[] = {
+        {"v100", "version: 1\nclock.gated: true"},
+        {"wide", "version: 1\ncache.ways: 16"},
+    };
+    return index < HD_COUNT(presets) ? &presets[index] : NULL;
 }
 
 static hd_config *load(const char *text)
@@ -130,11 +139,22 @@ static void a_base_is_found_from_its_file_and_comes_first(void **state)
     hd_config_free(config);
 }
 
+static void a_file_starts_from_the_default_preset_unless_it_names_another(void **state)
+{
+    (void)state;
+    hd_config *plain = load("version: 1"), *wide = load("version: 1\nbase: WIDE");
+    assert_int_equal(hd_config_get(plain, "clock.gated"), 1);
+    assert_int_equal(hd_config_get(wide, "clock.gated"), 0);
+    assert_int_equal(hd_config_get(wide, "cache.ways"), 16);
+    hd_config_free(plain);
+    hd_config_free(wide);
+}
+
 static void a_default_gives_way_to_the_user(void **state)
 {
     (void)state;
     hd_error error;
-    hd_config *config = load("version: 1\nclock.gated: false");
+    hd_config *config = load("version: 1\nbase: wide\nclock.gated: false");
     assert_ok(hd_config_set_default(config, "clock.gated", "true", &error), error);
     assert_ok(hd_config_set_default(config, "cache.ways", "9", &error), error);
     assert_int_equal(hd_config_get(config, "clock.gated"), 0);
@@ -192,6 +212,7 @@ int main(void)
         scratch_test(mistakes_name_their_line_and_remedy),
         scratch_test(input_past_a_limit_is_refused),
         scratch_test(a_base_is_found_from_its_file_and_comes_first),
+        scratch_test(a_file_starts_from_the_default_preset_unless_it_names_another),
         scratch_test(a_default_gives_way_to_the_user),
         scratch_test(a_written_configuration_reads_back_and_a_copy_is_its_own),
         cmocka_unit_test(a_damaged_file_is_read_or_refused_by_name),
