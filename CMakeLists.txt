@@ -15,6 +15,8 @@ foreach(folder base isa ports components waveforms platforms)
     endif()
 endforeach()
 
+include(cmake/Install.cmake)
+
 if(HEDDLE_TESTS)
     enable_testing()
     add_subdirectory(tests)

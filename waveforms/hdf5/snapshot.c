@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { METADATA_CACHE_BYTES = 512 * 1024, COPY_BYTES = 1 << 30 };
+enum { METADATA_CACHE_BYTES = 256 * 1024, COPY_BYTES = 1 << 30 };
+/* With the default, 32, empty index nodes take 20 KB of memory for each dataset. */
+enum { CHUNK_INDEX_RANK = 4 };
 
 /* Renaming must do what overwriting would: follow a link, keep the mode, and spare a device. */
 static void resolve_path(hd_snapshots *snapshots, const char *path)
@@ -61,17 +63,20 @@ void hd_snapshots_open(hd_snapshots *snapshots, const char *path)
 {
     resolve_path(snapshots, path);
     hid_t access = access_properties();
+    hid_t creation = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_istore_k(creation, CHUNK_INDEX_RANK);
     char name[PATH_MAX];
     snapshots->descriptor = create_temporary(snapshots, name);
     H5E_BEGIN_TRY
     {
-        snapshots->file = H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+        snapshots->file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
     }
     H5E_END_TRY
     int cause = errno;
     unlink(name);
     if (snapshots->file < 0)
         hd_reply_errno(cause);
+    H5Pclose(creation);
     H5Pclose(access);
 }
 
