@@ -49,6 +49,14 @@ HD_EVENT_HANDLER(trap)
                     op->choice[0] ? "brkpt" : "trap");
 }
 
+HD_EVENT_HANDLER(fail_assertion)
+{
+    unsigned first = hd_lowest_bit(lanes);
+    return hd_fault(warp, op, first, step, HD_ERROR_TRAP,
+                    "the assert() on line %u of its source file failed",
+                    hd_read32(warp, op, 0)->u[first]);
+}
+
 /* The manual lets nanosleep sleep for no time at all. */
 HD_EVENT_HANDLER(nothing)
 {
@@ -153,4 +161,5 @@ HD_FAMILY(control, HD_FORM("bra.uni?", NULL, branch, CONTROL, 1, 1),
           HD_FORM("bar|barrier.cta?.sync|arrive.aligned?", NULL, barrier, CONTROL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.popc.aligned?.u32", NULL, count_votes, SPECIAL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.and|or.aligned?.pred", NULL, combine_votes, SPECIAL, 1, 1),
+          HD_FORM("<assertion>", NULL, fail_assertion, CONTROL, 1, 1),
           HD_FORM("<barrier>.sync|arrive|red", NULL, barrier, CONTROL, 1, 1));

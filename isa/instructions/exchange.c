@@ -85,8 +85,7 @@ PERFORM(perform_shuffle)
                         : mode == DOWN      ? find_sources(b, c, DOWN, &sources)
                         : mode == BUTTERFLY ? find_sources(b, c, BUTTERFLY, &sources)
                                             : find_sources(b, c, INDEX, &sources);
-    HD_EACH_LANE(i)
-        d.u[i] = a->u[sources.u[i]];
+    hd_gather(&d, a, &sources, sizeof a->u[0]);
     uint32_t events = 0;
     HD_EACH_BIT(i, meeting->present == HD_ALL_LANES ? 0 : lanes) {
         if (meeting->present >> sources.u[i] & 1)

@@ -197,6 +197,9 @@ static uint32_t access_anywhere(hd_warp_state *warp, const hd_instruction *op, h
 
 /* ---- Shared memory ---- */
 
+/* memcpy would move it in halves, and the host then stalls when it reads the whole. */
+typedef hd_vector loose_vector __attribute__((aligned(4)));
+
 HD_INLINE hd_vector lane_numbers(void)
 {
     hd_vector numbers = {0};
@@ -214,18 +217,19 @@ HD_INLINE bool is_zero(hd_vector vector)
 HD_INLINE const hd_row32 *shared_offsets(const hd_warp_state *warp, const hd_instruction *op,
                                          hd_lanes lanes, hd_access *access, uint32_t size)
 {
-    hd_row32 *offsets = (hd_row32 *)access->shared_offset, sums;
+    hd_row32 *offsets = (hd_row32 *)access->shared_offset, narrowed;
+    const hd_row32 *bases = hd_read32(warp, op, 0);
     uint32_t last = hd_block_of(warp)->shared_bytes - size;
-    if (HD_LIKELY(!op->choice[HD_ACCESS_WIDE_ADDRESS])) {
-        sums = *hd_read32(warp, op, 0);
-    } else {
-        const hd_row64 *base = hd_read64(warp, op, 0);
+    if (HD_UNLIKELY(op->choice[HD_ACCESS_WIDE_ADDRESS])) {
+        const hd_row64 *wide = hd_read64(warp, op, 0);
         HD_EACH_LANE(i)
-            sums.u[i] = (uint32_t)base->u[i];
+            narrowed.u[i] = (uint32_t)wide->u[i];
+        bases = &narrowed;
     }
+    const uint32_t displacement = (uint32_t)op->offset;
     hd_vector signs = {0}, bits = {0};
     for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
-        hd_vector offset = sums.vectors[i] + (uint32_t)op->offset;
+        hd_vector offset = bases->vectors[i] + displacement;
         if (HD_UNLIKELY(lanes != HD_ALL_LANES))
             offset &= hd_spread_bits(lanes >> (i * HD_VECTOR_WORDS), 0);
         offsets->vectors[i] = offset;
@@ -271,10 +275,9 @@ HD_INLINE uint32_t load_shared(hd_warp_state *warp, const hd_instruction *op, hd
                 d.vectors[i] = (hd_vector){0} + word_at(memory + offsets->u[i * HD_VECTOR_WORDS]);
         else if (count == 1 && has_stride(offsets, 4))
             for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
-                memcpy(&d.vectors[i], memory + offsets->u[i * HD_VECTOR_WORDS], HD_VECTOR_BYTES);
+                d.vectors[i] = *(const loose_vector *)(memory + offsets->u[i * HD_VECTOR_WORDS]);
         else
-            HD_EACH_LANE(i)
-                d.u[i] = word_at(memory + offsets->u[i]);
+            hd_gather(&d, memory, offsets, 1);
         hd_write32(warp, op, 1 + k, lanes, &d);
     }
     return HD_ACCESSED;
@@ -291,8 +294,7 @@ HD_INLINE uint32_t store_shared(hd_warp_state *warp, const hd_instruction *op, h
         const hd_row32 *value = hd_read32(warp, op, 1 + k);
         if (count == 1 && lanes == HD_ALL_LANES && has_stride(offsets, 4))
             for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
-                memcpy(memory + offsets->u[i * HD_VECTOR_WORDS], &value->vectors[i],
-                       HD_VECTOR_BYTES);
+                *(loose_vector *)(memory + offsets->u[i * HD_VECTOR_WORDS]) = value->vectors[i];
         else
             HD_EACH_BIT(i, lanes)
                 memcpy(memory + offsets->u[i], &value->u[i], sizeof value->u[i]);

@@ -8,14 +8,12 @@ HD_HANDLER(move_predicate)
 
 HD_HANDLER(move_32)
 {
-    hd_row32 d = *hd_read32(warp, op, 1);
-    hd_write32(warp, op, 0, lanes, &d);
+    hd_write32(warp, op, 0, lanes, hd_read32(warp, op, 1));
 }
 
 HD_HANDLER(move_64)
 {
-    hd_row64 d = *hd_read64(warp, op, 1);
-    hd_write64(warp, op, 0, lanes, &d);
+    hd_write64(warp, op, 0, lanes, hd_read64(warp, op, 1));
 }
 
 HD_HANDLER(narrow)
@@ -62,11 +60,8 @@ HD_HANDLER(unpack)
     unsigned whole = hd_types[op->types[0]].bits, part = hd_types[op->types[1]].bits;
     const void *source = hd_locate(warp, op->operands[whole / part]);
     hd_row64 a;
-    if (whole == 64)
-        a = *(const hd_row64 *)source;
-    else
-        HD_EACH_LANE(i)
-            a.u[i] = ((const hd_row32 *)source)->u[i];
+    HD_EACH_LANE(i)
+        a.u[i] = whole == 64 ? ((const hd_row64 *)source)->u[i] : ((const hd_row32 *)source)->u[i];
     for (unsigned shift = 0, k = 0; shift < whole; shift += part, k++) {
         hd_row32 d;
         HD_EACH_LANE(i)

@@ -4,6 +4,9 @@
 
 enum { LEAST_FRAME_BYTES = 8 }; /* a return address, so that endless recursion overflows */
 
+/* __assertfail's third argument, after two pointers. */
+enum { ASSERTION_LINE_SLOT = HD_FIRST_TRANSFER_SLOT + 4 };
+
 typedef enum { SEND, RECEIVE } direction;
 
 static void move_word(hd_lowering *l, direction way, hd_value word, uint32_t *slot)
@@ -91,18 +94,27 @@ void hd_select_call(hd_lowering *l, const hd_match *match)
     hd_call call;
     if (!hd_read_call(l, &call))
         return;
+    if (hd_is_assertion(&call)) {
+        move_actuals(l, SEND, &call.arguments, call.prototype->parameters);
+        hd_add(l, "<assertion>", 0, hd_fixed(l, ASSERTION_LINE_SLOT))->flow = HD_LEAVES;
+        return;
+    }
     uint32_t count = 0;
     for (size_t next = 0; hd_next_callee(l, &call, &next);)
         count++;
     uint32_t *targets = hd_scratch(l, count, sizeof *targets);
-    for (size_t i = 0, next = 0; targets && i < count; i++)
+    bool polls = false;
+    for (size_t i = 0, next = 0; targets && i < count; i++) {
         targets[i] = hd_next_callee(l, &call, &next)->index;
+        const hd_routine *callee = l->routines.items[l->routine_numbers[targets[i]] - 1];
+        polls |= callee->polls || callee->cycle == l->routine->cycle;
+    }
 
     hd_value callee = hd_source_value(l, call.callee, HD_U64, HD_EXACT);
     move_actuals(l, SEND, &call.arguments, call.prototype->parameters);
     hd_node *node = hd_add_match(l, match, 0, &callee, 1);
     node->flow = HD_CALLS;
-    node->polls = true; /* for all we know */
+    node->polls = polls;
     node->targets = targets;
     node->target_count = count;
     move_actuals(l, RECEIVE, &call.results, call.prototype->results);

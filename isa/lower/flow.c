@@ -77,6 +77,7 @@ static void find_loops(hd_lowering *l, hd_routine *r)
         return;
     for (size_t i = 0; i < r->nodes.count; i++)
         polls_before[i + 1] = polls_before[i] + r->nodes.items[i].polls;
+    r->polls = polls_before[r->nodes.count] > 0;
     uint32_t start = HD_NOWHERE, end = 0; /* of the loops that overlap the current block */
     for (uint32_t b = r->block_count; b-- > 0;) {
         const hd_basic_block *block = &r->blocks[b];
@@ -235,8 +236,8 @@ static void find_rejoins(hd_lowering *l, hd_routine *r)
             ways += !r->edges.items[e].is_escape;
         if (ways > 1 && dominators[b] < r->block_count)
             last->rejoin = r->blocks[dominators[b]].first;
-        if (b && last->flow == HD_LEAVES && !last->guard.kind && block->first_in != HD_NOWHERE &&
-            !has_one_way_in(r, b) && only_moves(r, b))
+        if (b && !strcmp(last->form->pattern, "exit") && !last->guard.kind &&
+            block->first_in != HD_NOWHERE && !has_one_way_in(r, b) && only_moves(r, b))
             r->exit = block->first;
     }
 }

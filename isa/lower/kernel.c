@@ -98,8 +98,8 @@ static void run_stages(hd_lowering *l, const hd_function *kernel)
                       kernel->unsupported, kernel->name);
     describe_parameters(l, kernel);
     hd_survey(l, kernel);
-    for (size_t i = 0; i < l->routines.count; i++) {
-        l->routine = l->routines.items[i];
+    for (size_t i = l->routines.count; i-- > 0 && !l->failed;) { /* callees first */
+        l->routine = l->routines.items[l->callers_first[i]];
         for (size_t stage = 0; stage < HD_COUNT(stages) && !l->failed; stage++)
             stages[stage](l);
     }

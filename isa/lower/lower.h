@@ -85,6 +85,7 @@ typedef struct {
     HD_LIST(uint32_t) callees;
     uint32_t cycle; /* shared by routines that can reach each other; callers' are higher */
     bool is_recursive, uses_stack;
+    bool polls; /* as one of its nodes does */
 
     HD_LIST(hd_node) nodes;
     uint32_t *first_nodes; /* of each statement, and of the end */

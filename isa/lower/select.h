@@ -78,5 +78,7 @@ typedef struct {
     const hd_term *listed; /* by .calltargets, or NULL */
 } hd_call;
 bool hd_read_call(hd_lowering *l, hd_call *call);
+/* Whether it is the call that a failed assert() makes. */
+bool hd_is_assertion(const hd_call *call);
 /* The first function from number `*next` on that the call may reach, or NULL. */
 const hd_function *hd_next_callee(const hd_lowering *l, const hd_call *call, size_t *next);

@@ -93,6 +93,21 @@ HD_INLINE uint32_t hd_advance(hd_warp_state *warp, const hd_instruction *next, u
     return hd_go_to(warp, next, (hd_outcome){events, 0}, step).events;
 }
 
+/* Lane i gets the word at `memory` + `scale` * indices[i]. Each vector is built in a register: one
+ * that is read back from single stores stalls the host. */
+HD_INLINE void hd_gather(hd_row32 *row, const void *memory, const hd_row32 *indices, size_t scale)
+{
+    typedef uint32_t word __attribute__((may_alias));
+    for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
+        hd_vector words = {0};
+#pragma GCC unroll 16
+        for (unsigned k = 0; k < HD_VECTOR_WORDS; k++)
+            words[k] =
+                *(const word *)((const char *)memory + scale * indices->u[i * HD_VECTOR_WORDS + k]);
+        row->vectors[i] = words;
+    }
+}
+
 #define HD_UNUSED __attribute__((unused))
 #define HD_BODY_PARAMETERS                                                                         \
     (hd_warp_state * warp HD_UNUSED, const hd_instruction *op HD_UNUSED, hd_lanes lanes HD_UNUSED, \
