@@ -1,5 +1,6 @@
 #include "waveforms/stats.h"
 
+#include "base/bits.h"
 #include "base/list.h"
 #include "waveforms/stats_messages.h"
 #include "waveforms/writer_process.h"
@@ -9,6 +10,7 @@
 
 /* Waking the writer costs more than a sample does, so samples wait for one of these limits. */
 enum { BATCH_BYTES = 64 * 1024, BATCH_MILLISECONDS = 20 };
+enum { PREFETCH_AHEAD = 8 };
 
 struct hd_stats {
     hd_writer_process writer;
@@ -211,6 +213,8 @@ bool hd_stats_sample(hd_stats *stats, uint64_t cycle, hd_error *error)
     for (size_t g = 0; g < stats->group_count; g++) {
         const hd_counter_group *group = &stats->groups[g];
         for (size_t i = 0; i < group->instances && group->counter_count; i++) {
+            /* The instances lie far apart, and most have left the cache. */
+            __builtin_prefetch(group->values[hd_min(i + PREFETCH_AHEAD, group->instances - 1)]);
             put_changes(stats, cell, group->values[i], group->counter_count);
             cell += group->counter_count;
         }

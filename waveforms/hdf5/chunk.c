@@ -10,7 +10,6 @@ enum { HEADROOM = 1024 };
 
 struct hd_compressor {
     struct isal_zstream stream;
-    uint8_t work[ISAL_DEF_LVL1_SMALL];
     uint32_t capacity;
     uint8_t packed[];
 };
@@ -41,9 +40,7 @@ const void *hd_chunk_compress(hd_compressor *compressor, const hd_chunk *chunk, 
 {
     struct isal_zstream *stream = &compressor->stream;
     isal_deflate_stateless_init(stream);
-    stream->level = 1;
-    stream->level_buf = compressor->work;
-    stream->level_buf_size = sizeof compressor->work;
+    stream->level = 0; /* fixed Huffman tables: making better ones would triple the time */
     stream->gzip_flag = IGZIP_ZLIB;
     stream->end_of_stream = 1;
     stream->next_in = chunk->bytes;

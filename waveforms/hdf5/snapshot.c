@@ -51,6 +51,10 @@ static hid_t access_properties(void)
     /* Later formats mark a file that is open for writing, and a copy would carry the mark. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
 
+    /* Space taken in blocks leaves scraps, and HDF5 would remember each of them. */
+    H5Pset_meta_block_size(access, 0);
+    H5Pset_small_data_block_size(access, 0);
+
     /* Left to itself the cache would grow with the chunk indexes. */
     H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     H5Pget_mdc_config(access, &cache);
