@@ -1,0 +1,181 @@
+/* Timing through the whole machine. A cost is measured as what ten more repeats add to a kernel. */
+#include "tests/platforms/gpu/rig.h"
+
+#include <stdio.h>
+
+enum { REPEATS = 10, BUFFER = 1 << 20 };
+#define ONE_CLOCK "clock.core=1GHz clock.interconnect=1GHz clock.l2=1GHz clock.dram=1GHz "
+
+typedef struct {
+    const char *settings, *before, *repeated, *after;
+    uint32_t threads; /* 0 means one warp */
+} probe;
+
+static rig *run(probe p, unsigned repeats)
+{
+    char body[8192];
+    size_t used = (size_t)snprintf(body, sizeof body, "%s\n", p.before ? p.before : "");
+    for (unsigned i = 0; i < repeats; i++)
+        used += (size_t)snprintf(body + used, sizeof body - used, "%s\n", p.repeated);
+    snprintf(body + used, sizeof body - used, "%s", p.after ? p.after : "");
+    rig *r = rig_new("v100", p.settings ? p.settings : "", 0);
+    rig_launch(r, 0, rig_kernel(r, body), 1, p.threads ? p.threads : 32, rig_allocate(r, BUFFER));
+    rig_wait(r);
+    return r;
+}
+
+static uint64_t cost(probe p)
+{
+    rig *few = run(p, 2 * REPEATS), *more = run(p, 3 * REPEATS);
+    uint64_t added = more->kernels[0].cycles - few->kernels[0].cycles;
+    rig_free(few);
+    rig_free(more);
+    assert_int_equal(added % REPEATS, 0);
+    return added / REPEATS;
+}
+
+static void dependent_instructions_issue_a_latency_apart(void **state)
+{
+    (void)state;
+    const char *before = "mov.b32 %f0, %t; mov.b64 %g0, {%t, %t};";
+    const char *after = "st.global.u32 [%p], %t; st.global.f32 [%p], %f0; st.global.f64 [%p], %g0;";
+    assert_int_equal(cost((probe){NULL, before, "add.u32 %t, %t, %t;", after, 0}), 4);
+    assert_int_equal(cost((probe){NULL, before, "mad.lo.u32 %t, %t, %t, %t;", after, 0}), 5);
+    assert_int_equal(cost((probe){NULL, before, "fma.rn.f32 %f0, %f0, %f0, %f0;", after, 0}), 4);
+    assert_int_equal(cost((probe){NULL, before, "fma.rn.f64 %g0, %g0, %g0, %g0;", after, 0}), 8);
+    assert_int_equal(cost((probe){NULL, before, "rsqrt.approx.ftz.f32 %f0, %f0;", after, 0}), 21);
+    assert_int_equal(cost((probe){NULL, before, "shfl.sync.bfly.b32 %t, %t, 1, 31, -1;", after, 0}),
+                     22);
+    assert_int_equal(
+        cost((probe){"sm.fp32_latency=100", before, "add.f32 %f0, %f0, %f0;", after, 0}), 100);
+}
+
+static void independent_instructions_issue_an_interval_apart(void **state)
+{
+    (void)state;
+    const char *before = "mov.b32 %f0, %t; mov.b32 %f1, %t; mov.b32 %f2, %t; mov.b32 %f3, %t;";
+    const char *four = "add.f32 %f0, %f0, %f0; add.f32 %f1, %f1, %f1; add.f32 %f2, %f2, %f2; "
+                       "add.f32 %f3, %f3, %f3;";
+    const char *after = "st.global.v4.f32 [%p], {%f0, %f1, %f2, %f3};";
+    assert_int_equal(cost((probe){NULL, before, four, after, 32}), 4 * 2);
+    /* Four warps have a subcore each, and eight share them in pairs. */
+    assert_int_equal(cost((probe){NULL, before, four, after, 128}), 4 * 2);
+    assert_int_equal(cost((probe){NULL, before, four, after, 256}), 2 * 4 * 2);
+    assert_int_equal(cost((probe){"sm.subcores=1", before, four, after, 128}), 4 * 4 * 2);
+}
+
+static void each_bank_conflict_adds_a_cycle(void **state)
+{
+    (void)state;
+    const unsigned ways[] = {1, 2, 8, 32};
+    for (size_t i = 0; i < HD_COUNT(ways); i++) {
+        char before[200]; /* every lane's word holds its own address */
+        snprintf(before, sizeof before,
+                 "mov.u32 %%r0, tile; mad.lo.u32 %%r0, %%t, %u, %%r0; st.shared.u32 [%%r0], %%r0;",
+                 4 * ways[i]);
+        probe p = {NULL, before, "ld.shared.u32 %r0, [%r0];", "st.global.u32 [%p], %r0;", 0};
+        assert_int_equal(cost(p), 19 + ways[i] - 1);
+        rig *r = run(p, 1);
+        assert_int_equal(rig_counter(r, "sm.bank_conflicts"), 2 * (ways[i] - 1));
+        rig_free(r);
+    }
+}
+
+static void the_coalescer_asks_once_for_each_line(void **state)
+{
+    (void)state;
+    const unsigned cases[][4] = {/* stride, offset, requests, sectors */
+                                 {0, 0, 1, 1}, {4, 0, 1, 4},    {4, 4, 2, 5},
+                                 {8, 0, 2, 8}, {64, 0, 16, 32}, {128, 0, 32, 32}};
+    for (size_t i = 0; i < HD_COUNT(cases); i++) {
+        char load[200];
+        snprintf(load, sizeof load,
+                 "mad.wide.u32 %%d0, %%t, %u, %%p; ld.global.u32 %%r0, [%%d0+%u];", cases[i][0],
+                 cases[i][1]);
+        rig *r = run((probe){.repeated = load, .after = "st.shared.u32 [tile], %r0;"}, 1);
+        assert_int_equal(rig_counter(r, "sm.requests"), cases[i][2]);
+        assert_int_equal(rig_counter(r, "sm.sectors"), cases[i][3]);
+        assert_int_equal(rig_counter(r, "dram.reads"), cases[i][3]);
+        rig_free(r);
+    }
+}
+
+/* The coalescer, the links into L1 and on to the crossbar, the crossbar, the link into L2, L2, the
+ * crossbar, the link into L1, and the way back to the SM. */
+enum { L2_HIT = 1 + 1 + 1 + 64 + 1 + 44 + 64 + 1 + (28 - 2) };
+
+static void loads_that_hit_take_their_caches_latency(void **state)
+{
+    (void)state;
+    const char *ring = "st.global.u64 [%p], %p; mov.u64 %d0, %p; ld.global.u64 %d0, [%d0];";
+    const char *after = "st.global.u64 [%p], %d0;";
+    assert_int_equal(cost((probe){NULL, ring, "ld.global.u64 %d0, [%d0];", after, 1}), 28);
+    assert_int_equal(cost((probe){NULL, ring, "ld.global.cg.u64 %d0, [%d0];", after, 1}), L2_HIT);
+    assert_int_equal(cost((probe){"l1.size=0", ring, "ld.global.u64 %d0, [%d0];", after, 1}),
+                     L2_HIT);
+    /* Without L2: the link to DRAM, tCL and a burst in the open row, and dram.latency. */
+    assert_int_equal(cost((probe){ONE_CLOCK "l1.size=0 l2.size=0 dram.t_refi=0", ring,
+                                  "ld.global.u64 %d0, [%d0];", after, 1}),
+                     L2_HIT + 1 + 12 + 1 + 80);
+}
+
+static void a_barrier_costs_its_latency(void **state)
+{
+    (void)state;
+    assert_int_equal(cost((probe){.repeated = "bar.sync 0;", .threads = 128}), 22);
+}
+
+static void a_fence_waits_for_the_stores_acknowledgement(void **state)
+{
+    (void)state;
+    assert_int_equal(cost((probe){.repeated = "st.global.u32 [%p], %t; membar.gl;", .threads = 1}),
+                     L2_HIT);
+}
+
+static void streaming_reads_reach_the_peak_of_dram(void **state)
+{
+    (void)state;
+    enum { BYTES = 8 << 20, PEAK = 8 * 32 /* bytes a cycle */, THREADS = 256 };
+    rig *r = rig_new("v100", ONE_CLOCK "dram.channels=8 dram.t_refi=0", 0);
+    const hd_kernel *kernel = rig_kernel(
+        r, "mov.u32 %r0, %ctaid.x; mad.lo.u32 %r0, %r0, 256, %t; mad.wide.u32 %d0, %r0, 16, %p;"
+           "ld.global.v4.f32 {%f0, %f1, %f2, %f3}, [%d0]; st.shared.v4.f32 [tile], {%f0, %f1, %f2, "
+           "%f3};");
+    rig_launch(r, 0, kernel, BYTES / 16 / THREADS, THREADS, rig_allocate(r, BYTES));
+    rig_wait(r);
+    assert_int_equal(rig_counter(r, "dram.reads") * 32, BYTES);
+    assert_in_range(r->kernels[0].end_cycle - r->kernels[0].start_cycle, BYTES / PEAK,
+                    BYTES / PEAK * 110 / 100);
+    rig_free(r);
+}
+
+static void a_copy_takes_its_latency_and_its_bytes_at_the_links_rate(void **state)
+{
+    (void)state;
+    static const uint8_t zeros[BUFFER];
+    rig *r = rig_new("v100", ONE_CLOCK "copy.latency=1000 copy.host_bandwidth=16GB/s", 0);
+    assert_ok(hd_stream_copy_in(r->gpu, 0, rig_allocate(r, BUFFER), zeros, BUFFER, &r->error),
+              r->error);
+    rig_wait(r);
+    /* The host's first cycle and its link; every line but the last at 16 bytes a cycle; that line's
+     * way to L2 in four flits, and back; the link to the host. */
+    assert_int_equal(hd_gpu_cycles(r->gpu),
+                     1 + 64 + 1000 + (BUFFER - 128) / 16 + (64 + 3 + 1 + 44 + 64) + 64);
+    rig_free(r);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(dependent_instructions_issue_a_latency_apart),
+        cmocka_unit_test(independent_instructions_issue_an_interval_apart),
+        cmocka_unit_test(each_bank_conflict_adds_a_cycle),
+        cmocka_unit_test(the_coalescer_asks_once_for_each_line),
+        cmocka_unit_test(loads_that_hit_take_their_caches_latency),
+        cmocka_unit_test(a_barrier_costs_its_latency),
+        cmocka_unit_test(a_fence_waits_for_the_stores_acknowledgement),
+        cmocka_unit_test(streaming_reads_reach_the_peak_of_dram),
+        cmocka_unit_test(a_copy_takes_its_latency_and_its_bytes_at_the_links_rate),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
