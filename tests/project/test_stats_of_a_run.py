@@ -1,4 +1,4 @@
-"""`heddle run --stats` on the demo: the file agrees with --json, with itself and with the manual."""
+"""`heddle run --stats` on the demo: the file agrees with --json, itself and the manual."""
 
 import json
 import os
