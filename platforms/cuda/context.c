@@ -164,7 +164,7 @@ cudaError_t hd_cuda_failed(hd_cuda *cuda, const hd_error *error)
     cudaError_t code = hd_cuda_refuse(cuda, hd_cuda_error_for(error->status), error);
     if (hd_run_must_end(cuda->run) || error->status == HD_ERROR_DEADLOCK)
         end_program(cuda);
-    if (hd_gpu_stopped(cuda->gpu)) {
+    if (hd_gpu_stopped(cuda->gpu) && !cuda->fault) {
         cuda->fault = code;
         hd_cuda_abandon_callbacks(cuda);
     }

@@ -25,6 +25,11 @@ typedef struct {
     size_t names;   /* the section that holds them */
 } symbol_table;
 
+typedef struct {
+    int index;
+    bool in_source_file;
+} cursor;
+
 /* ---- Reading the executable */
 
 /* The first section of that type and, unless it is NULL, that name. */
@@ -51,12 +56,20 @@ static symbol_table find_table(Elf *elf, GElf_Word type)
                    : (symbol_table){0};
 }
 
-/* Gives the next symbol that is named like an entry point, or NULL after the last. */
-static const char *next_entry_point(const symbol_table *table, int *index, GElf_Sym *symbol)
+/* Gives the next symbol that is named like an entry point, or NULL after the last.
+ *
+ * It passes over static functions, since CUDA 12's headers put a wrapper called cudaLaunchKernel in
+ * each source file. The runtime's own symbols are local too, but linkers either leave them hidden
+ * or list them under no file. */
+static const char *next_entry_point(const symbol_table *table, cursor *at, GElf_Sym *symbol)
 {
-    while (table->data && gelf_getsym(table->data, (*index)++, symbol)) {
+    while (table->data && gelf_getsym(table->data, at->index++, symbol)) {
         const char *name = elf_strptr(table->elf, table->names, symbol->st_name);
-        if (name && strncmp(name + strspn(name, "_"), "cuda", 4) == 0)
+        if (GELF_ST_TYPE(symbol->st_info) == STT_FILE)
+            at->in_source_file = name && name[0];
+        bool is_static = at->in_source_file && GELF_ST_BIND(symbol->st_info) == STB_LOCAL &&
+                         GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
+        if (name && !is_static && strncmp(name + strspn(name, "_"), "cuda", 4) == 0)
             return name;
     }
     return NULL;
@@ -64,9 +77,9 @@ static const char *next_entry_point(const symbol_table *table, int *index, GElf_
 
 static bool has_symbol(const symbol_table *table, const char *wanted, bool defined)
 {
-    int index = 0;
+    cursor at = {0};
     GElf_Sym symbol;
-    for (const char *name; (name = next_entry_point(table, &index, &symbol));)
+    for (const char *name; (name = next_entry_point(table, &at, &symbol));)
         if (strcmp(name, wanted) == 0 && (symbol.st_shndx != SHN_UNDEF) == defined)
             return true;
     return false;
@@ -115,10 +128,10 @@ static bool write_jumps(const symbol_table *table, size_t text, uintptr_t base, 
                            RTLD_LAZY | RTLD_NOLOAD);
     if (!library)
         return hd_fail(error, HD_ERROR_NOT_FOUND, "Heddle's own library has been renamed");
-    int index = 0;
+    cursor at = {0};
     GElf_Sym symbol;
     bool done = true;
-    for (const char *name; done && (name = next_entry_point(table, &index, &symbol));) {
+    for (const char *name; done && (name = next_entry_point(table, &at, &symbol));) {
         void *ours = symbol.st_shndx == text ? dlsym(library, name) : NULL;
         done = !ours || write_jump(base + symbol.st_value, symbol.st_size, ours, error);
     }

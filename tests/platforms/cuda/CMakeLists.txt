@@ -54,8 +54,14 @@ cuda_program(api_static ${own}/api.cu ${own}/other_module.cu
 cuda_program(trouble ${own}/trouble.cu FLAGS ${plain} -gencode arch=compute_90,code=compute_90)
 cuda_program(trouble_without_ptx ${own}/trouble.cu FLAGS -gencode arch=compute_75,code=sm_75)
 
+set(sanitizer "")
+if(HEDDLE_SANITIZE)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+        OUTPUT_VARIABLE sanitizer OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+
 list(JOIN cases "," cases)
 foreach(suite ${suites})
     heddle_python_test(cuda_${suite} test_${suite}.py BUILD=${CMAKE_BINARY_DIR} PROGRAMS=${built}
-        CASES=${cases} TOOLKIT_INCLUDE=${HEDDLE_CUDA_INCLUDE_DIR})
+        CASES=${cases} TOOLKIT_INCLUDE=${HEDDLE_CUDA_INCLUDE_DIR} SANITIZER=${sanitizer})
 endforeach()

@@ -14,9 +14,14 @@ from typing import Any
 BUILD = Path(os.environ.get("BUILD", ""))
 PROGRAMS = Path(os.environ.get("PROGRAMS", ""))
 TESTS = Path(__file__).parents[2]
-MODES = ([], ["--functional"])
+MODES: tuple[list[str], ...] = ([], ["--functional"])
 PATIENCE_SECONDS = 300  # only so that a failure is not a hang
 SKIPPED = 77
+
+# nvcc's programs are not instrumented, so ASan sees our library's malloc only if it is loaded
+# first. It cannot judge leaks: the GPU is meant to live until the process ends.
+SANITIZER = os.environ.get("SANITIZER")
+SANITIZING = {"LD_PRELOAD": SANITIZER, "ASAN_OPTIONS": "detect_leaks=0"} if SANITIZER else {}
 
 
 @dataclass
@@ -37,14 +42,20 @@ def run(
     """`interrupt_after` is how the first line of output starts; Ctrl-C follows that line."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "run.json")
-        command = [BUILD / "bin/heddle", "run", "--json", report, *(options or [])]
+        command: list[str | Path] = [
+            BUILD / "bin/heddle",
+            "run",
+            "--json",
+            report,
+            *(options or []),
+        ]
         with subprocess.Popen(
             [*command, "--", PROGRAMS / program, *arguments],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
             cwd=folder,
-            env=os.environ | (environment or {}),
+            env=os.environ | SANITIZING | (environment or {}),
             start_new_session=True,
         ) as process:
             try:

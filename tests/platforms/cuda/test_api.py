@@ -1,4 +1,4 @@
-"""The cases of programs/api.cu: with the shared runtime, and with nvcc's default, the static one."""
+"""The cases of programs/api.cu: with the shared runtime and with the static one."""
 
 import subprocess
 import tempfile
