@@ -12,6 +12,7 @@
 #define HD_INLINE static inline __attribute__((always_inline))
 
 /* Runs the next statement for all 32 lanes. Without branches or calls it becomes vector code. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is being declared */
 #define HD_EACH_LANE(lane) for (unsigned lane = 0; (lane) < HD_LANES; (lane)++)
 
 #if defined(__AVX512F__)
