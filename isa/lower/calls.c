@@ -33,14 +33,15 @@ static void move_value(hd_lowering *l, direction way, hd_value value, uint32_t *
         return;
     }
     hd_value low = hd_fixed(l, (*slot)++), zero = hd_constant(HD_ROWS32, 0);
+    hd_value high = value.file == HD_ROWS64 ? hd_fixed(l, (*slot)++) : zero;
     if (value.file == HD_PREDICATES && way == SEND)
         hd_add(l, "selp.b32", 1, low, hd_constant(HD_ROWS32, 1), zero, value);
     else if (value.file == HD_PREDICATES)
         hd_add(l, "setp.ne.b32", 2, value, hd_temporary(l, HD_PREDICATES), low, zero);
     else if (way == SEND)
-        hd_add(l, "<unpack>.b64.b32", 2, low, hd_fixed(l, (*slot)++), value);
+        hd_add(l, "<unpack>.b64.b32", 2, low, high, value);
     else
-        hd_add(l, "<pack>.b64.b32", 1, value, low, hd_fixed(l, (*slot)++));
+        hd_add(l, "<pack>.b64.b32", 1, value, low, high);
 }
 
 /* The callee's side. */
