@@ -29,6 +29,10 @@
     X(merged, "sector", "Misses on a sector that had been asked for already")                    \
     X(requests, "packet", "Requests sent to L2: misses, stores and all that bypasses the cache") \
     X(responses, "packet", "Responses taken from L2")
+#define L1_COUNTERS(X)                                                   \
+    CACHE_COUNTERS(X)                                                    \
+    X(writes, "sector", "Sectors of stores that went through the cache") \
+    X(write_hits, "sector", "Those that were there")
 
 /* A request to L2, which one or more of the SM's reads wait for. */
 typedef struct {
@@ -62,7 +66,7 @@ typedef struct {
     reader *readers;
     hd_pool fetch_pool, reader_pool;
     struct {
-        CACHE_COUNTERS(HD_FIELD)
+        L1_COUNTERS(HD_FIELD)
     } count;
     struct {
         L1_PARAMS(HD_FIELD)
@@ -92,12 +96,12 @@ static uint32_t find(const cache_state *s, uint64_t address)
     return hd_tags_find(&s->tags, hd_tags_set(&s->tags, address / HD_LINE), address);
 }
 
-static void keep(cache_state *s, uint64_t address, const uint8_t *data, unsigned sectors)
+/* `line` is what find() gives for the address. */
+static void keep(cache_state *s, uint32_t line, uint64_t address, const uint8_t *data,
+                 unsigned sectors)
 {
-    uint32_t set = hd_tags_set(&s->tags, address / HD_LINE);
-    uint32_t line = hd_tags_find(&s->tags, set, address);
     if (line == HD_NO_LINE) {
-        line = hd_tags_victim(&s->tags, set);
+        line = hd_tags_victim(&s->tags, hd_tags_set(&s->tags, address / HD_LINE));
         hd_tags_assign(&s->tags, line, address);
         s->valid[line] = 0;
     }
@@ -180,6 +184,19 @@ static void serve_misses(cache_state *s, hd_packet *packet)
     wait_for(s, &s->fetches[number], request, request->sectors);
 }
 
+static void store(cache_state *s, uint32_t line, const hd_packet *request)
+{
+    unsigned sectors = request->header.sectors, whole = hd_whole_sectors(request->written);
+    s->count.writes += hd_count_bits(sectors);
+    if (line != HD_NO_LINE) {
+        s->count.write_hits += hd_count_bits(sectors & s->valid[line]);
+        if (whole != sectors)
+            hd_write_line(s->tags.data[line], request);
+    }
+    if (whole)
+        keep(s, line, request->header.address, request->data, whole);
+}
+
 /* These return whether the request is finished. */
 
 static bool serve_read(cache_state *s, hd_packet *packet)
@@ -212,13 +229,9 @@ static bool pass_through(cache_state *s, const hd_packet *request)
     for (uint16_t number = *bucket_of(s, header->address); number; number = s->fetches[number].next)
         if (s->fetches[number].address == header->address)
             s->fetches[number].fresh &= (uint8_t)~header->sectors;
-    bool is_plain_store = header->kind == HD_PACKET_WRITE && !(header->flags & HD_PAST_L1);
-    unsigned whole = is_plain_store && s->tags.ways ? hd_whole_sectors(request->written) : 0;
-    if (whole)
-        keep(s, header->address, request->data, whole);
-    uint32_t line = whole == header->sectors ? HD_NO_LINE : find(s, header->address);
-    if (line != HD_NO_LINE && is_plain_store)
-        hd_write_line(s->tags.data[line], request);
+    uint32_t line = find(s, header->address);
+    if (header->kind == HD_PACKET_WRITE && !(header->flags & HD_PAST_L1) && s->tags.ways)
+        store(s, line, request);
     else if (line != HD_NO_LINE)
         s->valid[line] &= (uint8_t)~header->sectors;
     return true;
@@ -242,7 +255,7 @@ static bool serve_fill(cache_state *s, const hd_packet *fill)
     uint32_t number = fill->header.tag;
     fetch *f = &s->fetches[number];
     if (f->fresh)
-        keep(s, f->address, fill->data, f->fresh);
+        keep(s, find(s, f->address), f->address, fill->data, f->fresh);
     f->fresh = 0;
     const reader *first = &s->readers[f->first];
     respond(s, first, fill->data);
@@ -302,14 +315,16 @@ void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)
             read(context, s->tags.addresses[line], s->tags.data[line]);
 }
 
-#define CACHE_CLASS(PARAMS)                                                                        \
+#define CACHE_CLASS(PARAMS, COUNTERS)                                                              \
     .size = sizeof(cache_state), .params = HD_PARAMS(cache_state, param, PARAMS),                  \
-    .counters = HD_COUNTERS(cache_state, count, CACHE_COUNTERS),                                   \
+    .counters = HD_COUNTERS(cache_state, count, COUNTERS),                                         \
     .ports =                                                                                       \
         HD_PORTS(HD_IN(cache_state, request, hd_packet), HD_OUT(cache_state, response, hd_packet), \
                  HD_OUT(cache_state, miss, hd_packet), HD_IN(cache_state, fill, hd_packet)),       \
     .init = cache_init, .tick = cache_tick
 
-const hd_class hd_l1 = {.name = "l1", .help = "Each SM's data cache", CACHE_CLASS(L1_PARAMS)};
-const hd_class hd_constant_cache = {
-    .name = "constant", .help = "Each SM's constant cache", CACHE_CLASS(CONSTANT_PARAMS)};
+const hd_class hd_l1 = {
+    .name = "l1", .help = "Each SM's data cache", CACHE_CLASS(L1_PARAMS, L1_COUNTERS)};
+const hd_class hd_constant_cache = {.name = "constant",
+                                    .help = "Each SM's constant cache",
+                                    CACHE_CLASS(CONSTANT_PARAMS, CACHE_COUNTERS)};

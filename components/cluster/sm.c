@@ -146,6 +146,7 @@ void hd_sm_set_results(const sm_warp *warp, const hd_op *op, hd_cycle ready)
 static void book_occupancy(sm_state *s, hd_cycle now)
 {
     uint64_t span = now - s->booked, running = 0;
+    uint64_t kernels[HD_ACCOUNTS / 64] = {0}; /* a bit for each account that has been booked */
     s->booked = now;
     HD_EACH_BIT(index, span ? s->residents.used_blocks : 0) {
         const hd_block *block = &s->residents.blocks[index];
@@ -155,6 +156,9 @@ static void book_occupancy(sm_state *s, hd_cycle now)
         s->count.active_cycles += running ? 0 : span;
         s->count.warp_cycles += span * hd_count_bits(block->running);
         running |= block->running;
+        uint64_t *seen = &kernels[block->account / 64], kernel = hd_bit(block->account % 64);
+        s->count.kernel_cycles += *seen & kernel ? 0 : span;
+        *seen |= kernel;
     }
 }
 

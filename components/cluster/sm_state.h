@@ -55,6 +55,7 @@
     X(ctas, "block", "Blocks started")                                                       \
     X(active_cycles, "cycle", "Cycles with a warp that had not exited")                      \
     X(warp_cycles, "cycle", "Such warps, summed over cycles")                                \
+    X(kernel_cycles, "cycle", "Active cycles, counted for each kernel with such a warp")     \
     X(int_issues, "instruction", "Machine instructions issued to the integer unit")          \
     X(fp16_issues, "instruction", "Machine instructions issued to the FP16 unit")            \
     X(fp32_issues, "instruction", "Machine instructions issued to the FP32 unit")            \

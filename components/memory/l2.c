@@ -29,6 +29,7 @@
     X(hits, "sector", "Those that were there")                                      \
     X(misses, "sector", "Those that were not, or were still on their way")          \
     X(writes, "sector", "Accesses that were writes")                                \
+    X(write_hits, "sector", "Hits among those")                                     \
     X(atomics, "sector", "Accesses that were atomic")                               \
     X(copy_accesses, "sector", "Sectors that copy engines read or wrote")           \
     X(fills, "sector", "Sectors asked of DRAM")                                     \
@@ -265,6 +266,7 @@ static void count_request(l2_state *s, const line_state *line, const hd_header *
     if (request->kind == HD_PACKET_WRITE) {
         present |= line->dirty;
         s->count.writes += sectors;
+        s->count.write_hits += hd_count_bits(request->sectors & present);
     } else if (request->kind != HD_PACKET_READ) {
         s->count.atomics += sectors;
     }

@@ -95,11 +95,13 @@ static hd_config *configure(const choice *chosen, hd_error *error)
 static void print_help(const hd_command_line *line)
 {
     fputs(line->help, stdout);
-    fputs("  --gpu G           a configuration file or a preset (default: " HD_DEFAULT_PRESET "):",
+    fputs("  --gpu G           a YAML file, a gpgpusim.config or a preset "
+          "(default: " HD_DEFAULT_PRESET "):",
           stdout);
     for (size_t i = 0; hd_preset_at(i); i++)
         printf("%s %s", i ? "," : "", hd_preset_at(i)->name);
-    puts("\n  --set NAME=VALUE  change a parameter, as in --set l2.size=3MiB; repeatable\n"
+    puts("\n  --set NAME=VALUE  change a parameter, as in --set l2.size=3MiB; repeatable.\n"
+         "                    GPGPU-Sim's names work too, as in --set gpgpu_n_clusters=40\n"
          "  -h, --help        show this text");
 }
 

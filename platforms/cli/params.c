@@ -1,6 +1,7 @@
 /* heddle params: the parameters and counters that the components declare, for people and files. */
 #include "platforms/cli/cli.h"
 #include "platforms/cli/libraries.h"
+#include "platforms/gpgpusim/gpgpusim.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,9 +13,10 @@ static const char help[] =
     "only those whose names start so.\n\n"
     "  --counters        list the counters instead\n"
     "  --yaml            write a complete configuration file instead\n"
-    "  --markdown        write the manual's reference page instead\n";
+    "  --markdown        write the manual's reference page instead\n"
+    "  --gpgpusim        list what becomes of GPGPU-Sim's options instead\n";
 
-enum { TABLE, COUNTERS = HD_OPTION_OWN, YAML, MARKDOWN };
+enum { TABLE, COUNTERS = HD_OPTION_OWN, YAML, MARKDOWN, GPGPUSIM };
 
 /* A parameter, spelt out. */
 typedef struct {
@@ -140,7 +142,8 @@ static bool take(void *context, int option, const char *value, hd_error *error)
     (void)value;
     int *form = context;
     if (*form != TABLE && *form != option)
-        return hd_fail(error, HD_ERROR_INPUT, "give only one of --counters, --yaml and --markdown");
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "give only one of --counters, --yaml, --markdown and --gpgpusim");
     *form = option;
     return true;
 }
@@ -151,7 +154,12 @@ static bool print(const hd_config *config, int form, char **rest, hd_error *erro
     if (*rest)
         return hd_fail(error, HD_ERROR_INPUT, "unexpected \"%s\"; see `heddle params --help`",
                        *rest);
+    if (form != GPGPUSIM)
+        hd_gpgpusim_print_unused(config, false, stderr);
     switch (form) {
+    case GPGPUSIM:
+        hd_gpgpusim_print_table(config, stdout);
+        return true;
     case COUNTERS:
         return print_counters(config, prefix, false, error);
     case YAML:
@@ -170,6 +178,7 @@ int hd_command_params(int argc, char **argv)
         {"counters", no_argument, NULL, COUNTERS},
         {"yaml", no_argument, NULL, YAML},
         {"markdown", no_argument, NULL, MARKDOWN},
+        {"gpgpusim", no_argument, NULL, GPGPUSIM},
         {0},
     };
     int form = TABLE, status;

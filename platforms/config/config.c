@@ -42,6 +42,11 @@ hd_config *hd_config_copy(const hd_config *config, hd_error *error)
     return memcpy(copy, config, bytes_for(config->count));
 }
 
+void hd_config_overwrite(hd_config *config, const hd_config *with)
+{
+    memcpy(config, with, bytes_for(with->count));
+}
+
 void hd_config_free(hd_config *config)
 {
     free(config);
@@ -81,6 +86,8 @@ static bool fail_unknown(const char *name, hd_error *error)
             hd_suggestion_offer(&suggestion, full);
         }
     }
+    if (strchr(name, '_') && !strchr(name, '.'))
+        hd_gpgpusim_offer_names(&suggestion);
     hd_error_set(error, HD_ERROR_INPUT, "unknown parameter \"%.200s\"", name);
     if (!hd_suggestion_append(&suggestion, error))
         hd_error_append(error, "; `heddle params` lists them all");
@@ -101,9 +108,19 @@ bool hd_config_assign(hd_config *config, const char *name, const char *value, bo
     return true;
 }
 
+bool hd_config_assign_number(hd_config *config, const char *name, uint64_t value, hd_error *error)
+{
+    size_t position;
+    char text[HD_PARAM_TEXT];
+    hd_param_format(find(name, &position), value, text);
+    return hd_config_assign(config, name, text, true, &position, error);
+}
+
 bool hd_config_set(hd_config *config, const char *name, const char *value, hd_error *error)
 {
     size_t position;
+    if (hd_gpgpusim_is_option(name))
+        return hd_gpgpusim_set(config, name, value, error);
     return hd_config_assign(config, name, value, true, &position, error);
 }
 

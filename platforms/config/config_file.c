@@ -90,7 +90,7 @@ bool hd_config_came_from(const hd_config *config, const char *path)
     return false;
 }
 
-static bool note_file(hd_config *config, const char *path, hd_error *error)
+bool hd_config_note_file(hd_config *config, const char *path, hd_error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -99,11 +99,6 @@ static bool note_file(hd_config *config, const char *path, hd_error *error)
             hd_error_append(error, "%s%s", i ? ", " : "; the presets are ", hd_preset_at(i)->name);
         return false;
     }
-    if (hd_file_has_extension(path, ".config"))
-        return hd_fail(error, HD_ERROR_UNSUPPORTED,
-                       "%s: GPGPU-Sim's configuration files are not supported yet; "
-                       "`heddle params --yaml` writes one in Heddle's format",
-                       path);
     if (hd_config_came_from(config, path))
         return hd_fail(error, HD_ERROR_INPUT, "%s is its own base; end the chain with a preset",
                        path);
@@ -113,6 +108,15 @@ static bool note_file(hd_config *config, const char *path, hd_error *error)
     config->files[config->file_count].device = status.st_dev;
     config->files[config->file_count++].inode = status.st_ino;
     return true;
+}
+
+static bool apply_file(hd_config *config, hd_arena *arena, const char *path, hd_error *error)
+{
+    if (hd_file_has_extension(path, ".config"))
+        return apply_source(config, arena, HD_DEFAULT_PRESET, NULL, error) &&
+               hd_gpgpusim_read(config, path, error);
+    const hd_node *root = hd_document_read(arena, path, error);
+    return root && apply_document(config, arena, root, true, error);
 }
 
 /* `from` is the `base:` that names `gpu`, if one does. */
@@ -129,13 +133,12 @@ static bool apply_source(hd_config *config, hd_arena *arena, const char *gpu, co
     char *path = hd_file_beside(from ? from->file : "", gpu);
     if (!path)
         return hd_fail_no_memory(error);
-    const hd_node *root = NULL;
-    if (note_file(config, path, error))
-        root = hd_document_read(arena, path, error);
-    else if (from)
+    bool ok = hd_config_note_file(config, path, error);
+    if (!ok && from)
         hd_node_locate(from, error);
+    ok = ok && apply_file(config, arena, path, error);
     free(path);
-    return root && apply_document(config, arena, root, true, error);
+    return ok;
 }
 
 static hd_config *keep_if(bool ok, hd_config *config, hd_arena *arena)

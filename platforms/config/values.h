@@ -1,7 +1,8 @@
-/* The inside of a configuration, shared by config.c and config_file.c. */
+/* The inside of a configuration, shared by the files that read values into one. */
 #pragma once
 
 #include "platforms/config/config.h"
+#include "platforms/gpgpusim/gpgpusim.h"
 
 #include <limits.h>
 #include <sys/types.h>
@@ -16,6 +17,7 @@ struct hd_config {
         ino_t inode;
     } files[HD_CONFIG_CHAIN];
     size_t file_count;
+    hd_gpgpusim_options gpgpusim;
     size_t count;
     /* `count` values, group by group; then, for each, whether the user has set it. */
     uint64_t values[];
@@ -26,3 +28,8 @@ hd_config *hd_config_allocate(const char *name, hd_error *error);
 /* Sets a value, and gives its position. */
 bool hd_config_assign(hd_config *config, const char *name, const char *value, bool by_user,
                       size_t *position, hd_error *error);
+/* Sets a parameter that exists, for the user, if the value is in its range. */
+bool hd_config_assign_number(hd_config *config, const char *name, uint64_t value, hd_error *error);
+void hd_config_overwrite(hd_config *config, const hd_config *with);
+/* Records that the file is being read. Fails if it is missing, or has been read already. */
+bool hd_config_note_file(hd_config *config, const char *path, hd_error *error);

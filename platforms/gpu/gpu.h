@@ -19,6 +19,9 @@ unsigned hd_gpu_flags(const hd_gpu *gpu);
 /* The allocation that holds `address`, if any. */
 bool hd_memory_find(const hd_gpu *gpu, hd_address address, hd_range *allocation);
 uint64_t hd_memory_used(const hd_gpu *gpu);
+/* For a new GPU whose kernels have addresses but no data: `range` becomes its one allocation, and
+ * memory keeps no contents, so that the footprint costs the host nothing. */
+bool hd_memory_forgo_data(hd_gpu *gpu, hd_range range, hd_error *error);
 
 /* Placed and initialised: ask it for kernels and variables. */
 hd_ptx *hd_module_ptx(hd_module *module);
@@ -85,6 +88,10 @@ typedef struct {
     void *context;
     /* Every stats.interval cycles, and at the end of the run, with the counters up to date. */
     bool (*sample)(void *context, uint64_t cycle, hd_error *error);
+    /* Likewise every stats.print_interval cycles, if that is not 0. */
+    bool (*report)(void *context, hd_error *error);
+    /* Often while the GPU works, in functional mode too. Counters of cycles may lag. */
+    bool (*pulse)(void *context, hd_error *error);
     /* When a kernel ends, or is cut short by the end of the run: not always in launch order. */
     bool (*kernel)(void *context, const hd_kernel_record *record, hd_error *error);
     /* Once for each place and cause. */

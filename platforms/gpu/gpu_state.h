@@ -142,6 +142,8 @@ void hd_host_stop_interrupted(hd_gpu *gpu);
 /* ---- observers.c. Each stops the run if an observer fails. */
 
 void hd_tell_sample(hd_gpu *gpu);
+void hd_tell_report(hd_gpu *gpu);
+void hd_tell_pulse(hd_gpu *gpu);
 void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report);
 void hd_tell_warning(hd_gpu *gpu, const char *text);
 void hd_tell_idle(hd_gpu *gpu);

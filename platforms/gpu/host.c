@@ -111,6 +111,18 @@ static bool goal_reached(const hd_gpu *gpu, hd_cycle now)
                             : !gpu->busy_streams.count || now >= gpu->goal.deadline;
 }
 
+/* Tells observers, with settled counters, at each multiple of `interval`. Returns the next. */
+static hd_cycle tell_every(hd_gpu *gpu, hd_cycle interval, void (*tell)(hd_gpu *gpu), hd_cycle now)
+{
+    if (!interval)
+        return HD_NEVER;
+    if (now && now % interval == 0 && !hd_gpu_is_functional(gpu)) {
+        hd_engine_settle(gpu->machine.engine, gpu->now);
+        tell(gpu);
+    }
+    return hd_round_up(now + 1, interval);
+}
+
 static hd_cycle host_tick(void *self, hd_cycle now)
 {
     hd_host *host = self;
@@ -131,14 +143,13 @@ static hd_cycle host_tick(void *self, hd_cycle now)
         hd_host_stop_interrupted(gpu);
     if (gpu->stop.status == HD_OK)
         hd_streams_advance(gpu);
-    if (now && now % settings->stats.interval == 0 && !hd_gpu_is_functional(gpu)) {
-        hd_engine_settle(gpu->machine.engine, gpu->now);
-        hd_tell_sample(gpu);
-    }
+    hd_cycle next =
+        hd_min(hd_round_up(now + 1, WATCH_INTERVAL),
+               hd_min(tell_every(gpu, settings->stats.interval, hd_tell_sample, now),
+                      tell_every(gpu, settings->stats.print_interval, hd_tell_report, now)));
+    hd_tell_pulse(gpu);
 
     gpu->paused = gpu->stop.status != HD_OK || goal_reached(gpu, now);
-    hd_cycle next = hd_min(hd_round_up(now + 1, settings->stats.interval),
-                           hd_round_up(now + 1, WATCH_INTERVAL));
     return gpu->paused ? HD_NEVER : hd_min(next, hd_min(last, gpu->goal.deadline));
 }
 

@@ -72,6 +72,16 @@ void hd_tell_sample(hd_gpu *gpu)
     TELL(gpu, sample, gpu->sampled, &error)
 }
 
+void hd_tell_report(hd_gpu *gpu)
+{
+    TELL(gpu, report, &error)
+}
+
+void hd_tell_pulse(hd_gpu *gpu)
+{
+    TELL(gpu, pulse, &error)
+}
+
 void hd_tell_idle(hd_gpu *gpu)
 {
     TELL(gpu, idle, &error)

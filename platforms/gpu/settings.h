@@ -35,8 +35,10 @@
       "Stop when one kernel has completed this many and has more")                             \
     X(max_kernels, "kernel", 0, 0, INT64_MAX, "Stop when the first so many launches have ended")
 
-#define STATS_PARAMS(X) \
-    X(interval, "cycle", 1000, 1, UINT64_C(1) << 40, "Between samples of the counters")
+#define STATS_PARAMS(X)                                                                 \
+    X(interval, "cycle", 1000, 1, UINT64_C(1) << 40, "Between samples of the counters") \
+    X(print_interval, "cycle", 0, 0, UINT64_C(1) << 40,                                 \
+      "Between lines of IPC, occupancy and DRAM utilisation from `heddle run`; 0 for none")
 
 #define HD_SETTINGS(X) /* group, its parameters, help */                \
     X(gpu, GPU_PARAMS, "The GPU as a whole")                            \

@@ -17,6 +17,7 @@ static const struct {
 } sections[] = {
     {"buffers", HD_NODE_MAP, hd_plan_add_buffer},
     {"variables", HD_NODE_MAP, hd_plan_add_variable},
+    {"streams", HD_NODE_MAP, hd_plan_add_stream},
     {"launches", HD_NODE_LIST, hd_plan_add_launch},
     {"expect", HD_NODE_MAP, hd_plan_add_expectation},
     {"save", HD_NODE_MAP, hd_plan_add_save},
@@ -36,7 +37,7 @@ static bool load_module(hd_plan *plan, const hd_node *root, hd_error *error)
 
 static bool prepare(hd_plan *plan, const char *path, hd_error *error)
 {
-    static const char *const keys[] = {"version",  "ptx",    "buffers", "variables",
+    static const char *const keys[] = {"version",  "ptx",    "buffers", "variables", "streams",
                                        "launches", "expect", "save",    NULL};
     const hd_node *root = hd_document_read(&plan->arena, path, error);
     if (!root || !hd_plan_protect(plan, path, error) || !hd_node_check_keys(root, keys, error) ||
@@ -79,6 +80,7 @@ static void free_plan(hd_plan *plan)
         free(plan->expectations.items[i].contents.storage);
     free(plan->inputs.items);
     free(plan->buffers.items);
+    free(plan->streams.items);
     free(plan->launches.items);
     free(plan->expectations.items);
     free(plan->saves.items);

@@ -1,4 +1,5 @@
-/* `launches:`: shapes, streams, and arguments checked against the kernel's parameters. */
+/* `streams:` and `launches:`: priorities, shapes, and arguments checked against the kernel's
+ * parameters. */
 #include "base/bits.h"
 #include "platforms/launch/plan.h"
 
@@ -162,6 +163,38 @@ static bool read_number(const hd_node *map, const hd_param *param, uint64_t *val
     return hd_node_number(hd_node_find(map, param->name), param, value, error);
 }
 
+static const hd_planned_stream *find_stream(const hd_plan *plan, uint64_t number)
+{
+    for (size_t i = 0; i < plan->streams.count; i++)
+        if (plan->streams.items[i].number == number)
+            return &plan->streams.items[i];
+    return NULL;
+}
+
+bool hd_plan_add_stream(hd_plan *plan, const hd_node *node, hd_error *error)
+{
+    static const char *const keys[] = {"priority", NULL};
+    static const hd_param number = {"stream", "index", 1, 1, MAX_STREAM, ""};
+    hd_planned_stream stream = {.node = node};
+    if (!hd_param_parse(&number, node->key, &stream.number, error)) {
+        hd_error_prepend(error, "a stream with a priority: ");
+        return hd_node_blame(node, error);
+    }
+    const hd_planned_stream *earlier = find_stream(plan, stream.number);
+    if (earlier)
+        return hd_node_fail(node, error, "stream %s is already given on line %u; keep one",
+                            node->key, earlier->node->line);
+    const hd_node *priority = NULL;
+    if (!hd_node_check_keys(node, keys, error) ||
+        !(priority = hd_node_require(node, "priority", HD_NODE_SCALAR, error)))
+        return false;
+    uint64_t bits = 0;
+    if (!hd_element_parse(hd_element_type_of('s', sizeof(int32_t)), priority->text, &bits, error))
+        return hd_node_blame(priority, error);
+    stream.priority = (int32_t)bits;
+    return hd_list_push(&plan->streams, stream) || hd_fail_no_memory(error);
+}
+
 bool hd_plan_add_launch(hd_plan *plan, const hd_node *node, hd_error *error)
 {
     static const char *const keys[] = {"kernel", "grid",   "block",  "args",
@@ -194,9 +227,11 @@ bool hd_plan_queue(const hd_plan *plan, hd_error *error)
     hd_stream newest = 0; /* the GPU numbers streams in order, so the file's numbers are its own */
     for (size_t i = 0; i < plan->launches.count; i++) {
         const hd_planned_launch *launch = &plan->launches.items[i];
-        while (newest < launch->stream)
-            if (!hd_stream_new(plan->gpu, 0, true, &newest, error))
+        while (newest < launch->stream) {
+            const hd_planned_stream *stream = find_stream(plan, newest + 1);
+            if (!hd_stream_new(plan->gpu, stream ? stream->priority : 0, true, &newest, error))
                 return hd_node_blame(launch->node, error);
+        }
         for (uint64_t n = 0; n < launch->repeat; n++)
             if (!hd_stream_launch(plan->gpu, (hd_stream)launch->stream, &launch->request, error))
                 return hd_node_blame(launch->node, error);

@@ -44,6 +44,12 @@ typedef struct {
 } hd_save;
 
 typedef struct {
+    const hd_node *node;
+    uint64_t number;
+    int priority;
+} hd_planned_stream;
+
+typedef struct {
     hd_run *run;
     hd_gpu *gpu;
     const hd_run_options *options;
@@ -51,6 +57,7 @@ typedef struct {
     hd_ptx *ptx;
     HD_LIST(const char *) inputs;
     HD_LIST(hd_buffer) buffers;
+    HD_LIST(hd_planned_stream) streams;
     HD_LIST(hd_planned_launch) launches;
     uint64_t launch_total; /* repeats included */
     HD_LIST(hd_expectation) expectations;
@@ -86,6 +93,7 @@ const hd_buffer *hd_plan_buffer(const hd_plan *plan, const char *name, hd_error 
 
 /* ---- launches.c */
 
+bool hd_plan_add_stream(hd_plan *plan, const hd_node *node, hd_error *error);
 bool hd_plan_add_launch(hd_plan *plan, const hd_node *node, hd_error *error);
 bool hd_plan_queue(const hd_plan *plan, hd_error *error);
 

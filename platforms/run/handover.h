@@ -14,6 +14,7 @@
 typedef struct {
     char version[64]; /* of Heddle and of this layout */
     unsigned flags;
+    bool gpgpusim_stats;
     char json[PATH_MAX], stats[PATH_MAX]; /* empty if not wanted */
     char gpu_name[PATH_MAX];
     atomic_uint started, finished; /* runs: a script may start several programs */

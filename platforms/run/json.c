@@ -27,17 +27,35 @@ static bool put_count(json_t *object, const char *key, uint64_t count)
     return put(object, key, json_integer((json_int_t)count));
 }
 
-static json_t *kernel_json(const hd_kernel_record *record)
+static bool put_ratio(json_t *object, const char *key, uint64_t part, uint64_t whole)
 {
+    return put(object, key, json_real(hd_ratio(part, whole)));
+}
+
+/* What kernels and streams have alike. */
+static bool put_tally(json_t *object, const hd_gpu *gpu, const hd_tally *t)
+{
+#define PUT(field) put_count(object, #field, t->field)
+    return PUT(cycles) && PUT(ctas_completed) && PUT(warp_instructions) &&
+           PUT(thread_instructions) && put_ratio(object, "ipc", t->warp_instructions, t->cycles) &&
+           put_ratio(object, "achieved_occupancy", t->warp_cycles,
+                     hd_warp_capacity(gpu, t->kernel_cycles)) &&
+           PUT(l1_accesses) && PUT(l1_hits) && PUT(l2_accesses) && PUT(l2_hits) &&
+           PUT(dram_reads) && PUT(dram_writes) &&
+           put_ratio(object, "partition_parallelism", t->l2_accesses, t->cycles);
+#undef PUT
+}
+
+static json_t *kernel_json(const hd_gpu *gpu, const hd_kernel_result *result)
+{
+    const hd_kernel_record *record = &result->record;
     json_t *kernel = json_object();
     bool ok = put(kernel, "name", json_string(record->name)) &&
               put_count(kernel, "stream", record->stream) &&
               put_count(kernel, "queued_cycle", record->queued_cycle) &&
               put_count(kernel, "start_cycle", record->start_cycle) &&
               put_count(kernel, "end_cycle", record->end_cycle) &&
-              put_count(kernel, "cycles", record->cycles) &&
-              put_count(kernel, "ctas_completed", record->ctas_completed) &&
-              put_count(kernel, "warp_instructions", record->warp_instructions);
+              put_tally(kernel, gpu, &result->tally);
     return keep_if(ok, kernel);
 }
 
@@ -46,8 +64,29 @@ static json_t *kernels_json(const hd_results *results)
     json_t *kernels = json_array();
     bool ok = true;
     for (size_t i = 0; ok && i < results->kernels.count; i++)
-        ok = json_array_append_new(kernels, kernel_json(&results->kernels.items[i].record)) == 0;
+        ok = json_array_append_new(kernels,
+                                   kernel_json(results->gpu, &results->kernels.items[i])) == 0;
     return keep_if(ok, kernels);
+}
+
+static json_t *stream_json(const hd_results *results, size_t number)
+{
+    const hd_tally *tally = &results->streams.items[number];
+    json_t *stream = json_object();
+    bool ok = put_count(stream, "stream", number) &&
+              put_count(stream, "launches", tally->launches) &&
+              put_tally(stream, results->gpu, tally);
+    return keep_if(ok, stream);
+}
+
+static json_t *streams_json(const hd_results *results)
+{
+    json_t *streams = json_array();
+    bool ok = true;
+    for (size_t i = 0; ok && i < results->streams.count; i++)
+        ok = !results->streams.items[i].launches ||
+             json_array_append_new(streams, stream_json(results, i)) == 0;
+    return keep_if(ok, streams);
 }
 
 static json_t *counters_json(const hd_gpu *gpu)
@@ -78,6 +117,7 @@ static json_t *results_json(const hd_results *results)
                   json_pack("{sf si sI}", "seconds", results->seconds, "threads", 1, "ticks",
                             (json_int_t)hd_gpu_ticks(results->gpu))) &&
               put(root, "kernels", kernels_json(results)) &&
+              put(root, "streams", streams_json(results)) &&
               put(root, "counters", counters_json(results->gpu));
     return keep_if(ok, root);
 }

@@ -2,34 +2,28 @@
 #pragma once
 
 #include "base/list.h"
-#include "platforms/gpu/gpu.h"
+#include "platforms/run/tally.h"
 
 #include <stdio.h>
 
-/* The memory system's counters that the summary shows, in sectors. */
-typedef struct {
-    uint64_t l1_hits, l1_accesses, l2_hits, l2_accesses, dram_reads, dram_writes;
-} hd_traffic;
-
 typedef struct {
     hd_kernel_record record; /* without its counters */
-    hd_traffic traffic;
+    hd_tally tally;
 } hd_kernel_result;
 
 typedef struct {
     hd_gpu *gpu;
     HD_LIST(hd_kernel_result) kernels; /* in launch order, once closed */
+    HD_LIST(hd_tally) streams;         /* by number; sums over their kernels, if any */
     uint64_t warp_instructions, thread_instructions;
     double seconds;
 } hd_results;
 
 bool hd_results_add(hd_results *results, const hd_kernel_record *record, hd_error *error);
 void hd_results_close(hd_results *results, double seconds);
-
-/* One counter of a group, summed over the instances. */
-uint64_t hd_counter_total(const hd_counter_group *group, size_t counter);
-/* Of the whole run, copies included. */
-hd_traffic hd_results_traffic(const hd_results *results);
+void hd_results_free(hd_results *results);
 
 void hd_results_print(const hd_results *results, FILE *out);
+/* The line of runtime statistics, about the cycles `since` the last. Brings that up to date. */
+void hd_results_print_interval(const hd_results *results, hd_tally *since, FILE *out);
 bool hd_results_write_json(const hd_results *results, const char *path, hd_error *error);

@@ -1,6 +1,7 @@
 #include "platforms/run/run.h"
 
 #include "platforms/config/config.h"
+#include "platforms/gpgpusim/stats.h"
 #include "platforms/run/figure.h"
 #include "platforms/run/handover.h"
 #include "platforms/run/interrupt.h"
@@ -27,6 +28,8 @@ struct hd_run {
     hd_gpu *gpu;
     hd_handover handover;
     hd_results results;
+    hd_tally printed;           /* the run, at the last line of runtime statistics */
+    hd_gpgpusim_stats gpgpusim; /* its `out` is NULL unless they are wanted */
     char *json, *stats;
     pid_t owner;
     double started, progress_due;
@@ -51,18 +54,31 @@ static void clear_progress(hd_run *run)
     run->progress_shown = false;
 }
 
-static bool show_progress(void *context, uint64_t cycle, hd_error *error)
+/* In cycles or, without timing, in instructions. */
+static bool show_progress(void *context, hd_error *error)
 {
     (void)error;
     hd_run *run = context;
-    double time = now();
+    double time = now(), seconds = time - run->started;
     if (time < run->progress_due)
         return true;
     run->progress_due = time + PROGRESS_SECONDS;
     run->progress_shown = true;
-    fprintf(stderr, "\rheddle: cycle %s, kernels done: %s, %.0f s (%s cycles/s)\033[K",
-            hd_figure_count(cycle).text, hd_figure_count(run->results.kernels.count).text,
-            time - run->started, hd_figure_scaled((double)cycle / (time - run->started), "").text);
+    bool timed = !(hd_gpu_flags(run->gpu) & HD_GPU_FUNCTIONAL);
+    uint64_t done = timed ? hd_gpu_cycles(run->gpu) : hd_tally_of_run(run->gpu).warp_instructions;
+    fprintf(stderr, "\rheddle: %s %s, kernels done: %s, %.0f s (%s/s)\033[K",
+            hd_figure_count(done).text, timed ? "cycles" : "warp instructions",
+            hd_figure_count(run->results.kernels.count).text, seconds,
+            hd_figure_scaled((double)done / seconds, "").text);
+    return true;
+}
+
+static bool print_interval(void *context, hd_error *error)
+{
+    (void)error;
+    hd_run *run = context;
+    clear_progress(run);
+    hd_results_print_interval(&run->results, &run->printed, stderr);
     return true;
 }
 
@@ -125,7 +141,12 @@ static void note_warning(void *context, const char *text)
 static bool note_kernel(void *context, const hd_kernel_record *record, hd_error *error)
 {
     hd_run *run = context;
-    return hd_results_add(&run->results, record, error);
+    if (!hd_results_add(&run->results, record, error))
+        return false;
+    if (!run->gpgpusim.out)
+        return true;
+    clear_progress(run);
+    return hd_gpgpusim_stats_kernel(&run->gpgpusim, record, now() - run->started, error);
 }
 
 static bool start(hd_run *run, const hd_config *config, const hd_run_options *options,
@@ -141,9 +162,12 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
     if (!run->gpu)
         return false;
     hd_interrupt_watch(run->gpu);
-    hd_observer observer = {.context = run, .kernel = note_kernel, .warning = note_warning};
+    run->gpgpusim =
+        (hd_gpgpusim_stats){.gpu = run->gpu, .out = options->gpgpusim_stats ? stdout : NULL};
+    hd_observer observer = {
+        .context = run, .report = print_interval, .kernel = note_kernel, .warning = note_warning};
     if (isatty(STDERR_FILENO)) {
-        observer.sample = show_progress;
+        observer.pulse = show_progress;
         observer.idle = yield_terminal;
     }
     return hd_gpu_observe(run->gpu, &observer, error);
@@ -151,6 +175,8 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
 
 bool hd_run_open_outputs(hd_run *run, hd_error *error)
 {
+    if (run->gpgpusim.out)
+        hd_gpgpusim_stats_begin(&run->gpgpusim);
     return !run->stats || hd_gpu_write_stats(run->gpu, run->stats, error);
 }
 
@@ -215,8 +241,10 @@ void hd_run_on_interrupt(hd_run *run, void (*end)(void *context), void *context)
 
 static void report(hd_run *run)
 {
-    fflush(stdout); /* the program's words come first, where both go to one place */
     clear_progress(run);
+    if (run->gpgpusim.out)
+        hd_gpgpusim_stats_end(&run->gpgpusim, !run->status && !hd_interrupt_signal());
+    fflush(stdout); /* the program's words come first, where both go to one place */
     hd_error error;
     bool json_failed = run->json && !hd_results_write_json(&run->results, run->json, &error);
     /* A summary of nothing would only bury the error. */
@@ -267,7 +295,8 @@ void hd_run_free(hd_run *run)
     hd_handover_close(&run->handover);
     free_log(&run->warnings);
     free_log(&run->failures);
-    free(run->results.kernels.items);
+    hd_results_free(&run->results);
+    hd_gpgpusim_stats_free(&run->gpgpusim);
     free(run->json);
     free(run->stats);
     free(run);

@@ -12,6 +12,7 @@ typedef struct hd_run hd_run;
 typedef struct {
     unsigned flags;           /* of hd_gpu_new */
     const char *json, *stats; /* absolute paths, or NULL */
+    bool gpgpusim_stats;      /* to standard output */
 } hd_run_options;
 
 /* Keeps neither argument, and touches no file yet. */

@@ -1,4 +1,5 @@
-/* The summary for people: a row for each kernel, however often it was launched, and the totals. */
+/* The summary for people: a row for each kernel, however often it was launched, one for each stream
+ * if there are several, and the totals. */
 #include "base/bits.h"
 #include "platforms/config/config.h"
 #include "platforms/run/figure.h"
@@ -7,39 +8,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ROWS = 12, SECTOR_BYTES = 32 };
+enum { MAX_ROWS = 12 };
 
 typedef struct {
-    const char *name;
-    uint64_t first_launch, launches, blocks, cycles, instructions;
-    hd_traffic traffic;
+    const char *name; /* NULL for a stream */
+    uint64_t number;  /* of the first launch, or of the stream */
+    hd_tally tally;
 } row;
 
-static row row_of(const hd_kernel_result *kernel)
-{
-    const hd_kernel_record *r = &kernel->record;
-    return (row){.name = r->name,
-                 .first_launch = r->launch,
-                 .launches = 1,
-                 .blocks = r->ctas_completed,
-                 .cycles = r->cycles,
-                 .instructions = r->warp_instructions,
-                 .traffic = kernel->traffic};
-}
+typedef struct {
+    const hd_gpu *gpu;
+    bool timed;
+    int width; /* of the first column */
+    FILE *out;
+} table;
 
 static void add_row(row *sum, const row *more)
 {
-    sum->first_launch = hd_min(sum->first_launch, more->first_launch);
-    sum->launches += more->launches;
-    sum->blocks += more->blocks;
-    sum->cycles += more->cycles;
-    sum->instructions += more->instructions;
-    sum->traffic.l1_hits += more->traffic.l1_hits;
-    sum->traffic.l1_accesses += more->traffic.l1_accesses;
-    sum->traffic.l2_hits += more->traffic.l2_hits;
-    sum->traffic.l2_accesses += more->traffic.l2_accesses;
-    sum->traffic.dram_reads += more->traffic.dram_reads;
-    sum->traffic.dram_writes += more->traffic.dram_writes;
+    sum->number = hd_min(sum->number, more->number);
+    hd_tally_add(&sum->tally, &more->tally);
 }
 
 static int compare(uint64_t a, uint64_t b)
@@ -56,11 +43,11 @@ static int by_name(const void *left, const void *right)
 static int by_cost(const void *left, const void *right)
 {
     const row *a = left, *b = right;
-    if (a->cycles != b->cycles)
-        return compare(b->cycles, a->cycles);
-    if (a->instructions != b->instructions)
-        return compare(b->instructions, a->instructions);
-    return compare(a->first_launch, b->first_launch);
+    if (a->tally.cycles != b->tally.cycles)
+        return compare(b->tally.cycles, a->tally.cycles);
+    if (a->tally.warp_instructions != b->tally.warp_instructions)
+        return compare(b->tally.warp_instructions, a->tally.warp_instructions);
+    return compare(a->number, b->number);
 }
 
 /* Merges the rows of each kernel, puts the costliest first, and gives how many are left. */
@@ -80,32 +67,34 @@ static size_t merge_rows(row *rows, size_t count)
 
 static hd_figure bytes_of(uint64_t sectors)
 {
-    return hd_figure_scaled((double)sectors * SECTOR_BYTES, "B");
+    return hd_figure_scaled((double)sectors * HD_SECTOR_BYTES, "B");
 }
 
 #define COUNT_COLUMNS "  %-*s %8s %9s %13s"
-#define TIMING_COLUMNS " %12s %7s %7s %7s %8s"
+#define TIMING_COLUMNS " %12s %7s %6s %6s %6s %6s %8s"
 
-static void print_row(const row *r, const char *name, int width, bool timed, FILE *out)
+static void print_row(const table *to, const char *name, const hd_tally *t)
 {
-    const hd_traffic *t = &r->traffic;
-    fprintf(out, COUNT_COLUMNS, width, name, hd_figure_count(r->launches).text,
-            hd_figure_count(r->blocks).text, hd_figure_count(r->instructions).text);
-    if (timed)
-        fprintf(out, TIMING_COLUMNS, hd_figure_count(r->cycles).text,
-                hd_figure_ratio(r->instructions, r->cycles).text,
+    fprintf(to->out, COUNT_COLUMNS, to->width, name, hd_figure_count(t->launches).text,
+            hd_figure_count(t->ctas_completed).text, hd_figure_count(t->warp_instructions).text);
+    if (to->timed)
+        fprintf(to->out, TIMING_COLUMNS, hd_figure_count(t->cycles).text,
+                hd_figure_ratio(t->warp_instructions, t->cycles).text,
+                hd_figure_percent(t->warp_cycles, hd_warp_capacity(to->gpu, t->kernel_cycles)).text,
                 hd_figure_percent(t->l1_hits, t->l1_accesses).text,
                 hd_figure_percent(t->l2_hits, t->l2_accesses).text,
+                hd_figure_ratio(t->l2_accesses, t->cycles).text,
                 bytes_of(t->dram_reads + t->dram_writes).text);
-    fputc('\n', out);
+    fputc('\n', to->out);
 }
 
-static void print_rows(row *rows, size_t count, bool timed, FILE *out)
+/* The table keeps its width, so that the next lines up with it. */
+static void print_rows(table *to, const char *heading, row *rows, size_t count)
 {
-    size_t shown = hd_min(count, MAX_ROWS), width = strlen("kernel");
+    size_t shown = hd_min(count, MAX_ROWS), width = hd_max((size_t)to->width, strlen(heading));
     hd_figure names[MAX_ROWS];
     for (size_t i = 0; i < shown; i++)
-        names[i] = hd_figure_kernel(rows[i].name);
+        names[i] = rows[i].name ? hd_figure_kernel(rows[i].name) : hd_figure_count(rows[i].number);
     if (shown < count) {
         for (size_t i = shown; i < count; i++)
             add_row(&rows[shown - 1], &rows[i]);
@@ -113,26 +102,36 @@ static void print_rows(row *rows, size_t count, bool timed, FILE *out)
     }
     for (size_t i = 0; i < shown; i++)
         width = hd_max(width, strlen(names[i].text));
-    fprintf(out, COUNT_COLUMNS, (int)width, "kernel", "launches", "blocks", "instructions");
-    if (timed)
-        fprintf(out, TIMING_COLUMNS, "cycles", "IPC", "L1 hit", "L2 hit", "DRAM");
-    fputc('\n', out);
+    to->width = (int)width;
+    fprintf(to->out, COUNT_COLUMNS, to->width, heading, "launches", "blocks", "instructions");
+    if (to->timed)
+        fprintf(to->out, TIMING_COLUMNS, "cycles", "IPC", "occup.", "L1 hit", "L2 hit", "L2/cyc",
+                "DRAM");
+    fputc('\n', to->out);
     for (size_t i = 0; i < shown; i++)
-        print_row(&rows[i], names[i].text, (int)width, timed, out);
-    fputc('\n', out);
+        print_row(to, names[i].text, &rows[i].tally);
+    fputc('\n', to->out);
 }
 
-static void print_kernels(const hd_results *results, bool timed, FILE *out)
+static void print_tables(const hd_results *results, bool timed, FILE *out)
 {
-    size_t count = results->kernels.count;
+    size_t count = results->kernels.count, streams = 0;
     row *rows = count ? calloc(count, sizeof *rows) : NULL;
     if (!rows) {
         fputs(count ? "  no memory is left to list the kernels\n\n" : "  no kernel ran\n\n", out);
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        rows[i] = row_of(&results->kernels.items[i]);
-    print_rows(rows, merge_rows(rows, count), timed, out);
+    table to = {.gpu = results->gpu, .timed = timed, .out = out};
+    for (size_t i = 0; i < count; i++) {
+        const hd_kernel_result *kernel = &results->kernels.items[i];
+        rows[i] = (row){kernel->record.name, kernel->record.launch, kernel->tally};
+    }
+    print_rows(&to, "kernel", rows, merge_rows(rows, count));
+    for (size_t i = 0; i < results->streams.count; i++)
+        if (results->streams.items[i].launches)
+            rows[streams++] = (row){.number = i, .tally = results->streams.items[i]};
+    if (streams > 1)
+        print_rows(&to, "stream", rows, streams);
     free(rows);
 }
 
@@ -147,14 +146,14 @@ static void print_timing(const hd_results *results, FILE *out)
 {
     uint64_t cycles = hd_gpu_cycles(results->gpu);
     double hertz = (double)hd_config_get(hd_gpu_config(results->gpu), "clock.core");
-    hd_traffic t = hd_results_traffic(results);
+    hd_tally t = hd_tally_of_run(results->gpu);
     fprintf(out, "  cycles        %s, copies included: %s at %s\n", hd_figure_count(cycles).text,
             hd_figure_scaled((double)cycles / hertz, "s").text, hd_figure_scaled(hertz, "Hz").text);
     fprintf(out, "  IPC           %s warp instructions a cycle\n",
             hd_figure_ratio(results->warp_instructions, cycles).text);
     print_cache("L1", t.l1_hits, t.l1_accesses, out);
     print_cache("L2", t.l2_hits, t.l2_accesses, out);
-    double bytes = (double)(t.dram_reads + t.dram_writes) * SECTOR_BYTES;
+    double bytes = (double)(t.dram_reads + t.dram_writes) * HD_SECTOR_BYTES;
     if (cycles)
         fprintf(out, "  DRAM          %s read, %s written, %s\n", bytes_of(t.dram_reads).text,
                 bytes_of(t.dram_writes).text,
@@ -180,11 +179,25 @@ void hd_results_print(const hd_results *results, FILE *out)
     fprintf(out, "\nHeddle on %s%s: %s%s\n\n", hd_config_name(hd_gpu_config(results->gpu)),
             timed ? "" : ", functional (no timing)",
             finished ? "" : "stopped early: ", hd_gpu_stop_reason(results->gpu));
-    print_kernels(results, timed, out);
+    print_tables(results, timed, out);
     fprintf(out, "  instructions  %s warp, %s thread\n",
             hd_figure_count(results->warp_instructions).text,
             hd_figure_count(results->thread_instructions).text);
     if (timed)
         print_timing(results, out);
     print_speed(results, timed, out);
+}
+
+void hd_results_print_interval(const hd_results *results, hd_tally *since, FILE *out)
+{
+    const hd_config *config = hd_gpu_config(results->gpu);
+    hd_tally now = hd_tally_of_run(results->gpu), t = hd_tally_since(&now, since);
+    *since = now;
+    double dram_cycles =
+        (double)(t.cycles * hd_config_get(config, "dram.channels")) *
+        hd_ratio(hd_config_get(config, "clock.dram"), hd_config_get(config, "clock.core"));
+    fprintf(out, "heddle: cycle %s: IPC %s, occupancy %s, DRAM utilisation %.1f%%\n",
+            hd_figure_count(now.cycles).text, hd_figure_ratio(t.warp_instructions, t.cycles).text,
+            hd_figure_percent(t.warp_cycles, hd_warp_capacity(results->gpu, t.active_cycles)).text,
+            100 * (double)t.dram_busy / dram_cycles);
 }
