@@ -3,12 +3,13 @@ add_library(heddle_isa STATIC
     parse/expression.c parse/function.c parse/lexer.c parse/module.c parse/operand.c parse/scope.c
     parse/variable.c
     lower/accesses.c lower/allocate.c lower/calls.c lower/control.c lower/emit.c lower/flow.c
-    lower/fold.c lower/kernel.c lower/moves.c lower/operands.c lower/select.c lower/survey.c
+    lower/fold.c lower/kernel.c lower/moves.c lower/operands.c lower/select.c lower/sparse.c
+    lower/survey.c
     run/atomic.c run/barrier.c run/block.c run/meeting.c run/paths.c run/report.c run/route.c)
 target_link_libraries(heddle_isa PUBLIC heddle_base m)
 
 # A family is instructions/NAME.c. See instruction.h.
-set(HEDDLE_FAMILIES move memory control exchange)
+set(HEDDLE_FAMILIES move memory control exchange matrix fragments sparse)
 include(instructions/arithmetic.cmake)
 
 list(TRANSFORM HEDDLE_FAMILIES REPLACE ".+" "instructions/\\0.c" OUTPUT_VARIABLE family_files)

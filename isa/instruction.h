@@ -23,7 +23,7 @@
 #include "isa/types.h"
 #include "isa/warp.h"
 
-enum { HD_MAX_OPERANDS = 16, HD_MAX_CHOICES = 12 };
+enum { HD_MAX_OPERANDS = 20, HD_MAX_CHOICES = 12 };
 
 /* Where an operand is: a byte offset, with its bank in the low two bits. The top bit negates a
  * predicate. Immediates, kernel parameters and the like are rows too, with equal lanes. */

@@ -61,6 +61,7 @@ struct hd_symbol {
     uint32_t series; /* N of %r<N>, else 0 */
     uint32_t alignment;
     uint64_t size;
+    bool is_sstarr; /* which is kept in shared memory */
     bool is_array, is_external, is_kernel_parameter, address_taken;
     /* A register's number, or that of the first word of a call's parameter; a shared variable's
      * number in the module; the statement that a label stands before. */
@@ -127,6 +128,7 @@ struct hd_function {
     uint32_t frame_bytes, frame_alignment; /* of its .local variables */
     uint32_t max_registers, max_threads, min_blocks;
     hd_dim required_block;
+    const hd_symbol *sstarr; /* the last .sstarr array that it declares, or NULL */
     const char *unsupported; /* a directive that changes its meaning, or NULL */
     const hd_kernel *kernel; /* once lowered */
 };
@@ -157,6 +159,7 @@ struct hd_ptx {
     HD_LIST(hd_initial) initials;
     HD_LIST(uint8_t) initial_bytes;
     uint32_t shared_variables;
+    const hd_symbol *sstarr; /* the last one declared outside any function, or NULL */
     uint64_t data_bytes, base;
     hd_names matches; /* the table rows found so far, by spelling */
 };

@@ -96,8 +96,8 @@ static bool refine_allocate(hd_decoding *decoding)
 
 /* ---- Barriers ---- */
 
-enum { BARRIER, THREADS, VOTE }; /* operands */
-enum { SYNC, ARRIVE, REDUCE };   /* choice 0 */
+enum { BARRIER, THREADS, VOTE };    /* operands */
+enum { SYNC, ARRIVE, REDUCE, OWN }; /* choice 0; OWN is another instruction's barrier */
 
 HD_CONTROL_HANDLER(barrier)
 {
@@ -106,7 +106,8 @@ HD_CONTROL_HANDLER(barrier)
     hd_arrival arrival = {.barrier = hd_read32(warp, op, BARRIER)->u[first],
                           .threads = hd_read32(warp, op, THREADS)->u[first],
                           .waits = op->choice[0] != ARRIVE};
-    if (HD_UNLIKELY(arrival.barrier >= HD_BARRIERS || arrival.threads % HD_LANES))
+    if (HD_UNLIKELY(arrival.barrier >= HD_BARRIERS || arrival.threads % HD_LANES) &&
+        op->choice[0] != OWN)
         return hd_fault(warp, op, first, step, HD_ERROR_ILLEGAL_INSTRUCTION,
                         "barrier %u with %u threads; the number must be below %d, and the threads "
                         "a multiple of %d",
@@ -162,4 +163,4 @@ HD_FAMILY(control, HD_FORM("bra.uni?", NULL, branch, CONTROL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.popc.aligned?.u32", NULL, count_votes, SPECIAL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.and|or.aligned?.pred", NULL, combine_votes, SPECIAL, 1, 1),
           HD_FORM("<assertion>", NULL, fail_assertion, CONTROL, 1, 1),
-          HD_FORM("<barrier>.sync|arrive|red", NULL, barrier, CONTROL, 1, 1));
+          HD_FORM("<barrier>.sync|arrive|red|own", NULL, barrier, CONTROL, 1, 1));

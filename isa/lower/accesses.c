@@ -26,6 +26,17 @@ static hd_space space_named(const hd_lowering *l)
     return HD_GENERIC;
 }
 
+static unsigned format_of(hd_type type)
+{
+    if (type == HD_F16 || type == HD_F16X2)
+        return HD_ATOMIC_F16;
+    if (type == HD_BF16 || type == HD_BF16X2)
+        return HD_ATOMIC_BF16;
+    if (hd_types[type].kind == 'f')
+        return type == HD_F32 ? HD_ATOMIC_F32 : HD_ATOMIC_F64;
+    return hd_types[type].kind == 's' ? HD_ATOMIC_SIGNED : HD_ATOMIC_UNSIGNED;
+}
+
 static hd_atomic atomic_of(hd_lowering *l, const access *a)
 {
     static const char *const names[] = {"add", "min", "max", "inc",  "dec",
@@ -34,12 +45,7 @@ static hd_atomic atomic_of(hd_lowering *l, const access *a)
     while (operation < HD_ATOMIC_CAS && !hd_has(l, names[operation]))
         operation++;
     char kind = hd_types[a->type].kind;
-    unsigned format = a->type == HD_F16 || a->type == HD_F16X2     ? HD_ATOMIC_F16
-                      : a->type == HD_BF16 || a->type == HD_BF16X2 ? HD_ATOMIC_BF16
-                      : a->type == HD_F32                          ? HD_ATOMIC_F32
-                      : a->type == HD_F64                          ? HD_ATOMIC_F64
-                      : kind == 's'                                ? HD_ATOMIC_SIGNED
-                                                                   : HD_ATOMIC_UNSIGNED;
+    unsigned format = format_of(a->type);
     unsigned last_operation = kind != 'f'              ? HD_ATOMIC_CAS
                               : format < HD_ATOMIC_F32 ? HD_ATOMIC_MAX
                                                        : HD_ATOMIC_ADD;
@@ -69,6 +75,14 @@ static void read_elements(hd_lowering *l, access *a, const hd_term *term, bool a
     a->result_count += are_results ? a->elements : 0;
 }
 
+bool hd_is_address(hd_lowering *l, const hd_term *term)
+{
+    if (term->kind != HD_TERM_ADDRESS || term->count != 1)
+        hd_lower_fail(l, HD_ERROR_INPUT, term->place,
+                      "'%.200s' needs an address here, such as [%%rd1+4]", l->statement->spelling);
+    return !l->failed;
+}
+
 static bool read_operands(hd_lowering *l, access *a)
 {
     bool has_result = a->kind == HD_LOAD || a->kind == HD_ATOMIC;
@@ -83,10 +97,7 @@ static bool read_operands(hd_lowering *l, access *a)
         read_elements(l, a, terms, true);
     for (uint32_t i = 1; i <= sources; i++)
         read_elements(l, a, &a->address[i], false);
-    if (a->address->kind != HD_TERM_ADDRESS || a->address->count != 1)
-        hd_lower_fail(l, HD_ERROR_INPUT, a->address->place,
-                      "'%.200s' needs an address here, such as [%%rd1+4]", l->statement->spelling);
-    return !l->failed;
+    return hd_is_address(l, a->address);
 }
 
 /* ---- Parameters ---- */
@@ -239,6 +250,27 @@ void hd_select_access(hd_lowering *l, const hd_match *match)
         select_parameter(l, &a, base);
     else
         select_memory(l, &a);
+}
+
+/* ldmatrix and stmatrix. */
+void hd_select_rows(hd_lowering *l, const hd_match *match)
+{
+    const bool loads = hd_is(l->statement, "ldmatrix");
+    const hd_term *terms = l->statement->operands;
+    if (!hd_takes(l, 2, 2) || !hd_is_address(l, &terms[loads]))
+        return;
+    access a = {
+        .space = space_named(l), .type = HD_B32, .elements = 1U << match->choice[0], .count = 1};
+    const hd_term *elements = hd_elements(l, &terms[!loads], a.elements);
+    for (uint32_t i = 0; elements && i < a.elements; i++)
+        a.values[a.count++] =
+            (loads ? hd_result_value : hd_source_value)(l, &elements[i], a.type, HD_EXACT);
+    a.values[0] = read_base(l, &a, terms[loads].items);
+    hd_node *node = hd_add_match(l, match, 0, a.values, a.count);
+    node->results = loads ? (uint32_t)hd_low_bits(a.elements) << 1 : 0;
+    node->op.offset = (int64_t)terms[loads].value;
+    node->op.choice[HD_ACCESS_SPACE] = (uint8_t)a.space;
+    node->op.choice[HD_ACCESS_WIDE_ADDRESS] = a.values[0].file == HD_ROWS64;
 }
 
 void hd_select_hint(hd_lowering *l, const hd_match *match)

@@ -185,12 +185,26 @@ static const struct {
     const char *opcode;
     hd_selector *select;
 } selectors[] = {
-    {"mov", hd_select_move},        {"ld", hd_select_access},           {"st", hd_select_access},
-    {"bra", hd_select_branch},      {"cvta", hd_select_cvta},           {"bar", hd_select_barrier},
-    {"barrier", hd_select_barrier}, {"call", hd_select_call},           {"ret", hd_select_return},
-    {"atom", hd_select_access},     {"red", hd_select_access},          {"ldu", hd_select_access},
-    {"brx", hd_select_branch},      {"exit", hd_select_exit},           {"trap", hd_select_exit},
-    {"brkpt", hd_select_exit},      {"createpolicy", hd_select_policy},
+    {"mov", hd_select_move},
+    {"ld", hd_select_access},
+    {"st", hd_select_access},
+    {"bra", hd_select_branch},
+    {"cvta", hd_select_cvta},
+    {"bar", hd_select_barrier},
+    {"barrier", hd_select_barrier},
+    {"call", hd_select_call},
+    {"ret", hd_select_return},
+    {"atom", hd_select_access},
+    {"red", hd_select_access},
+    {"ldu", hd_select_access},
+    {"brx", hd_select_branch},
+    {"exit", hd_select_exit},
+    {"trap", hd_select_exit},
+    {"brkpt", hd_select_exit},
+    {"createpolicy", hd_select_policy},
+    {"ldmatrix", hd_select_rows},
+    {"stmatrix", hd_select_rows},
+    {"sst", hd_select_sparse_store},
 };
 
 static void select_statement(hd_lowering *l, const hd_statement *statement)

@@ -157,6 +157,10 @@ static void survey_routine(hd_lowering *l, hd_routine *routine, uint32_t *dynami
         const hd_statement *statement = l->statement = &function->statements[i];
         for (uint32_t k = 0; k < statement->operand_count; k++)
             survey_term(l, &statement->operands[k], dynamic_alignment);
+        if (hd_is(statement, "sst")) {
+            const hd_term array = hd_sparse_array(l, function);
+            survey_term(l, &array, dynamic_alignment);
+        }
         if (hd_is(statement, "call"))
             survey_call(l, routine);
         routine->uses_stack |= hd_is(statement, "alloca") || hd_is(statement, "stacksave");

@@ -106,6 +106,26 @@ static void skip_character(hd_parser *p)
     p->next++;
 }
 
+#define OPENER "CPTX_BEGIN"
+#define CLOSER "CPTX_END"
+
+/* GPGPU-Sim's way to hide PTX from ptxas: in a comment, what lies between a line that starts with
+ * CPTX_BEGIN and the next CPTX_END is read after all. */
+static void open_hidden_text(hd_parser *p, const char *close)
+{
+    p->hidden_end = memmem(p->next, (size_t)(close - p->next), CLOSER, strlen(CLOSER));
+    if (p->hidden_end)
+        p->next += strlen(OPENER);
+    else
+        hd_parser_fail(p, here(p), OPENER " needs a " CLOSER " before its comment ends");
+}
+
+static bool at_opener(const hd_parser *p, const char *close)
+{
+    return (size_t)(close - p->next) >= strlen(OPENER) && !memcmp(p->next, OPENER, strlen(OPENER));
+}
+
+/* Skips the first two characters unseen: they open the comment, or are those of CPTX_END. */
 static void skip_block_comment(hd_parser *p)
 {
     hd_place start = here(p);
@@ -114,8 +134,15 @@ static void skip_block_comment(hd_parser *p)
         hd_parser_fail(p, start, "this comment never ends; close it with */");
         return;
     }
-    while (p->next < close + 2)
-        skip_character(p);
+    p->next += 2;
+    for (bool starts_line = true; p->next < close; skip_character(p)) {
+        if (starts_line && at_opener(p, close)) {
+            open_hidden_text(p, close);
+            return;
+        }
+        starts_line = at_line_end(p) || (starts_line && (*p->next == ' ' || *p->next == '\t'));
+    }
+    p->next += 2;
 }
 
 static void skip_blanks(hd_parser *p)
@@ -127,7 +154,7 @@ static void skip_blanks(hd_parser *p)
         } else if (c == '/' && peek(p, 1) == '/') {
             while (p->next < p->end && !at_line_end(p))
                 p->next++;
-        } else if (c == '/' && peek(p, 1) == '*') {
+        } else if ((c == '/' && peek(p, 1) == '*') || p->next == p->hidden_end) {
             skip_block_comment(p);
         } else {
             return;

@@ -34,6 +34,7 @@ typedef struct {
     bool failed;
 
     const char *next, *end, *line_start;
+    const char *hidden_end; /* the CPTX_END at which an opened comment goes on, or NULL */
     uint32_t line;
     hd_token token;
     unsigned nesting;

@@ -14,9 +14,9 @@ typedef struct {
 static const struct {
     const char *directive;
     hd_space space;
-} spaces[] = {{".reg", HD_REG},       {".param", HD_PARAM}, {".local", HD_LOCAL},
-              {".shared", HD_SHARED}, {".const", HD_CONST}, {".global", HD_GLOBAL},
-              {".tex", HD_OPAQUE}};
+} spaces[] = {{".reg", HD_REG},       {".param", HD_PARAM},  {".local", HD_LOCAL},
+              {".shared", HD_SHARED}, {".const", HD_CONST},  {".global", HD_GLOBAL},
+              {".tex", HD_OPAQUE},    {".sstarr", HD_SHARED}};
 
 static hd_space space_at(const hd_parser *p)
 {
@@ -73,7 +73,7 @@ static void parse_qualifier(hd_parser *p, hd_symbol *like)
 /* All that comes before the name. */
 static hd_symbol parse_qualifiers(hd_parser *p)
 {
-    hd_symbol like = {.space = space_at(p), .vector = 1};
+    hd_symbol like = {.space = space_at(p), .vector = 1, .is_sstarr = hd_at(p, ".sstarr")};
     hd_place place = p->token.place;
     hd_next_token(p);
     while (p->token.kind == HD_TOKEN_DIRECTIVE)
@@ -258,6 +258,8 @@ static void give_storage(hd_parser *p, hd_symbol *symbol)
     hd_function *function = p->function;
     if (symbol->space == HD_SHARED) {
         symbol->index = p->ptx->shared_variables++;
+        if (symbol->is_sstarr)
+            *(function ? &function->sstarr : &p->ptx->sstarr) = symbol;
     } else if (symbol->space == HD_GLOBAL || symbol->space == HD_CONST) {
         p->ptx->data_bytes =
             reserve(p, symbol, p->ptx->data_bytes, HD_MAX_DATA_BYTES, "the module's variables");

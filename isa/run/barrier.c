@@ -48,7 +48,7 @@ uint32_t hd_warp_exit(hd_warp_state *warp, hd_step *step)
     hd_block *block = hd_block_of(warp);
     block->live_warps &= ~(1U << hd_paths_of(warp)->index);
     step->woken = 0;
-    for (unsigned i = 0; i < HD_BARRIERS; i++)
+    for (unsigned i = 0; i < HD_ALL_BARRIERS; i++)
         if (block->barriers[i].arrivals)
             step->woken |= open_if_complete(block, &block->barriers[i]);
     return HD_EXITED | (step->woken ? HD_WAKES : 0);

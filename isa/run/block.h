@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "isa/run/program.h"
 
-enum { HD_BARRIERS = 16 };
-
 /* Sets of warps, by index. */
 typedef struct {
     uint32_t arrived, waiting;
@@ -14,6 +12,15 @@ typedef struct {
     uint32_t arrivals;
     uint32_t voters, votes; /* threads of bar.red, and those whose predicate was true */
 } hd_barrier;
+
+/* The sst that a block is working on. */
+typedef struct {
+    uint64_t base;
+    uint32_t array;                      /* where the slots are in shared memory */
+    uint32_t stored;                     /* words of the output so far */
+    hd_lanes filled[HD_MAX_BLOCK_WARPS]; /* the slots that were given a value other than zero */
+    bool is_filling;
+} hd_sparse;
 
 typedef struct {
     alignas(64) const hd_launch *launch; /* NULL in storage that was never used */
@@ -25,7 +32,8 @@ typedef struct {
     hd_dim id;
     uint32_t range_hints[HD_ACCESS_HINTS];
     hd_placement placement;
-    hd_barrier barriers[HD_BARRIERS];
+    hd_barrier barriers[HD_ALL_BARRIERS];
+    hd_sparse sparse;
 } hd_block;
 
 static inline hd_block *hd_block_of(const hd_warp_state *warp)
@@ -74,6 +82,9 @@ uint32_t hd_fault(const hd_warp_state *warp, const hd_instruction *op, uint64_t 
                   hd_status status, const char *format, ...) HD_PRINTF(6, 7);
 uint32_t hd_warn(const hd_warp_state *warp, const hd_instruction *op, uint64_t lane, hd_step *step,
                  hd_status status, const char *format, ...) HD_PRINTF(6, 7);
+/* For an instruction that all 32 lanes must run together. */
+uint32_t hd_fault_partial_warp(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                               hd_step *step, const char *opcode);
 void hd_describe_ptx_warp(const hd_warp *base, hd_error *report);
 
 /* route.c: the general case of an access, a lane at a time. `step->access` holds the addresses as

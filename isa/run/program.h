@@ -80,6 +80,9 @@ typedef struct {
     hd_target items[];
 } hd_targets;
 
+/* PTX numbers its barriers; sst has one more, of its own. */
+enum { HD_BARRIERS = 16, HD_SPARSE_BARRIER = HD_BARRIERS, HD_ALL_BARRIERS };
+
 /* ---- Memory ----
  * Operand 0 is the address, and results follow it. Lowering fills in these choices. */
 

@@ -40,15 +40,23 @@ uint32_t hd_fault(const hd_warp_state *warp, const hd_instruction *op, uint64_t 
 uint32_t hd_warn(const hd_warp_state *warp, const hd_instruction *op, uint64_t lane, hd_step *step,
                  hd_status status, const char *format, ...)
 {
-    uint64_t note = hd_bit(op->base.line % 64);
-    if (step->warned & note)
+    if (step->warned == (uintptr_t)op)
         return 0;
-    step->warned |= note;
+    step->warned = (uintptr_t)op;
     va_list arguments;
     va_start(arguments, format);
     write_report(warp, op, lane, step->report, status, format, arguments);
     va_end(arguments);
     return HD_WARNED;
+}
+
+uint32_t hd_fault_partial_warp(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                               hd_step *step, const char *opcode)
+{
+    return hd_fault(warp, op, hd_lowest_bit(lanes), step, HD_ERROR_ILLEGAL_INSTRUCTION,
+                    "%s needs all 32 lanes of a warp, but only lanes 0x%08x are here; check the "
+                    "block's size and the branches around it, or put __syncwarp() before it",
+                    opcode, lanes);
 }
 
 void hd_describe_ptx_warp(const hd_warp *base, hd_error *report)
@@ -61,14 +69,14 @@ void hd_describe_ptx_warp(const hd_warp *base, hd_error *report)
         hd_error_append(report, "exited");
         return;
     }
-    for (unsigned i = 0; i < HD_BARRIERS; i++) {
+    for (unsigned i = 0; i < HD_ALL_BARRIERS; i++) {
         const hd_barrier *barrier = &block->barriers[i];
         if (barrier->waiting >> hd_paths_of(warp)->index & 1) {
             const hd_instruction *at = hd_paths_of(warp)->last_barrier;
-            hd_error_append(report, "%s:%u, at barrier %u, which %u of %u warps have reached",
-                            ptx->name, at->base.line, i, barrier->arrivals,
-                            barrier->expected ? barrier->expected
-                                              : hd_count_bits(block->live_warps));
+            hd_error_append(
+                report, "%s:%u, at barrier %u%s, which %u of %u warps have reached", ptx->name,
+                at->base.line, i, i == HD_SPARSE_BARRIER ? " (sst's own)" : "", barrier->arrivals,
+                barrier->expected ? barrier->expected : hd_count_bits(block->live_warps));
             append_origin(ptx, at->origin, report);
             return;
         }

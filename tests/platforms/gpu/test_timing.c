@@ -125,6 +125,61 @@ static void a_barrier_costs_its_latency(void **state)
     assert_int_equal(cost((probe){.repeated = "bar.sync 0;", .threads = 128}), 22);
 }
 
+static void a_matrix_product_takes_a_step_for_256_multiply_adds(void **state)
+{
+    (void)state;
+#define MMA(shape, rest) "mma.sync.aligned." shape ".row.col.f16.f16.f16.f16 " rest ";"
+    const char *k8 = MMA("m16n8k8", "{%r0, %r1}, {%t, %t}, {%t}, {%r0, %r1}");
+    const char *k16 = MMA("m16n8k16", "{%r0, %r1}, {%t, %t, %t, %t}, {%t, %t}, {%r0, %r1}");
+    const char *independent = MMA("m16n8k8", "{%r0, %r1}, {%t, %t}, {%t}, {%t, %t}");
+    const char *after = "st.global.v2.u32 [%p], {%r0, %r1};";
+    assert_int_equal(cost((probe){.repeated = k8, .after = after}), 3 * 2 + 18);
+    assert_int_equal(cost((probe){.repeated = k16, .after = after}), 7 * 2 + 18);
+    assert_int_equal(cost((probe){.repeated = independent, .after = after}), 4 * 2);
+}
+
+static void ldmatrix_takes_a_pass_for_each_matrix(void **state)
+{
+    (void)state;
+    /* Rows 16 bytes apart do not conflict; 32 apart, two share each bank. The tile holds zeros. */
+    for (unsigned ways = 1; ways <= 2; ways++) {
+        char before[100];
+        snprintf(before, sizeof before, "mov.u32 %%r0, tile; mad.lo.u32 %%r0, %%t, %u, %%r0;",
+                 16 * ways);
+        probe p = {NULL, before,
+                   "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%r1, %r2, %r3, %r4}, [%r0];"
+                   "add.u32 %r0, %r0, %r4;",
+                   "st.global.u32 [%p], %r0;", 0};
+        assert_int_equal(cost(p), 19 + 4 * ways - 1 + 4);
+    }
+}
+
+/* The store to the slots, a barrier, the load from them, five additions, the first store to global
+ * memory, and a barrier. */
+enum { SST = 1 + 22 + 19 + 5 * 4 + 1 + 22 };
+
+static void sst_takes_two_barriers_a_prefix_sum_and_its_stores(void **state)
+{
+    (void)state;
+    probe zeros = {.before = ".sstarr .f32 slots[64];",
+                   .repeated = "sst.sstarr.f32 %r0, [%p], %t, 0.0;"};
+    probe ones = {.before = zeros.before, .repeated = "sst.sstarr.f32 %r0, [%p], %t, 1.0;"};
+    assert_int_equal(cost(zeros), SST);
+    /* The slot numbers take a second store, an sm.lsu_interval later. */
+    assert_int_equal(cost(ones), SST + 4);
+    zeros.settings = "sm.barrier_latency=122 sm.shared_latency=29";
+    assert_int_equal(cost(zeros), SST + 2 * 100 + 10);
+    /* Two warps take four stores in turn. The first finds out a step later that none is left. */
+    ones.threads = 64;
+    assert_int_equal(cost(ones), SST + 2 * 4);
+
+    rig *r = run(ones, 1);
+    assert_int_equal(rig_counter(r, "sm.shared_accesses"), 2 * 2);
+    assert_int_equal(rig_counter(r, "sm.stores"), 4);
+    assert_int_equal(rig_counter(r, "sm.sectors"), 2 * 64 * 4 / 32);
+    rig_free(r);
+}
+
 static void a_fence_waits_for_the_stores_acknowledgement(void **state)
 {
     (void)state;
@@ -173,6 +228,9 @@ int main(void)
         cmocka_unit_test(the_coalescer_asks_once_for_each_line),
         cmocka_unit_test(loads_that_hit_take_their_caches_latency),
         cmocka_unit_test(a_barrier_costs_its_latency),
+        cmocka_unit_test(a_matrix_product_takes_a_step_for_256_multiply_adds),
+        cmocka_unit_test(ldmatrix_takes_a_pass_for_each_matrix),
+        cmocka_unit_test(sst_takes_two_barriers_a_prefix_sum_and_its_stores),
         cmocka_unit_test(a_fence_waits_for_the_stores_acknowledgement),
         cmocka_unit_test(streaming_reads_reach_the_peak_of_dram),
         cmocka_unit_test(a_copy_takes_its_latency_and_its_bytes_at_the_links_rate),
