@@ -33,3 +33,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     heddle_vector_level(avx2 -march=x86-64-v3)
     heddle_vector_level(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
 endif()
+
+add_subdirectory(trace)

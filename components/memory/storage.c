@@ -22,9 +22,20 @@ bool hd_storage_map(hd_storage *storage, hd_range range)
     return true;
 }
 
+bool hd_storage_fold(hd_storage *storage)
+{
+    enum { KEPT_BITS = 16 };
+    if (!hd_storage_map(storage, (hd_range){HD_HEAP_BASE, 1}))
+        return false;
+    for (size_t i = 1; i < HD_COUNT(storage->chunks); i++)
+        storage->chunks[i] = storage->chunks[0];
+    storage->ignored_bits = ~hd_low_bits(KEPT_BITS);
+    return true;
+}
+
 void hd_storage_free(hd_storage *storage)
 {
-    for (size_t i = 0; i < storage->chunk_limit; i++)
+    for (size_t i = 0; i < (storage->ignored_bits ? 1 : storage->chunk_limit); i++)
         if (storage->chunks[i])
             munmap(storage->chunks[i], CHUNK_BYTES);
 }

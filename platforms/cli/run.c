@@ -3,6 +3,7 @@
 #include "platforms/cli/libraries.h"
 #include "platforms/cli/program.h"
 #include "platforms/config/file.h"
+#include "platforms/gpgpusim/gpgpusim.h"
 #include "platforms/run/output.h"
 
 #include <string.h>
@@ -13,16 +14,18 @@ static const char help[] =
     "PROGRAM is one of:\n"
     "  ./app             a CUDA executable, or any command that starts one\n"
     "  app.cu            CUDA source, which nvcc compiles first\n"
-    "  launch.yaml       a launch file: PTX, buffers and launches, with no CUDA toolkit\n\n"
+    "  launch.yaml       a launch file: PTX, buffers and launches, with no CUDA toolkit\n"
+    "  kernelslist.g     SASS traces that Accel-Sim's tracer recorded\n\n"
     "Standard output is the program's; the summary goes to standard error. The exit status is the\n"
     "program's, but 0 after a limit, and not 0 after a fault, a deadlock or bad input.\n\n"
     "  --json FILE       write cycles, kernels and counter totals; - is standard output\n"
     "  --stats FILE      stream every counter to an HDF5 file\n"
+    "  --gpgpusim-stats  print GPGPU-Sim's statistics to standard output, after each kernel\n"
     "  --functional      compute results and no timing, which is faster\n"
     "  --lockstep        tick every component on every cycle: the same results, slowly\n"
     "  --threads N       host threads that Heddle may use; this version uses one\n";
 
-enum { JSON = HD_OPTION_OWN, STATS, FUNCTIONAL, LOCKSTEP, THREADS };
+enum { JSON = HD_OPTION_OWN, STATS, GPGPUSIM_STATS, FUNCTIONAL, LOCKSTEP, THREADS };
 
 typedef struct {
     hd_run_options options;
@@ -48,6 +51,8 @@ static bool take(void *context, int option, const char *value, hd_error *error)
         options->json = strcmp(value, "-") == 0 ? "/dev/stdout" : value;
     else if (option == STATS)
         options->stats = value;
+    else if (option == GPGPUSIM_STATS)
+        options->gpgpusim_stats = true;
     else
         options->flags |= option == FUNCTIONAL ? HD_GPU_FUNCTIONAL : HD_GPU_LOCKSTEP;
     return true;
@@ -90,22 +95,25 @@ static bool run(hd_config *config, const hd_run_options *options, char **command
                 hd_error *error)
 {
     const char *program = command[0];
-    if (hd_file_has_extension(program, ".yaml") || hd_file_has_extension(program, ".yml")) {
+    bool is_trace = hd_file_has_extension(program, ".g");
+    if (is_trace || hd_file_has_extension(program, ".yaml") ||
+        hd_file_has_extension(program, ".yml")) {
         if (command[1])
             return hd_fail(error, HD_ERROR_INPUT,
-                           "a launch file takes no arguments; put options such as %s before it",
-                           command[1]);
+                           "a %s takes no arguments; put options such as %s before it",
+                           is_trace ? "trace" : "launch file", command[1]);
         const hd_simulator *simulator = hd_library_load_simulator(error);
-        return simulator && simulator->run_launch_file(program, config, options, status, error);
+        return simulator && (is_trace ? simulator->run_traces : simulator->run_launch_file)(
+                                program, config, options, status, error);
     }
     if (hd_file_has_extension(program, ".ptx"))
         return hd_fail(error, HD_ERROR_INPUT,
                        "%s: PTX alone does not say what to launch; name it in a launch file "
                        "(see launch-files.md in the manual) and run that",
                        program);
-    if (hd_file_has_extension(program, ".g"))
-        return hd_fail(error, HD_ERROR_UNSUPPORTED, "%s: Accel-Sim traces are not supported yet",
-                       program);
+    if (hd_file_has_extension(program, ".traceg"))
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "%s is one kernel's trace; run the kernelslist.g that names it", program);
     return hd_program_run(command, config, options, status, error);
 }
 
@@ -115,6 +123,7 @@ int hd_command_run(int argc, char **argv)
         HD_COMMON_OPTIONS,
         {"json", required_argument, NULL, JSON},
         {"stats", required_argument, NULL, STATS},
+        {"gpgpusim-stats", no_argument, NULL, GPGPUSIM_STATS},
         {"functional", no_argument, NULL, FUNCTIONAL},
         {"lockstep", no_argument, NULL, LOCKSTEP},
         {"threads", required_argument, NULL, THREADS},
@@ -126,6 +135,9 @@ int hd_command_run(int argc, char **argv)
         hd_cli_parse(&(hd_command_line){help, options, take, &r.options}, argc, argv, &status);
     if (!config)
         return status;
+    hd_gpgpusim_print_unused(config, true, stderr);
+    if (hd_gpgpusim_asks_for_functional(config))
+        r.options.flags |= HD_GPU_FUNCTIONAL;
     char **command = argv + optind;
     hd_error error;
     if (!*command) {

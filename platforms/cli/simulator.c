@@ -1,6 +1,7 @@
 #include "platforms/cli/simulator.h"
 
 #include "platforms/launch/launch.h"
+#include "platforms/replay/replay.h"
 
 /* Counters belong to instances, so it takes a GPU to list them. */
 static bool visit_counters(const hd_config *config, hd_counter_visitor *visit, void *context,
@@ -18,4 +19,4 @@ static bool visit_counters(const hd_config *config, hd_counter_visitor *visit, v
     return true;
 }
 
-const hd_simulator hd_simulator_module = {hd_launch_file_run, visit_counters};
+const hd_simulator hd_simulator_module = {hd_launch_file_run, hd_replay_run, visit_counters};

@@ -5,11 +5,11 @@
 #include "platforms/run/run.h"
 
 typedef void hd_counter_visitor(void *context, const char *group, const hd_counter *counter);
+typedef bool hd_file_runner(const char *path, hd_config *config, const hd_run_options *options,
+                            int *status, hd_error *error);
 
 typedef struct {
-    /* See hd_launch_file_run. */
-    bool (*run_launch_file)(const char *path, hd_config *config, const hd_run_options *options,
-                            int *status, hd_error *error);
+    hd_file_runner *run_launch_file, *run_traces; /* see hd_launch_file_run and hd_replay_run */
     bool (*visit_counters)(const hd_config *config, hd_counter_visitor *visit, void *context,
                            hd_error *error);
 } hd_simulator;

@@ -69,6 +69,15 @@ bool hd_memory_allocate(hd_gpu *gpu, uint64_t size, hd_address *address, hd_erro
     return true;
 }
 
+bool hd_memory_forgo_data(hd_gpu *gpu, hd_range range, hd_error *error)
+{
+    if (!hd_storage_fold(gpu->machine.storage) || !hd_list_push(&gpu->allocations, range))
+        return hd_fail_no_memory(error);
+    gpu->allocated = gpu->capacity;
+    publish_bounds(gpu);
+    return true;
+}
+
 bool hd_memory_release(hd_gpu *gpu, hd_address address, hd_error *error)
 {
     hd_range *items = gpu->allocations.items;
