@@ -85,7 +85,7 @@ static hd_sm_setup sm_setup(const builder *b, size_t index)
 
 static void connect_control(const builder *b, hd_component *sm)
 {
-    enum { NOTICES = 4, REPORTS = 2 * 64 };
+    enum { NOTICES = 64, REPORTS = 2 * 64 };
     hd_engine_connect(b->engine, b->machine->distributor, "dispatch", sm, "dispatch", b->control);
     hd_engine_connect(b->engine, sm, "report", b->machine->distributor, "sm_report",
                       (hd_link){b->control.latency, hd_min(b->control.depth, REPORTS)});
