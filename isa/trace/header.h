@@ -3,8 +3,7 @@
 
 #include "base/arena.h"
 #include "isa/trace/lines.h"
-
-#include <heddle/heddle.h>
+#include "isa/warp.h"
 
 typedef struct {
     const char *name;

@@ -39,7 +39,25 @@ static bool is_past_limit(const replay *r)
     return r->kernel_limit && r->kernels >= r->kernel_limit;
 }
 
+static bool launch(replay *r, const hd_trace *trace, hd_stream stream, hd_error *error)
+{
+    hd_launch_request request = {.kernel = &trace->kernel,
+                                 .grid = trace->grid,
+                                 .block = trace->block,
+                                 .stack_bytes = HD_TRACE_LOCAL_BYTES};
+    return hd_stream_launch(r->gpu, stream, &request, error);
+}
+
 /* ---- Checking */
+
+/* The launch of a block that no SM can hold is sure to be refused, and says why. */
+static bool check_fit(replay *r, const hd_trace *trace, hd_error *error)
+{
+    uint64_t threads = (uint64_t)trace->block.x * trace->block.y * trace->block.z;
+    return hd_gpu_resident_blocks(r->gpu, &trace->kernel, (uint32_t)hd_min(threads, UINT32_MAX),
+                                  0) ||
+           launch(r, trace, 0, error);
+}
 
 static bool check_copy(replay *r, const hd_listed *copy, hd_error *error)
 {
@@ -64,9 +82,9 @@ static bool check(void *context, const hd_listed *entry, hd_error *error)
         return true;
     r->kernels++;
     hd_trace *trace = hd_trace_new(entry->path, error);
-    bool readable = trace;
+    bool ok = trace && check_fit(r, trace, error);
     hd_trace_free(trace);
-    return readable;
+    return ok;
 }
 
 static bool prepare(replay *r, const char *path, hd_error *error)
@@ -130,13 +148,9 @@ static bool queue_kernel(replay *r, const char *path, hd_stream *stream, hd_erro
     if (!trace)
         return false;
     r->kernels++;
-    hd_launch_request request = {.kernel = &trace->kernel,
-                                 .grid = trace->grid,
-                                 .block = trace->block,
-                                 .stack_bytes = HD_TRACE_LOCAL_BYTES};
     /* After a failure nothing more is simulated, so a launch that was queued never starts. */
     bool ok = keep_name(r, &trace->kernel, error) && find_stream(r, trace->stream, stream, error) &&
-              hd_stream_launch(r->gpu, *stream, &request, error) &&
+              launch(r, trace, *stream, error) &&
               hd_stream_call(r->gpu, *stream, free_trace, trace, error);
     if (!ok)
         hd_trace_free(trace);

@@ -131,6 +131,9 @@ class BadInput(TraceTest):
     def test_a_block_that_cannot_fit_is_refused(self) -> None:
         self.write(PLAIN.replace("(32,1,1)", "(1024,1024,1)"))
         self.assert_fails("kernelslist.g:1: kernel k cannot be launched")
+        self.write(*[PLAIN] * 300, one_block(WARP, shmem=1 << 20))
+        self.assert_fails("raise sm.shared_memory")
+        self.assertFalse(self.json.exists())
 
     def test_no_output_replaces_a_trace(self) -> None:
         self.write(PLAIN)
