@@ -4,10 +4,11 @@
 
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, CHUNK_BYTES = 1 << 20 };
+enum { CHUNK_BYTES = 1 << 20 };
 
 #ifdef __SANITIZE_ADDRESS__
 enum { RED_ZONE = 32 };
@@ -16,22 +17,26 @@ enum { RED_ZONE = 0 };
 #endif
 
 struct hd_arena_chunk {
-    alignas(CACHE_LINE) struct hd_arena_chunk *next;
+    alignas(HD_HOST_LINE) struct hd_arena_chunk *next;
     size_t bytes;
 };
 
-static int grow(hd_arena *arena, size_t wanted)
+/* What is large is kept apart from what is small, since it is often a worst case that stays
+ * untouched, and would spread the small things over many pages. */
+enum { LARGE = 4096 };
+
+static bool grow(hd_arena *arena, hd_arena_space *space, size_t wanted)
 {
     size_t bytes = hd_max(CHUNK_BYTES, wanted + sizeof(struct hd_arena_chunk));
     struct hd_arena_chunk *chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (chunk == MAP_FAILED)
-        return 0;
+        return false;
     *chunk = (struct hd_arena_chunk){.next = arena->chunks, .bytes = bytes};
-    *arena =
-        (hd_arena){.chunks = chunk, .next = (char *)(chunk + 1), .left = bytes - sizeof *chunk};
-    ASAN_POISON_MEMORY_REGION(arena->next, arena->left);
-    return 1;
+    arena->chunks = chunk;
+    *space = (hd_arena_space){.next = (char *)(chunk + 1), .left = bytes - sizeof *chunk};
+    ASAN_POISON_MEMORY_REGION(space->next, space->left);
+    return true;
 }
 
 void *hd_arena_alloc(hd_arena *arena, size_t count, size_t size)
@@ -39,14 +44,15 @@ void *hd_arena_alloc(hd_arena *arena, size_t count, size_t size)
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
         return NULL;
-    size_t alignment = bytes >= CACHE_LINE ? CACHE_LINE : alignof(max_align_t);
+    size_t alignment = bytes >= HD_HOST_LINE ? HD_HOST_LINE : alignof(max_align_t);
+    hd_arena_space *space = bytes >= LARGE ? &arena->large : &arena->small;
     size_t most = bytes + alignment + RED_ZONE;
-    if (most > arena->left && !grow(arena, most))
+    if (most > space->left && !grow(arena, space, most))
         return NULL;
-    size_t padding = -(uintptr_t)arena->next & (alignment - 1);
-    char *memory = arena->next + padding;
-    arena->next += padding + bytes + RED_ZONE;
-    arena->left -= padding + bytes + RED_ZONE;
+    size_t padding = -(uintptr_t)space->next & (alignment - 1);
+    char *memory = space->next + padding;
+    space->next += padding + bytes + RED_ZONE;
+    space->left -= padding + bytes + RED_ZONE;
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memory;
 }

@@ -4,9 +4,13 @@
 #include <stddef.h>
 
 typedef struct {
-    struct hd_arena_chunk *chunks;
     char *next;
     size_t left;
+} hd_arena_space;
+
+typedef struct {
+    struct hd_arena_chunk *chunks;
+    hd_arena_space small, large;
 } hd_arena;
 
 /* Zeroed memory for `count` items, or NULL. From 64 bytes up it starts on a cache line. Pages

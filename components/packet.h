@@ -22,9 +22,10 @@ typedef enum {
 } hd_packet_kind;
 
 enum {
-    HD_PAST_L1 = 1 << 0,   /* L1 neither serves nor keeps it */
-    HD_TRANSIENT = 1 << 1, /* L2 does not keep it */
-    HD_FOR_COPY = 1 << 2,  /* a copy engine's, and counted apart */
+    HD_PAST_L1 = 1 << 0,       /* L1 neither serves nor keeps it */
+    HD_TRANSIENT = 1 << 1,     /* L2 does not keep it */
+    HD_WRITE_THROUGH = 1 << 2, /* L2 passes it on to DRAM at once */
+    HD_FOR_COPY = 1 << 3,      /* a copy engine's, and counted apart */
 };
 
 /* A response repeats its request's header, but for the kind. */
@@ -41,13 +42,13 @@ typedef struct {
 } hd_header;
 
 typedef struct {
-    alignas(64) hd_header header;
+    alignas(HD_HOST_LINE) hd_header header;
+    /* The line's bytes, each in its place; for atomics the elements, packed. */
+    alignas(HD_SECTOR) uint8_t data[HD_LINE];
     union {
         uint32_t written[HD_SECTORS]; /* a write's bytes, sector by sector */
         uint8_t offsets[HD_LANES];    /* where in the line each element of an atomic goes */
     };
-    /* The line's bytes, each in its place; for atomics the elements, packed. */
-    uint8_t data[HD_LINE];
 } hd_packet;
 HD_MESSAGE(hd_packet);
 
@@ -74,12 +75,14 @@ static inline unsigned hd_payload_bytes(const hd_header *header)
     }
 }
 
-static inline void hd_packet_copy(hd_packet *to, const hd_packet *from)
+static inline void hd_prefetch_payload(const hd_packet *packet)
 {
-    if (from->header.kind == HD_PACKET_READ || from->header.kind == HD_PACKET_DONE)
-        to->header = from->header;
-    else
-        *to = *from;
+    if (packet->header.kind != HD_PACKET_READ && packet->header.kind != HD_PACKET_DONE) {
+        __builtin_prefetch(packet->data + (packet->header.sectors & 0x6 ? HD_SECTOR : 0));
+        __builtin_prefetch(packet->header.sectors & 0x8 || packet->header.kind != HD_PACKET_DATA
+                               ? packet->offsets
+                               : packet->data);
+    }
 }
 
 /* The sectors in which every byte is set. */

@@ -3,51 +3,86 @@
 
 #include "components/address_map.h"
 
-enum { HD_NO_LINE = UINT32_MAX };
+#define HD_NO_LINE UINT32_MAX
 
+/* A line's tag is one word, so that a set takes one or two lines of the host's cache: its number in
+ * device memory, above the time of its last use. An empty line's is 0. */
+enum { HD_USE_BITS = 28, HD_PINNED = (1 << HD_USE_BITS) - 1 };
+
+/* Lines are numbered set by set, each set starting at a power of two. */
 typedef struct {
-    uint64_t *addresses; /* for each line; 0 when it is empty */
-    uint64_t *last_use;  /* 0 when empty */
-    uint8_t **data;      /* handed out on first use, so that the host pays only for lines in use */
-    uint8_t *unused_data;
-    uint64_t uses;
-    uint32_t sets, ways;
+    uint64_t *words;
+    uint8_t *data; /* way by way, so that the host pays only for the ways that come into use */
+    uint32_t uses;
+    uint32_t sets, ways, way_bits;
 } hd_tags;
 
 /* Holds `lines` lines, rounded down to whole sets; with fewer than `ways`, one smaller set. */
 bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, hd_arena *arena);
 
+/* One more than the highest line's number. */
 static inline uint32_t hd_tags_count(const hd_tags *tags)
 {
-    return tags->sets * tags->ways;
+    return tags->sets << tags->way_bits;
 }
 
 /* The first line of the set for line number `number`. */
 static inline uint32_t hd_tags_set(const hd_tags *tags, uint64_t number)
 {
-    return hd_spread(number, tags->sets).place * tags->ways;
+    return hd_spread(number, tags->sets).place << tags->way_bits;
+}
+
+static inline void hd_tags_prefetch(const hd_tags *tags, uint32_t set)
+{
+    hd_prefetch(&tags->words[set], tags->ways * sizeof *tags->words);
 }
 
 static inline uint32_t hd_tags_find(const hd_tags *tags, uint32_t set, uint64_t address)
 {
+    uint64_t key = (address - HD_HEAP_BASE) / HD_LINE;
     uint32_t found = HD_NO_LINE;
-    for (uint32_t line = set; line < set + tags->ways; line++)
-        found = tags->addresses[line] == address ? line : found;
+    for (uint32_t line = set, end = set + tags->ways; line < end; line++)
+        found = tags->words[line] >> HD_USE_BITS == key ? line : found;
     return found;
 }
+
+static inline bool hd_tags_holds(const hd_tags *tags, uint32_t line)
+{
+    return tags->words[line];
+}
+
+static inline uint64_t hd_tags_address(const hd_tags *tags, uint32_t line)
+{
+    return (tags->words[line] >> HD_USE_BITS) * HD_LINE + HD_HEAP_BASE;
+}
+
+static inline uint8_t *hd_tags_data(const hd_tags *tags, uint32_t line)
+{
+    size_t way = line & ((1U << tags->way_bits) - 1);
+    return tags->data + (way * tags->sets + (line >> tags->way_bits)) * HD_LINE;
+}
+
+void hd_tags_age(hd_tags *tags);
 
 /* A pinned line is never the victim. */
 static inline void hd_tags_touch(hd_tags *tags, uint32_t line, bool pinned)
 {
-    tags->last_use[line] = pinned ? UINT64_MAX : ++tags->uses;
+    if (HD_UNLIKELY(++tags->uses == HD_PINNED))
+        hd_tags_age(tags);
+    tags->words[line] =
+        (tags->words[line] & ~(uint64_t)HD_PINNED) | (pinned ? HD_PINNED : tags->uses);
 }
 
 /* The line that the set would give up, or HD_NO_LINE if all are pinned. */
 uint32_t hd_tags_victim(const hd_tags *tags, uint32_t set);
-void hd_tags_assign(hd_tags *tags, uint32_t line, uint64_t address);
+
+/* The first line of the heap is never allocated, so no address has the tag of an empty line. */
+static inline void hd_tags_assign(hd_tags *tags, uint32_t line, uint64_t address)
+{
+    tags->words[line] = (address - HD_HEAP_BASE) / HD_LINE << HD_USE_BITS;
+}
 
 static inline void hd_tags_drop(hd_tags *tags, uint32_t line)
 {
-    tags->addresses[line] = 0;
-    tags->last_use[line] = 0;
+    tags->words[line] = 0;
 }

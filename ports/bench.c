@@ -12,6 +12,7 @@ typedef struct {
     hd_component component;
     hd_in in;
     hd_out out;
+    hd_cycle until; /* to which the bench is running */
 } stub;
 
 struct hd_bench {
@@ -26,9 +27,8 @@ struct hd_bench {
 
 static hd_cycle stub_tick(void *self, hd_cycle now)
 {
-    (void)self;
-    (void)now;
-    return HD_NEVER;
+    const stub *s = self;
+    return s->until > now ? s->until : HD_NEVER;
 }
 
 static bool set_param(const hd_param_table *table, char *setting, uint64_t *values, hd_error *error)
@@ -136,7 +136,7 @@ void hd_bench_run_to(hd_bench *bench, hd_cycle cycle)
     for (size_t port = 0; port < bench->subject->type->ports.count; port++)
         for (size_t i = 0; i < stubs_at(bench, port); i++)
             if (cycle > bench->now)
-                hd_wake(&bench->stubs[port][i]->component, cycle);
+                hd_wake(&bench->stubs[port][i]->component, bench->stubs[port][i]->until = cycle);
     hd_time end = hd_clock_edge(bench->subject->clock, cycle);
     while (*bench->stubs[0][0]->component.alarm <= end)
         hd_engine_step(bench->engine, hd_engine_next(bench->engine));
@@ -173,12 +173,12 @@ hd_bench_arrival hd_bench_poll(hd_bench *bench, const char *output, void *messag
     stub **stubs = bench->stubs[port_number(bench, output)];
     size_t first = 0;
     for (size_t i = 1; i < bench->fanout; i++)
-        if (stubs[i]->in.messages.due < stubs[first]->in.messages.due)
+        if (stubs[i]->in.due < stubs[first]->in.due)
             first = i;
     hd_in *in = &stubs[first]->in;
     if (!hd_peek(in))
         return (hd_bench_arrival){.sent_at = HD_NEVER};
-    hd_bench_arrival arrival = {.sent_at = in->messages.due - 1, .destination = first};
+    hd_bench_arrival arrival = {.sent_at = in->due - 1, .destination = first};
     memcpy(message, hd_peek(in), in->type->size);
     hd_take(in);
     hd_engine_deliver_outside(bench->engine);

@@ -48,6 +48,8 @@ struct hd_class {
     /* With parameters set. `setup` is the class's own type: what it must know of the machine. False
      * if memory ran out. */
     bool (*init)(void *self, const void *setup, hd_arena *arena);
+    /* Before a window in which it has work: prefetches what it will touch, and changes nothing. */
+    void (*warm)(const void *self);
     /* Books the intervals that are open before cycle `now`, and changes no behaviour. */
     void (*settle)(void *self, hd_cycle now);
     /* Appends a line for each thing that it is waiting for. */

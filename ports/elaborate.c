@@ -28,6 +28,7 @@ hd_engine *hd_engine_new(bool lockstep)
     hd_engine *engine = calloc(1, sizeof *engine);
     if (engine) {
         engine->lockstep = lockstep;
+        engine->window = lockstep ? 1 : UINT32_MAX;
         hd_engine_open_partition(engine);
     }
     return engine;
@@ -46,6 +47,7 @@ void hd_engine_free(hd_engine *engine)
     free(engine->components.items);
     free(engine->connections.items);
     free(engine->partitions.items);
+    free(engine->slots.items);
     free(engine->groups.items);
     hd_arena_free(&engine->arena);
     free(engine);
@@ -66,21 +68,35 @@ const hd_clock *hd_engine_clock(hd_engine *engine, uint64_t hz)
 
 void hd_engine_open_partition(hd_engine *engine)
 {
-    hd_partition *partition = hd_engine_alloc(engine, 1, sizeof *partition);
-    hd_engine_check_memory(engine, partition && hd_list_push(&engine->partitions, partition));
+    hd_engine_check_memory(engine, hd_list_push(&engine->partitions, (hd_partition){0}));
 }
 
-static void open_ports(hd_component *component)
+static hd_slots *slots_for(hd_engine *engine, const hd_message_type *type)
+{
+    for (size_t i = 0; i < engine->slots.count; i++)
+        if (engine->slots.items[i]->type == type)
+            return engine->slots.items[i];
+    hd_slots *slots = hd_engine_alloc(engine, 1, sizeof *slots);
+    if (slots) {
+        slots->type = type;
+        hd_engine_check_memory(engine, hd_list_push(&engine->slots, slots));
+    }
+    return slots;
+}
+
+static void open_ports(hd_engine *engine, hd_component *component)
 {
     const hd_port_table *ports = &component->type->ports;
     for (const hd_port_row *row = ports->rows; row != ports->rows + ports->count; row++) {
-        hd_queue queue = {.due = HD_NEVER, .owner = component, .wakes = row->is_input};
+        hd_slots *slots = slots_for(engine, row->type);
         if (row->is_input) {
             assert(component->input_count < HD_MAX_INPUTS && row->offset <= UINT16_MAX);
-            *(hd_in *)hd_port_of(component, row) = (hd_in){.messages = queue, .type = row->type};
+            *(hd_in *)hd_port_of(component, row) =
+                (hd_in){.due = HD_NEVER, .owner = component, .slots = slots, .type = row->type};
             component->inputs[component->input_count++] = (uint16_t)row->offset;
         } else {
-            *(hd_out *)hd_port_of(component, row) = (hd_out){.credits = queue, .type = row->type};
+            *(hd_out *)hd_port_of(component, row) =
+                (hd_out){.owner = component, .slots = slots, .type = row->type};
         }
     }
 }
@@ -104,17 +120,19 @@ hd_component *hd_engine_add(hd_engine *engine, const hd_class *type, const hd_cl
         .tick = type->tick,
         .clock = clock,
         .instance = instances_of(engine, type),
-        .partition = engine->partitions.items[engine->partitions.count - 1],
+        .partition = (uint32_t)engine->partitions.count - 1,
+        .mailbox = &engine->mailbox,
     };
     if (type->params.count)
         memcpy((char *)component + type->params.offset, params,
                type->params.count * sizeof *params);
-    open_ports(component);
+    open_ports(engine, component);
     hd_engine_check_memory(engine, (!type->init || type->init(component, setup, &engine->arena)) &&
                                        hd_list_push(&engine->components, component));
     if (failed(engine))
         return NULL;
-    component->partition->count++;
+    engine->partitions.items[component->partition].count++;
+    engine->partitions.items[component->partition].input_count += component->input_count;
     return component;
 }
 
@@ -127,6 +145,11 @@ static void *find_port(hd_engine *engine, hd_component *component, const char *n
     hd_error_set(&engine->failure, HD_ERROR_INPUT, "%s has no %s called '%s'",
                  component->type->name, is_input ? "input" : "output", name);
     return NULL;
+}
+
+static bool same_far_end(hd_far_end a, hd_far_end b)
+{
+    return a.clock == b.clock && a.latency == b.latency && a.remote == b.remote;
 }
 
 void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output, hd_component *to,
@@ -144,86 +167,107 @@ void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output
                      in->type->name);
         return;
     }
-    assert(link.latency >= 1 && link.depth >= 1 && in->peer_count < hd_bit(HD_SENDER_BITS));
-    out->depth = (uint32_t)link.depth;
-    out->peer_count++;
-    in->capacity += out->depth;
-    in->peer_count++;
-    hd_connection connection = {from, to, out, in, (uint32_t)link.latency};
-    hd_engine_check_memory(engine, hd_list_push(&engine->connections, connection));
+    assert(link.latency >= 1 && link.depth >= 1 && in->sender_count < hd_bit(HD_SENDER_BITS));
+    bool remote = from->partition != to->partition;
+    hd_far_end receiver = {to->clock, (uint32_t)link.latency, remote};
+    hd_far_end sender = {from->clock, (uint32_t)link.latency, remote};
+    if ((out->receiver_count && !same_far_end(out->far, receiver)) ||
+        (in->sender_count && !same_far_end(in->far, sender))) {
+        hd_error_set(&engine->failure, HD_ERROR_INPUT,
+                     "%s.%s to %s.%s differs in clock, latency or partition from another "
+                     "link of one of those ports",
+                     from->type->name, output, to->type->name, input);
+        return;
+    }
+    out->far = receiver;
+    out->credits = (uint32_t)link.depth;
+    out->receiver_count++;
+    in->far = sender;
+    in->capacity += out->credits;
+    in->sender_count++;
+    if (remote)
+        engine->window = hd_min(engine->window, hd_clock_edge(from->clock, link.latency));
+    hd_engine_check_memory(engine, hd_list_push(&engine->connections, (hd_connection){out, in}));
 }
 
-/* Each returns the most slots that the port can post in one window. The peers are counted again as
- * join() fills them in. */
-static size_t size_input(hd_engine *engine, hd_in *in)
+/* Far ends are counted again as join() fills them in. */
+static void size_input(hd_engine *engine, hd_in *in)
 {
-    in->messages.entries = hd_engine_alloc(engine, hd_queue_room(in->capacity), sizeof(hd_entry));
-    in->peers = hd_engine_alloc(engine, in->peer_count, sizeof *in->peers);
-    in->peer_count = 0;
-    return in->capacity;
+    in->senders = hd_engine_alloc(engine, in->sender_count, sizeof(hd_out *));
+
+    in->entries = hd_engine_alloc(engine, hd_in_room(in->capacity), sizeof *in->entries);
+    in->sender_count = 0;
 }
 
-static size_t size_output(hd_engine *engine, hd_out *out)
+static void size_output(hd_engine *engine, hd_out *out)
 {
-    out->peers = hd_engine_alloc(engine, out->peer_count, sizeof *out->peers);
-    out->free_slots = hd_engine_alloc(engine, out->depth, sizeof *out->free_slots);
-    out->credits.entries = hd_engine_alloc(engine, hd_queue_room(out->depth), sizeof(hd_entry));
-    out->fresh = hd_engine_alloc(engine, out->depth, out->type->size);
-    out->fresh_count = out->depth;
-    out->peer_count = 0;
-    return out->depth;
+    out->receivers = hd_engine_alloc(engine, out->receiver_count, sizeof *out->receivers);
+    out->returning = hd_engine_alloc(engine, out->credits, sizeof *out->returning);
+    out->slots->capacity += out->credits;
+    out->receiver_count = 0;
 }
 
 static void size_partition(hd_engine *engine, hd_partition *partition)
 {
     partition->alarms = hd_engine_alloc(engine, partition->count, sizeof *partition->alarms);
-    size_t mail = 0;
+    hd_in **inputs = partition->inputs =
+        hd_engine_alloc(engine, partition->input_count, sizeof(hd_in *));
     for (size_t i = 0; i < partition->count && !failed(engine); i++) {
         hd_component *component = partition->components[i];
         component->alarm = &partition->alarms[i];
+        component->partition_alarm = &engine->alarms[component->partition];
         const hd_port_table *ports = &component->type->ports;
-        for (const hd_port_row *row = ports->rows; row != ports->rows + ports->count; row++)
-            mail += row->is_input ? size_input(engine, hd_port_of(component, row))
-                                  : size_output(engine, hd_port_of(component, row));
+        for (const hd_port_row *row = ports->rows; row != ports->rows + ports->count; row++) {
+            if (row->is_input)
+                size_input(engine, *inputs++ = hd_port_of(component, row));
+            else
+                size_output(engine, hd_port_of(component, row));
+        }
     }
-    partition->mail = partition->mail_end = hd_engine_alloc(engine, mail, sizeof(hd_mail));
 }
 
-static void join(hd_engine *engine, const hd_connection *c)
+/* Every message holds a credit, so there are never more than there are credits. */
+static void size_storage(hd_engine *engine)
 {
-    hd_peer peer = {.latency = c->latency,
-                    .sender = (uint16_t)c->in->peer_count,
-                    .remote = c->from->partition != c->to->partition};
-    peer.queue = &c->in->messages;
-    peer.clock = c->to->clock;
-    c->out->peers[c->out->peer_count++] = peer;
-    peer.queue = &c->out->credits;
-    peer.clock = c->from->clock;
-    c->in->peers[c->in->peer_count++] = peer;
-    if (peer.remote)
-        engine->window = hd_min(engine->window, hd_clock_edge(c->from->clock, c->latency));
+    size_t credits = 0;
+    for (size_t i = 0; i < engine->slots.count; i++) {
+        hd_slots *slots = engine->slots.items[i];
+        slots->top = slots->bottom = hd_engine_alloc(engine, slots->capacity, sizeof(void *));
+        slots->fresh = hd_engine_alloc(engine, slots->capacity, slots->type->size);
+        credits += slots->capacity;
+    }
+    hd_mailbox *mailbox = &engine->mailbox;
+    mailbox->messages = mailbox->messages_end =
+        hd_engine_alloc(engine, credits, sizeof *mailbox->messages);
+    mailbox->credits = mailbox->credits_end =
+        hd_engine_alloc(engine, credits, sizeof *mailbox->credits);
+}
+
+static void join(hd_out *out, hd_in *in)
+{
+    out->receivers[out->receiver_count++] = (hd_receiver){in, (uint16_t)in->sender_count};
+    in->senders[in->sender_count++] = out;
 }
 
 bool hd_engine_start(hd_engine *engine, hd_error *error)
 {
     size_t count = engine->partitions.count;
     engine->alarms = hd_engine_alloc(engine, count, sizeof *engine->alarms);
-    engine->active = hd_engine_alloc(engine, count, sizeof(hd_partition *));
+    engine->active = hd_engine_alloc(engine, count, sizeof *engine->active);
     for (size_t i = 0, first = 0; i < count && !failed(engine); i++) {
-        hd_partition *partition = engine->partitions.items[i];
-        partition->alarm = &engine->alarms[i];
+        hd_partition *partition = &engine->partitions.items[i];
         partition->components = engine->components.items + first;
         first += partition->count;
         size_partition(engine, partition);
     }
+    size_storage(engine);
     if (!failed(engine))
         hd_engine_open_ledger(engine);
     if (failed(engine)) {
         *error = engine->failure;
         return false;
     }
-    engine->window = engine->lockstep ? 1 : UINT32_MAX;
     for (size_t i = 0; i < engine->connections.count; i++)
-        join(engine, &engine->connections.items[i]);
+        join(engine->connections.items[i].out, engine->connections.items[i].in);
     return true;
 }

@@ -5,11 +5,16 @@
 #include "ports/engine.h"
 
 typedef struct {
-    hd_component *from, *to;
     hd_out *out;
     hd_in *in;
-    uint32_t latency;
 } hd_connection;
+
+typedef struct {
+    hd_component **components;
+    hd_time *alarms; /* theirs */
+    hd_in **inputs;  /* theirs */
+    uint32_t count, input_count;
+} hd_partition;
 
 struct hd_engine {
     hd_arena arena;
@@ -19,9 +24,12 @@ struct hd_engine {
     HD_LIST(hd_clock *) clocks;
     HD_LIST(hd_component *) components; /* partition by partition */
     HD_LIST(hd_connection) connections;
-    HD_LIST(hd_partition *) partitions; /* the first holds the outside components */
-    hd_time *alarms;                    /* for each partition */
-    hd_partition **active;              /* those that ran in this window */
+    HD_LIST(hd_partition) partitions; /* the first holds the outside components */
+    hd_time *alarms;                  /* for each partition: the soonest of its components' */
+    uint32_t *active;                 /* the partitions that run in this window */
+    HD_LIST(hd_slots *) slots;        /* for each type of message */
+    hd_mailbox mailbox; /* like the slots, it belongs to the partition that is running */
+    uint64_t ticks;
     hd_time window;
 
     HD_LIST(hd_counter_group) groups;

@@ -2,49 +2,72 @@
 
 #include <string.h>
 
-/* A queue slides along its array, and moves back once the gap behind it is this long and longer
+/* An input slides along its array, and moves back once the gap behind it is this long and longer
  * than itself. So a deep queue that stays short also stays in the host's cache. */
-enum { LEAST_GAP = 32 };
+enum { LEAST_GAP = 8 };
 
-size_t hd_queue_room(size_t most)
+size_t hd_in_room(size_t most)
 {
-    return 2 * most + LEAST_GAP;
+    return 3 * most + LEAST_GAP;
 }
 
-void hd_queue_insert(hd_queue *queue, hd_entry entry)
+static inline void close_gap(hd_in *in)
 {
-    hd_entry *entries = queue->entries;
-    uint32_t count = queue->tail - queue->head;
-    if (HD_UNLIKELY(queue->head >= LEAST_GAP && queue->head >= count)) {
-        memcpy(entries, entries + queue->head, count * sizeof *entries);
-        queue->head = 0;
-        queue->tail = count;
+    uint32_t count = in->tail - in->head;
+    if (HD_UNLIKELY(in->head >= LEAST_GAP && in->head >= count)) {
+        memcpy(in->entries, in->entries + in->head, count * sizeof *in->entries);
+        in->head = 0;
+        in->tail = count;
     }
-    uint32_t at = queue->tail++;
-    for (; at > queue->head && entries[at - 1].order > entry.order; at--)
+}
+
+/* Entries come nearly in order, so few have to move. */
+static inline void sink(hd_in *in, uint32_t at, hd_entry entry)
+{
+    hd_entry *entries = in->entries;
+    for (uint32_t head = in->head; at > head && entries[at - 1].order > entry.order; at--)
         entries[at] = entries[at - 1];
     entries[at] = entry;
+}
 
-    hd_cycle due = entry.order >> HD_SENDER_BITS;
-    if (due < queue->due) {
-        queue->due = due;
-        if (queue->wakes)
-            hd_wake(queue->owner, due);
+void hd_in_insert(hd_in *in, hd_entry entry)
+{
+    if (in->head == in->tail) {
+        in->head = 0;
+        in->tail = 1;
+        in->entries[0] = entry;
+    } else {
+        close_gap(in);
+        sink(in, in->tail++, entry);
+    }
+    if (hd_due(entry) < in->due) {
+        in->due = hd_due(entry);
+        hd_wake(in->owner, in->due);
     }
 }
 
+void hd_in_sort(hd_in *in)
+{
+    for (uint32_t at = in->sorted; at < in->tail; at++)
+        sink(in, at, in->entries[at]);
+    close_gap(in);
+    in->sorted = in->tail;
+}
+
+/* Credits are looked at only when none is left, so returning one costs a store. */
 bool hd_out_reclaim(hd_out *out)
 {
-    hd_queue *credits = &out->credits;
-    while (credits->due <= credits->owner->now)
-        out->free_slots[out->free_count++] = hd_queue_pop(credits).slot;
-    if (!out->free_count && out->fresh_count) {
-        out->free_slots[out->free_count++] = out->fresh;
-        out->fresh += out->type->size;
-        out->fresh_count--;
+    hd_cycle now = out->owner->now, soonest = HD_NEVER, *returning = out->returning;
+    uint32_t left = 0;
+    for (uint32_t i = 0, count = out->returning_count; i < count; i++) {
+        hd_cycle due = returning[left] = returning[i];
+        left += due > now;
+        soonest = hd_min(soonest, due);
     }
-    credits->wakes = !out->free_count;
-    if (credits->wakes)
-        hd_wake(credits->owner, credits->due);
-    return out->free_count;
+    out->credits = out->returning_count - left;
+    out->returning_count = left;
+    out->blocked = !out->credits;
+    if (out->blocked)
+        hd_wake(out->owner, soonest);
+    return out->credits;
 }

@@ -1,13 +1,12 @@
 /* Typed, bounded ports with latency.
  *
- * An output owns `depth` message slots. Sending lends a slot to the receiver, where it shows
- * `latency` cycles later. Taking the message sends the slot back as a credit, with the same
- * latency, so full rate needs a depth of twice the latency. Latency is in the sender's cycles, at
- * least 1.
+ * An output has `depth` credits. Sending takes one, and the message shows at the receiver `latency`
+ * cycles later. Taking the message sends the credit back with the same latency, so full rate needs
+ * a depth of twice the latency. Latency is in the sender's cycles, and at least 1.
  *
- * An output may feed several inputs, sharing its slots among them, and an input may be fed by
+ * An output may feed several inputs, sharing its credits among them, and an input may be fed by
  * several outputs: it sees messages by arrival, then by the order in which senders were connected.
- */
+ * All the far ends of one port have the same clock and latency. */
 #pragma once
 
 #include "base/bits.h"
@@ -19,7 +18,6 @@
 
 typedef struct hd_class hd_class;
 typedef struct hd_component hd_component;
-typedef struct hd_partition hd_partition;
 typedef struct hd_out hd_out;
 
 typedef struct {
@@ -34,62 +32,73 @@ typedef struct {
 
 enum { HD_SENDER_BITS = 16, HD_MAX_INPUTS = 6 };
 
+/* Storage for the messages of one type. The slot that was read last is written next, while it is
+ * still in the host's cache. */
+typedef struct {
+    void **top, **bottom; /* of the stack of free slots */
+    char *fresh;          /* slots that have never been used, nor their pages touched */
+    const hd_message_type *type;
+    size_t capacity;
+} hd_slots;
+
 typedef struct {
     uint64_t order; /* the cycle when it shows, above the sender's number */
-    void *slot;
+    void *message;
 } hd_entry;
 
-/* Slots on their way to `owner`, soonest first. */
+/* A copy of what a port must know of its far ends, so that partitions share no state. */
 typedef struct {
-    hd_cycle due; /* of the first, or HD_NEVER */
+    const hd_clock *clock;
+    uint32_t latency;
+    bool remote; /* in other partitions */
+} hd_far_end;
+
+typedef struct {
+    hd_cycle due; /* of the first message, or HD_NEVER */
     hd_entry *entries;
     uint32_t head, tail;
     hd_component *owner;
-    bool wakes;
-} hd_queue;
-
-/* One end's view of the other. It holds copies, so that partitions do not read each other's state.
- */
-typedef struct {
-    hd_queue *queue;
-    const hd_clock *clock;
-    uint32_t latency;
-    uint16_t sender; /* the output's number at the input */
-    bool remote;     /* in another partition */
-} hd_peer;
-
-typedef struct {
-    hd_queue messages;
-    hd_peer *peers;
+    hd_far_end far;
+    hd_out **senders;
+    hd_slots *slots;
+    uint32_t sorted; /* entries from here on came from other partitions since its last turn */
+    uint32_t sender_count, capacity;
     const hd_message_type *type;
-    uint32_t peer_count, capacity;
 } hd_in;
 
-struct hd_out {
-    hd_queue credits;
-    void **free_slots;
-    uint32_t free_count,
-        fresh_count; /* fresh slots have never been used, nor their pages touched */
-    hd_peer *peers;
-    char *fresh;
-    const hd_message_type *type;
-    uint32_t peer_count, depth;
-};
-
-/* A slot for another partition, held until the window ends. */
 typedef struct {
-    hd_queue *queue;
-    hd_entry entry;
-} hd_mail;
+    hd_in *in;
+    uint16_t sender; /* the output's number there */
+} hd_receiver;
 
-struct hd_partition {
-    hd_mail *mail_end, *mail;
-    hd_time *alarm; /* the soonest of its components' */
-    hd_time *alarms;
-    hd_component **components;
-    size_t count;
-    uint64_t ticks;
+struct hd_out {
+    uint32_t credits;
+    uint32_t returning_count;
+    hd_cycle *returning; /* when each credit on its way back shows, in no order */
+    hd_component *owner;
+    hd_far_end far;
+    hd_receiver *receivers;
+    hd_slots *slots;
+    bool blocked; /* its owner found it full */
+    uint32_t receiver_count;
+    const hd_message_type *type;
 };
+
+/* What is bound for other partitions is held here until the window ends. */
+typedef struct {
+    hd_in *in;
+    hd_entry entry;
+} hd_mailed_message;
+
+typedef struct {
+    hd_out *out;
+    hd_cycle due;
+} hd_mailed_credit;
+
+typedef struct {
+    hd_mailed_message *messages, *messages_end;
+    hd_mailed_credit *credits, *credits_end;
+} hd_mailbox;
 
 /* The scheduler's part of a component's state. */
 struct hd_component {
@@ -97,10 +106,12 @@ struct hd_component {
     hd_cycle (*tick)(void *self, hd_cycle now);
     const hd_clock *clock;
     hd_time *alarm; /* `wake`, in picoseconds */
-    hd_partition *partition;
+    hd_mailbox *mailbox;
     uint8_t account, input_count;
     uint16_t inputs[HD_MAX_INPUTS]; /* their offsets */
+    hd_time *partition_alarm;
     const hd_class *type;
+    uint32_t partition;
     uint32_t instance; /* among those of its class */
     uint64_t *booked;  /* the counters as they were when the account was opened */
     uint64_t *ledger;  /* account 0's share of them */
@@ -116,43 +127,77 @@ static inline void hd_wake(hd_component *component, hd_cycle cycle)
     }
 }
 
-void hd_queue_insert(hd_queue *queue, hd_entry entry);
+/* ---- Inside the ports */
+
+/* Entries that an input needs if it is to hold `most` messages. */
+size_t hd_in_room(size_t most);
+/* Puts a message from the same partition in its place. */
+void hd_in_insert(hd_in *in, hd_entry entry);
+/* Puts those that other partitions have appended in theirs. */
+void hd_in_sort(hd_in *in);
 bool hd_out_reclaim(hd_out *out);
 
-static inline hd_entry hd_queue_pop(hd_queue *queue)
+static inline hd_cycle hd_due(hd_entry entry)
 {
-    hd_entry entry = queue->entries[queue->head++];
-    queue->due =
-        queue->head == queue->tail ? HD_NEVER : queue->entries[queue->head].order >> HD_SENDER_BITS;
-    return entry;
+    return entry.order >> HD_SENDER_BITS;
 }
 
-static inline void hd_post(hd_component *from, const hd_peer *to, hd_cycle due, void *slot)
+static inline void hd_out_return(hd_out *out, hd_cycle due)
 {
-    hd_entry entry = {.order = due << HD_SENDER_BITS | to->sender, .slot = slot};
-    if (to->remote)
-        *from->partition->mail_end++ = (hd_mail){to->queue, entry};
+    out->returning[out->returning_count++] = due;
+    if (out->blocked)
+        hd_wake(out->owner, due);
+}
+
+static inline void hd_post(hd_out *out, size_t destination, hd_cycle delay, void *message)
+{
+    assert(out->credits && destination < out->receiver_count);
+    hd_component *self = out->owner;
+    hd_receiver to = out->receivers[destination];
+    hd_cycle due =
+        hd_clock_cross(self->clock, self->now + delay + out->far.latency, out->far.clock);
+    hd_entry entry = {due << HD_SENDER_BITS | to.sender, message};
+    out->credits--;
+    if (out->far.remote)
+        *self->mailbox->messages_end++ = (hd_mailed_message){to.in, entry};
     else
-        hd_queue_insert(to->queue, entry);
+        hd_in_insert(to.in, entry);
 }
 
-/* Whether a slot is free. If not, the component is ticked when one is. */
+static inline void *hd_pop(hd_in *in)
+{
+    hd_component *self = in->owner;
+    hd_entry entry = in->entries[in->head++];
+    in->due = in->head == in->tail ? HD_NEVER : hd_due(in->entries[in->head]);
+    hd_out *sender = in->senders[(uint16_t)entry.order];
+    hd_cycle due = hd_clock_cross(self->clock, self->now, in->far.clock) + in->far.latency;
+    if (in->far.remote)
+        *self->mailbox->credits_end++ = (hd_mailed_credit){sender, due};
+    else
+        hd_out_return(sender, due);
+    return entry.message;
+}
+
+/* ---- For components */
+
+/* Whether the output has a credit. If not, the component is ticked when it has. */
 static inline bool hd_can_send(hd_out *out)
 {
-    return out->free_count || hd_out_reclaim(out);
+    return out->credits || hd_out_reclaim(out);
 }
 
-/* Sends a message, `delay` cycles from now, to the output's input number `destination`. Returns the
- * slot, which the caller fills before its tick ends. hd_can_send must have said yes. */
+/* Sends a message, `delay` cycles from now, to the output's input number `destination`. Returns it,
+ * for the caller to fill before its tick ends. hd_can_send must have said yes. */
 static inline void *hd_send_to(hd_out *out, size_t destination, hd_cycle delay)
 {
-    assert(out->free_count && destination < out->peer_count);
-    hd_component *self = out->credits.owner;
-    const hd_peer *peer = &out->peers[destination];
-    void *slot = out->free_slots[--out->free_count];
-    hd_post(self, peer, hd_clock_cross(self->clock, self->now + delay + peer->latency, peer->clock),
-            slot);
-    return slot;
+    hd_slots *slots = out->slots;
+    void *message = slots->fresh;
+    if (HD_LIKELY(slots->top != slots->bottom))
+        message = *--slots->top;
+    else
+        slots->fresh += slots->type->size;
+    hd_post(out, destination, delay, message);
+    return message;
 }
 
 static inline void *hd_send(hd_out *out)
@@ -163,36 +208,37 @@ static inline void *hd_send(hd_out *out)
 /* The first message that has arrived, or NULL. It stays in the port, and may be changed there. */
 static inline void *hd_peek(const hd_in *in)
 {
-    const hd_queue *queue = &in->messages;
-    return queue->due <= queue->owner->now ? queue->entries[queue->head].slot : NULL;
+    return in->due <= in->owner->now ? in->entries[in->head].message : NULL;
 }
 
 /* Is done with the message that hd_peek gave. */
 static inline void hd_take(hd_in *in)
 {
-    hd_component *self = in->messages.owner;
-    hd_entry entry = hd_queue_pop(&in->messages);
-    const hd_peer *peer = &in->peers[(uint16_t)entry.order];
-    hd_post(self, peer, hd_clock_cross(self->clock, self->now, peer->clock) + peer->latency,
-            entry.slot);
+    void *message = hd_pop(in);
+    *in->slots->top++ = message;
+}
+
+/* Takes that message and sends it on, without copying it. */
+static inline void hd_forward(hd_in *in, hd_out *out, size_t destination, hd_cycle delay)
+{
+    assert(in->type == out->type);
+    hd_post(out, destination, delay, hd_pop(in));
 }
 
 /* When to come back for a message that has arrived already: no port wakes its owner twice. */
 static inline hd_cycle hd_again(const hd_in *in, hd_cycle when)
 {
-    return hd_peek(in) ? when : HD_NEVER;
+    return in->due <= in->owner->now ? when : HD_NEVER;
 }
 
-/* For the host's back door: the messages in a port, arrived or not, oldest first. */
+/* The messages in a port, arrived or not, oldest first. They are for the host's back door and for
+ * warming the host's cache: a model must not act on them. */
 static inline size_t hd_in_count(const hd_in *in)
 {
-    return in->messages.tail - in->messages.head;
+    return in->tail - in->head;
 }
 
 static inline void *hd_in_at(const hd_in *in, size_t index)
 {
-    return in->messages.entries[in->messages.head + index].slot;
+    return in->entries[in->head + index].message;
 }
-
-/* Entries that a queue needs if it is to hold `most` slots. */
-size_t hd_queue_room(size_t most);

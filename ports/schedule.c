@@ -11,7 +11,7 @@ static inline void tick(hd_component *component, hd_cycle now)
     assert(wake > now);
     wake = hd_min(wake, component->wake);
     for (unsigned i = 0; i < component->input_count; i++) {
-        hd_cycle due = ((const hd_in *)((char *)component + component->inputs[i]))->messages.due;
+        hd_cycle due = ((const hd_in *)((char *)component + component->inputs[i]))->due;
         wake = hd_min(wake, due > now ? due : HD_NEVER);
     }
     component->wake = wake;
@@ -29,17 +29,18 @@ static inline size_t soonest(const hd_time *alarms, size_t count, hd_time *time)
     return first;
 }
 
+/* These two return the number of ticks, and set the partition's alarm. */
+
 /* Ticks the components that asked for it, in order of time, until just before `end`. */
-static void run_awake(hd_partition *partition, hd_time end)
+static uint64_t run_awake(const hd_partition *partition, hd_time end, hd_time *alarm)
 {
     hd_time *alarms = partition->alarms;
-    for (;;) {
-        size_t next = soonest(alarms, partition->count, partition->alarm);
-        if (*partition->alarm >= end)
-            return;
+    for (uint64_t ticks = 0;; ticks++) {
+        size_t next = soonest(alarms, partition->count, alarm);
+        if (*alarm >= end)
+            return ticks;
         hd_component *component = partition->components[next];
         tick(component, component->wake);
-        partition->ticks++;
         alarms[next] = component->wake == HD_NEVER
                            ? HD_NEVER
                            : hd_clock_edge(component->clock, component->wake);
@@ -47,48 +48,132 @@ static void run_awake(hd_partition *partition, hd_time end)
 }
 
 /* The plain reference: ticks every component that has an edge at `now`, asked or not. */
-static void run_all(hd_partition *partition, hd_time now)
+static uint64_t run_all(const hd_partition *partition, hd_time now, hd_time *alarm)
 {
+    uint64_t ticks = 0;
     for (size_t i = 0; i < partition->count; i++) {
         if (partition->alarms[i] != now)
             continue;
         hd_component *component = partition->components[i];
         tick(component, hd_clock_cycle(component->clock, now));
-        partition->ticks++;
+        ticks++;
         partition->alarms[i] = hd_clock_edge(component->clock, component->now + 1);
     }
-    soonest(partition->alarms, partition->count, partition->alarm);
+    soonest(partition->alarms, partition->count, alarm);
+    return ticks;
 }
 
-static void run(const hd_engine *engine, hd_partition *partition, hd_time now, hd_time end)
+static void sort_inputs(const hd_partition *partition)
 {
-    if (engine->lockstep)
-        run_all(partition, now);
-    else
-        run_awake(partition, end);
+    for (size_t i = 0; i < partition->input_count; i++)
+        if (partition->inputs[i]->far.remote &&
+            partition->inputs[i]->sorted != partition->inputs[i]->tail)
+            hd_in_sort(partition->inputs[i]);
 }
 
-static void deliver(hd_partition *partition)
+/* ---- Warming the host's cache. By a partition's next turn its state has left the cache, so it is
+ * fetched in steps while the partitions before it run, each step reading what the last one fetched.
+ */
+
+static void warm_state(const hd_partition *partition)
 {
-    for (const hd_mail *mail = partition->mail; mail != partition->mail_end; mail++) {
-        hd_queue_insert(mail->queue, mail->entry);
-        if (mail->queue->wakes) {
-            const hd_component *owner = mail->queue->owner;
-            *owner->partition->alarm = hd_min(*owner->partition->alarm, *owner->alarm);
+    enum { HOT_BYTES = 512 }; /* a component's ports come first; it warms any more itself */
+    hd_prefetch(partition->alarms, partition->count * sizeof *partition->alarms);
+    hd_prefetch(partition->inputs, partition->input_count * sizeof(hd_in *));
+    for (size_t i = 0; i < partition->count; i++)
+        hd_prefetch(partition->components[i], HOT_BYTES);
+}
+
+enum { MOST_MESSAGES = 64 };
+
+static void warm_queues(const hd_partition *partition)
+{
+    for (size_t i = 0; i < partition->input_count; i++) {
+        const hd_in *in = partition->inputs[i];
+        size_t count = hd_in_count(in);
+        if (count)
+            hd_prefetch(in->entries + in->head,
+                        hd_min(count, MOST_MESSAGES) * sizeof *in->entries + HD_HOST_LINE - 1);
+        if (count > 4)
+            hd_prefetch(in->senders, in->sender_count * sizeof(hd_out *));
+    }
+}
+
+static void warm_messages(const hd_partition *partition, hd_time end)
+{
+    for (size_t i = 0; i < partition->input_count; i++) {
+        const hd_in *in = partition->inputs[i];
+        for (size_t at = 0, count = hd_min(hd_in_count(in), MOST_MESSAGES); at < count; at++)
+            __builtin_prefetch(hd_in_at(in, at));
+    }
+    for (size_t i = 0; i < partition->count; i++)
+        if (partition->alarms[i] < end && partition->components[i]->type->warm)
+            partition->components[i]->type->warm(partition->components[i]);
+}
+
+static void run_window(hd_engine *engine, size_t count, hd_time end)
+{
+    enum { STEPS = 3, FIT_IN_CACHE = 8 /* partitions */ };
+    const hd_partition *partitions = engine->partitions.items;
+    const uint32_t *active = engine->active;
+    bool warms = count > FIT_IN_CACHE;
+    for (size_t i = 0; i < count + STEPS; i++) {
+        if (warms && i < count)
+            warm_state(&partitions[active[i]]);
+        if (warms && i - 1 < count)
+            warm_queues(&partitions[active[i - 1]]);
+        if (i - 2 < count)
+            sort_inputs(&partitions[active[i - 2]]);
+        if (warms && i - 2 < count)
+            warm_messages(&partitions[active[i - 2]], end);
+        if (i - 3 < count)
+            engine->ticks +=
+                run_awake(&partitions[active[i - 3]], end, &engine->alarms[active[i - 3]]);
+    }
+}
+
+static void run_alone(hd_engine *engine, size_t index, hd_time now)
+{
+    const hd_partition *partition = &engine->partitions.items[index];
+    sort_inputs(partition);
+    engine->ticks += engine->lockstep ? run_all(partition, now, &engine->alarms[index])
+                                      : run_awake(partition, now + 1, &engine->alarms[index]);
+}
+
+static void raise_alarm(const hd_component *component)
+{
+    *component->partition_alarm = hd_min(*component->partition_alarm, *component->alarm);
+}
+
+static void deliver(hd_mailbox *mailbox)
+{
+    for (const hd_mailed_message *mail = mailbox->messages; mail != mailbox->messages_end; mail++) {
+        hd_in *in = mail->in;
+        in->entries[in->tail++] = mail->entry;
+        if (hd_due(mail->entry) < in->due) {
+            in->due = hd_due(mail->entry);
+            hd_wake(in->owner, in->due);
+            raise_alarm(in->owner);
         }
     }
-    partition->mail_end = partition->mail;
+    for (const hd_mailed_credit *mail = mailbox->credits; mail != mailbox->credits_end; mail++) {
+        hd_out_return(mail->out, mail->due);
+        if (mail->out->blocked)
+            raise_alarm(mail->out->owner);
+    }
+    mailbox->messages_end = mailbox->messages;
+    mailbox->credits_end = mailbox->credits;
 }
 
 void hd_engine_deliver_outside(hd_engine *engine)
 {
-    deliver(engine->partitions.items[0]);
+    deliver(&engine->mailbox);
 }
 
 /* The host may wake an outside component between steps, so their alarms are read afresh. */
 static hd_time next_outside(const hd_engine *engine)
 {
-    const hd_partition *outside = engine->partitions.items[0];
+    const hd_partition *outside = &engine->partitions.items[0];
     hd_time time = 0;
     soonest(outside->alarms, outside->count, &time);
     return time;
@@ -104,26 +189,25 @@ hd_time hd_engine_next(const hd_engine *engine)
 
 void hd_engine_step(hd_engine *engine, hd_time now)
 {
-    hd_time outside = next_outside(engine);
-    if (outside == now) {
-        run(engine, engine->partitions.items[0], now, now + 1);
-        hd_engine_deliver_outside(engine);
-        return;
+    hd_time outside = next_outside(engine), end = hd_min(now + engine->window, outside);
+    size_t count = 0;
+    for (uint32_t i = 1; i < engine->partitions.count; i++) {
+        engine->active[count] = i;
+        count += engine->alarms[i] < end;
     }
-    hd_time end = hd_min(now + engine->window, outside);
-    size_t active = 0;
-    for (size_t i = 1; i < engine->partitions.count; i++)
-        if (engine->alarms[i] < end)
-            engine->active[active++] = engine->partitions.items[i];
-    for (size_t i = 0; i < active; i++)
-        run(engine, engine->active[i], now, end);
-    for (size_t i = 0; i < active; i++)
-        deliver(engine->active[i]);
+    if (outside == now)
+        run_alone(engine, 0, now);
+    else if (!engine->lockstep)
+        run_window(engine, count, end);
+    else
+        for (size_t i = 0; i < count; i++)
+            run_alone(engine, engine->active[i], now);
+    deliver(&engine->mailbox);
 }
 
 bool hd_engine_quiet(const hd_engine *engine)
 {
-    for (size_t i = engine->partitions.items[0]->count; i < engine->components.count; i++)
+    for (size_t i = engine->partitions.items[0].count; i < engine->components.count; i++)
         if (engine->components.items[i]->wake != HD_NEVER)
             return false;
     return true;
@@ -152,8 +236,5 @@ void hd_engine_describe(const hd_engine *engine, hd_error *report)
 
 uint64_t hd_engine_ticks(const hd_engine *engine)
 {
-    uint64_t ticks = 0;
-    for (size_t i = 0; i < engine->partitions.count; i++)
-        ticks += engine->partitions.items[i]->ticks;
-    return ticks;
+    return engine->ticks;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64, INSTRUCTION_GRID = 256 };
+enum { INSTRUCTION_GRID = 256 };
 
 bool hd_residents_init(hd_residents *residents, const hd_sm_setup *setup, hd_arena *arena)
 {
@@ -29,7 +29,7 @@ static bool prepare_storage(hd_block *block, const hd_launch *launch, size_t byt
 {
     bool fresh = bytes > block->capacity;
     if (fresh) {
-        void *larger = aligned_alloc(CACHE_LINE, bytes);
+        void *larger = aligned_alloc(HD_HOST_LINE, bytes);
         if (!larger)
             return false;
         free(block->storage);
@@ -49,8 +49,8 @@ hd_block *hd_start_block(hd_residents *residents, const hd_dispatch *dispatch, h
     const hd_source *source = launch->kernel->source;
     unsigned index = hd_lowest_bit(~residents->used_blocks);
     hd_block *block = &residents->blocks[index];
-    size_t own_bytes = hd_round_up(source->block_bytes(launch), CACHE_LINE);
-    if (!prepare_storage(block, launch, own_bytes + hd_round_up(extra_bytes, CACHE_LINE))) {
+    size_t own_bytes = hd_round_up(source->block_bytes(launch), HD_HOST_LINE);
+    if (!prepare_storage(block, launch, own_bytes + hd_round_up(extra_bytes, HD_HOST_LINE))) {
         (void)hd_fail_no_memory(residents->notice);
         residents->faulted = true;
         return NULL;

@@ -13,10 +13,9 @@
     X(ways, "way", associativity, 1, 256, "Associativity")                              \
     X(latency, "cycle", cycles, 3, 10000, "From a load's issue to its use, on a hit")   \
     X(mshrs, "request", misses, 1, 4096, "Reads that can wait for L2")                  \
-    X(request_queue, "packet", 4, 1, 4096, "Requests between the SM and the cache")     \
-    X(response_queue, "packet", 64, 1, 4096,                                            \
-      "Responses under way to the SM; full rate takes "                                 \
-      "twice the latency")                                                              \
+    X(request_queue, "packet", 56, 1, 4096,                                             \
+      "Requests under way from the SM; full rate takes twice the latency")              \
+    X(response_queue, "packet", 8, 1, 4096, "Responses under way to the SM")            \
     X(miss_queue, "packet", 16, 1, 4096, "Requests between the cache and the crossbar") \
     X(invalidate_between_kernels, "bool", 1, 0, 1, "Otherwise tags survive, with fresh data")
 #define L1_PARAMS(X) CACHE_PARAMS(X, 128 * HD_KIB, 8, 512, 28)
@@ -105,7 +104,7 @@ static void keep(cache_state *s, uint32_t line, uint64_t address, const uint8_t 
         hd_tags_assign(&s->tags, line, address);
         s->valid[line] = 0;
     }
-    hd_copy_sectors(s->tags.data[line], data, sectors);
+    hd_copy_sectors(hd_tags_data(&s->tags, line), data, sectors);
     s->valid[line] |= (uint8_t)sectors;
     s->holds_data = true;
     hd_tags_touch(&s->tags, line, false);
@@ -130,18 +129,15 @@ static void respond(cache_state *s, const reader *to, const uint8_t *data)
     hd_packet *response = hd_send(&s->response);
     response->header = (hd_header){
         .tag = to->tag, .lanes = to->lanes, .kind = HD_PACKET_DATA, .sectors = to->sectors};
-    memcpy(response->data, data, HD_LINE);
+    hd_copy_sectors(response->data, data, to->sectors);
 }
 
-static hd_packet *send_to_l2(cache_state *s, const hd_packet *request)
+static void address_to_l2(cache_state *s, hd_header *header)
 {
-    hd_packet *packet = hd_send(&s->miss);
-    hd_packet_copy(packet, request);
-    packet->header.endpoint = s->path.endpoint;
-    packet->header.client = s->path.client;
-    hd_charge(&s->component, request->header.account);
+    header->endpoint = s->path.endpoint;
+    header->client = s->path.client;
+    hd_charge(&s->component, header->account);
     s->count.requests++;
-    return packet;
 }
 
 /* Takes `sectors` off the request, which stays in its port until none is left. */
@@ -180,7 +176,10 @@ static void serve_misses(cache_state *s, hd_packet *packet)
     s->fetches[number] =
         (fetch){.address = request->address, .next = *bucket, .fresh = request->sectors};
     *bucket = number;
-    send_to_l2(s, packet)->header.tag = number;
+    hd_packet *miss = hd_send(&s->miss);
+    miss->header = *request;
+    miss->header.tag = number;
+    address_to_l2(s, &miss->header);
     wait_for(s, &s->fetches[number], request, request->sectors);
 }
 
@@ -191,13 +190,13 @@ static void store(cache_state *s, uint32_t line, const hd_packet *request)
     if (line != HD_NO_LINE) {
         s->count.write_hits += hd_count_bits(sectors & s->valid[line]);
         if (whole != sectors)
-            hd_write_line(s->tags.data[line], request);
+            hd_write_line(hd_tags_data(&s->tags, line), request);
     }
     if (whole)
         keep(s, line, request->header.address, request->data, whole);
 }
 
-/* These return whether the request is finished. */
+/* These return whether the request has left its port. */
 
 static bool serve_read(cache_state *s, hd_packet *packet)
 {
@@ -208,22 +207,25 @@ static bool serve_read(cache_state *s, hd_packet *packet)
         if (!hd_can_send(&s->response))
             return false;
         reader to = split_off(s, request, hits);
-        respond(s, &to, s->tags.data[line]);
+        respond(s, &to, hd_tags_data(&s->tags, line));
         s->count.hits += hd_count_bits(hits);
         hd_tags_touch(&s->tags, line, false);
     }
     if (request->sectors)
         serve_misses(s, packet);
-    return !request->sectors;
+    if (request->sectors)
+        return false;
+    hd_take(&s->request);
+    return true;
 }
 
 /* A plain store updates the cache. Whatever goes past it leaves no older copy behind. */
-static bool pass_through(cache_state *s, const hd_packet *request)
+static bool pass_through(cache_state *s, hd_packet *request)
 {
-    const hd_header *header = &request->header;
+    hd_header *header = &request->header;
     if (!hd_can_send(&s->miss))
         return false;
-    send_to_l2(s, request)->header.flags |= HD_PAST_L1;
+    address_to_l2(s, header);
     s->unacknowledged += header->kind == HD_PACKET_WRITE || header->kind == HD_PACKET_REDUCE;
 
     for (uint16_t number = *bucket_of(s, header->address); number; number = s->fetches[number].next)
@@ -234,6 +236,9 @@ static bool pass_through(cache_state *s, const hd_packet *request)
         store(s, line, request);
     else if (line != HD_NO_LINE)
         s->valid[line] &= (uint8_t)~header->sectors;
+
+    header->flags |= HD_PAST_L1;
+    hd_forward(&s->request, &s->miss, 0, 0);
     return true;
 }
 
@@ -246,6 +251,7 @@ static bool serve(cache_state *s, hd_packet *request)
         return pass_through(s, request);
     if (header->kind == HD_PACKET_INVALIDATE || s->param.invalidate_between_kernels)
         invalidate(s);
+    hd_take(&s->request);
     return true;
 }
 
@@ -277,16 +283,35 @@ static bool take_from_l2(cache_state *s)
     const hd_packet *packet = hd_peek(&s->fill);
     if (!packet || !hd_can_send(&s->response))
         return false;
-    if (packet->header.flags & HD_PAST_L1) {
-        hd_packet_copy(hd_send(&s->response), packet);
-        s->unacknowledged -= packet->header.kind == HD_PACKET_DONE;
-    } else if (!serve_fill(s, packet)) {
+    bool passes = packet->header.flags & HD_PAST_L1;
+    if (!passes && !serve_fill(s, packet))
         return true;
-    }
     hd_charge(&s->component, packet->header.account);
     s->count.responses++;
-    hd_take(&s->fill);
+    s->unacknowledged -= packet->header.kind == HD_PACKET_DONE;
+    if (passes)
+        hd_forward(&s->fill, &s->response, 0, 0);
+    else
+        hd_take(&s->fill);
     return true;
+}
+
+/* For the host's cache: the tags of a request that is some way off, and then its data. */
+static void look_ahead(const cache_state *s)
+{
+    enum { NEAR = 2, FAR = 5 };
+    if (hd_in_count(&s->request) <= NEAR)
+        return;
+    const hd_header *header = hd_in_at(&s->request, NEAR);
+    uint32_t line = header->kind == HD_PACKET_READ ? find(s, header->address) : HD_NO_LINE;
+    if (line != HD_NO_LINE)
+        hd_prefetch(hd_tags_data(&s->tags, line), HD_LINE);
+    if (hd_in_count(&s->request) > FAR) {
+        uint32_t set = hd_tags_set(
+            &s->tags, ((const hd_header *)hd_in_at(&s->request, FAR))->address / HD_LINE);
+        hd_tags_prefetch(&s->tags, set);
+        __builtin_prefetch(&s->valid[set]);
+    }
 }
 
 static hd_cycle cache_tick(void *self, hd_cycle now)
@@ -295,10 +320,25 @@ static hd_cycle cache_tick(void *self, hd_cycle now)
     bool worked = take_from_l2(s);
     hd_packet *request = hd_peek(&s->request);
     if (request && serve(s, request)) {
-        hd_take(&s->request);
+        look_ahead(s);
         worked = true;
     }
     return worked && (hd_peek(&s->fill) || hd_peek(&s->request)) ? now + 1 : HD_NEVER;
+}
+
+/* Fills come unannounced, so a cache that expects many has all its tags at hand. */
+static void cache_warm(const void *self)
+{
+    enum { MOST_PER_FETCH = 256 /* bytes */ };
+    const cache_state *s = self;
+    size_t bytes = hd_tags_count(&s->tags) * sizeof *s->tags.words;
+    hd_prefetch(&s->fetch_pool, sizeof *s - offsetof(cache_state, fetch_pool));
+    if (bytes > (size_t)hd_pool_in_use(&s->fetch_pool) * MOST_PER_FETCH)
+        return;
+    hd_prefetch(s->tags.words, bytes);
+    hd_prefetch(s->valid, hd_tags_count(&s->tags));
+    hd_prefetch(s->fetches, s->fetch_pool.issued * sizeof *s->fetches);
+    hd_prefetch(s->readers, s->reader_pool.issued * sizeof *s->readers);
 }
 
 void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)
@@ -312,7 +352,7 @@ void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)
     spoil_all_fetches(s);
     for (uint32_t line = 0; s->holds_data && line < hd_tags_count(&s->tags); line++)
         if (s->valid[line])
-            read(context, s->tags.addresses[line], s->tags.data[line]);
+            read(context, hd_tags_address(&s->tags, line), hd_tags_data(&s->tags, line));
 }
 
 #define CACHE_CLASS(PARAMS, COUNTERS)                                                              \
@@ -321,7 +361,7 @@ void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)
     .ports =                                                                                       \
         HD_PORTS(HD_IN(cache_state, request, hd_packet), HD_OUT(cache_state, response, hd_packet), \
                  HD_OUT(cache_state, miss, hd_packet), HD_IN(cache_state, fill, hd_packet)),       \
-    .init = cache_init, .tick = cache_tick
+    .init = cache_init, .tick = cache_tick, .warm = cache_warm
 
 const hd_class hd_l1 = {
     .name = "l1", .help = "Each SM's data cache", CACHE_CLASS(L1_PARAMS, L1_COUNTERS)};

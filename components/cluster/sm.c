@@ -404,6 +404,20 @@ static hd_cycle sm_tick(void *self, hd_cycle now)
     return hd_min(wake, next_unpark(s, now));
 }
 
+static void sm_warm(const void *self)
+{
+    const sm_state *s = self;
+    hd_prefetch(&s->l1_response, offsetof(sm_state, warps) - offsetof(sm_state, l1_response));
+    uint64_t running = s->residents.used_slots & ~s->awaits_load;
+    HD_EACH_BIT(slot, s->residents.used_slots)
+        __builtin_prefetch(&s->warps[slot]);
+    hd_prefetch(s->older, sizeof s->older);
+    HD_EACH_BIT(slot, running) {
+        __builtin_prefetch(s->warps[slot].warp);
+        hd_prefetch(s->warps[slot].scoreboard, 4 * HD_HOST_LINE);
+    }
+}
+
 static void sm_describe(const void *self, hd_error *report)
 {
     const sm_state *s = self;
@@ -434,6 +448,7 @@ const hd_class hd_sm = {
         HD_IN(sm_state, constant_response, hd_packet)),
     .init = sm_init,
     .tick = sm_tick,
+    .warm = sm_warm,
     .settle = sm_settle,
     .describe = sm_describe,
     .release = sm_release,

@@ -11,11 +11,13 @@
     X(input_queue, "packet", 160, 1, 4096,                                                    \
       "Packets under way from one input; full rate takes "                                    \
       "twice the latency")                                                                    \
-    X(output_queue, "packet", 16, 1, 4096, "Packets between an output and its receiver")
+    X(output_queue, "packet", 16, 1, 4096, "Packets between a cluster's output and its caches")
 
 #define CROSSBAR_COUNTERS(X) /* name, unit, help */  \
     X(packets, "packet", "Packets through the port") \
     X(flits, "cycle", "Cycles for which they occupied it")
+
+enum { LOOK_AHEAD = 2 }; /* packets, for the host's cache */
 
 typedef struct {
     hd_component component;
@@ -76,9 +78,9 @@ static hd_cycle port_tick(void *self, hd_cycle now)
     s->count.flits += flits;
     s->free_at = now + flits;
     /* The head cuts through an input; the receiver waits for the tail to leave the output. */
-    hd_packet_copy(hd_send_to(&s->out, next_hop(s, &packet->header), s->is_output ? flits - 1 : 0),
-                   packet);
-    hd_take(&s->in);
+    hd_forward(&s->in, &s->out, next_hop(s, &packet->header), s->is_output ? flits - 1 : 0);
+    if (s->is_output && hd_in_count(&s->in) > LOOK_AHEAD)
+        hd_prefetch_payload(hd_in_at(&s->in, LOOK_AHEAD));
     return hd_again(&s->in, s->free_at);
 }
 

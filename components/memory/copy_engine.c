@@ -1,5 +1,6 @@
 /* A copy engine: does one copy at a time, a line at a time, through the crossbar and L2, where it
- * competes with running kernels. It is its own crossbar port.
+ * competes with running kernels. It is its own crossbar port. What comes from the host is written
+ * through to DRAM, so that no kernel pays for writing it back.
  * Not modelled: staging of pageable host memory, sharing of the host link between engines. */
 #include "components/memory/copy_engine.h"
 
@@ -93,6 +94,8 @@ static uint8_t *send_piece(copy_state *s, hd_packet_kind kind, uint64_t base, ui
     uint64_t address = base + p->offset, start = address % HD_LINE;
     hd_packet *packet = send_to_slice(s, hd_slice_of(&s->setup.map, address), kind, number);
     packet->header.address = address - start;
+    if (kind == HD_PACKET_WRITE && ((const hd_copy *)hd_peek(&s->job))->kind == HD_COPY_IN)
+        packet->header.flags |= HD_WRITE_THROUGH;
     hd_choose_bytes(packet, start, p->size);
     return packet->data + start;
 }

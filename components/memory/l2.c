@@ -17,7 +17,9 @@
     X(mshrs, "request", 192, 1, 4096, "Requests that can wait for DRAM in one slice")             \
     X(atomic_interval, "cycle", 2, 1, 1000,                                                       \
       "For each sector of an atomic, or each lane on one word")                                   \
-    X(response_queue, "packet", 96, 1, 4096, "Responses under way to the crossbar")               \
+    X(request_queue, "packet", 96, 1, 4096,                                                       \
+      "Requests under way from the crossbar; full rate takes twice the latency")                  \
+    X(response_queue, "packet", 16, 1, 4096, "Responses waiting for the crossbar")                \
     X(miss_queue, "packet", 32, 1, 4096, "Requests between a slice and its DRAM channel")         \
     X(flush_between_kernels, "bool", 0, 0, 1,                                                     \
       "Start each kernel with cold caches, as a profiler does")
@@ -40,8 +42,9 @@ typedef struct {
     uint16_t first, last;       /* waiting requests, oldest first */
     uint8_t dirty, awaited;     /* sectors */
     bool transient;             /* to leave as soon as nothing needs it */
-    bool leaving;               /* is in the list of such lines */
-    uint32_t next_leaving;
+    bool to_clean;              /* to be written back as soon as nothing needs it */
+    bool listed;                /* is in the list of lines of those two kinds */
+    uint32_t next_listed;
 } line_state;
 
 typedef struct {
@@ -54,7 +57,7 @@ typedef struct {
     hd_packet *waiting;
     uint16_t *next_waiting;
     hd_pool mshrs;
-    uint32_t first_leaving, last_leaving;
+    uint32_t first_listed, last_listed;
     uint32_t flushed; /* lines that the flush in progress has passed */
     hd_cycle free_at;
     struct {
@@ -69,7 +72,7 @@ static bool l2_init(void *self, const void *setup, hd_arena *arena)
 {
     l2_state *s = self;
     s->setup = *(const hd_l2_setup *)setup;
-    s->first_leaving = HD_NO_LINE;
+    s->first_listed = HD_NO_LINE;
     uint64_t lines = s->param.size ? s->param.size / HD_LINE / s->setup.map.slices : s->param.mshrs;
     if (!hd_tags_init(&s->tags, lines, s->param.ways, arena))
         return false;
@@ -99,20 +102,20 @@ static void after_use(l2_state *s, uint32_t index)
 {
     line_state *line = &s->lines[index];
     hd_tags_touch(&s->tags, index, in_use(line));
-    if (!line->transient || line->leaving || in_use(line))
+    if (!(line->transient || line->to_clean) || line->listed || in_use(line))
         return;
-    line->leaving = true;
-    line->next_leaving = HD_NO_LINE;
-    *(s->first_leaving == HD_NO_LINE ? &s->first_leaving
-                                     : &s->lines[s->last_leaving].next_leaving) = index;
-    s->last_leaving = index;
+    line->listed = true;
+    line->next_listed = HD_NO_LINE;
+    *(s->first_listed == HD_NO_LINE ? &s->first_listed : &s->lines[s->last_listed].next_listed) =
+        index;
+    s->last_listed = index;
 }
 
 static hd_packet *ask_dram(l2_state *s, uint32_t index, hd_packet_kind kind, unsigned sectors)
 {
     hd_packet *packet = hd_send(&s->miss);
     packet->header = (hd_header){
-        .address = s->tags.addresses[index],
+        .address = hd_tags_address(&s->tags, index),
         .tag = index,
         .client = (uint8_t)(s->setup.slice % s->setup.map.slices_per_channel),
         .kind = (uint8_t)kind,
@@ -122,19 +125,26 @@ static hd_packet *ask_dram(l2_state *s, uint32_t index, hd_packet_kind kind, uns
     return packet;
 }
 
-/* Empties a line that is not in use. A dirty one needs room in `miss`. */
-static void evict(l2_state *s, uint32_t index)
+/* A dirty line needs room in `miss`. */
+static void write_back(l2_state *s, uint32_t index)
 {
     line_state *line = &s->lines[index];
     if (line->dirty) {
         hd_packet *write = ask_dram(s, index, HD_PACKET_WRITE, line->dirty);
         memcpy(write->written, line->known, sizeof line->known);
-        memcpy(write->data, s->tags.data[index], HD_LINE);
+        memcpy(write->data, hd_tags_data(&s->tags, index), HD_LINE);
         s->count.writebacks += hd_count_bits(line->dirty);
     }
-    memset(line->known, 0, sizeof line->known);
     line->dirty = 0;
-    line->transient = false;
+    line->to_clean = false;
+}
+
+/* Empties a line that is not in use. */
+static void evict(l2_state *s, uint32_t index)
+{
+    write_back(s, index);
+    memset(s->lines[index].known, 0, sizeof s->lines[index].known);
+    s->lines[index].transient = false;
     hd_tags_drop(&s->tags, index);
 }
 
@@ -169,14 +179,15 @@ static void serve(l2_state *s, uint32_t index, const hd_packet *request)
 {
     const hd_header *header = &request->header;
     line_state *line = &s->lines[index];
-    uint8_t *data = s->tags.data[index];
+    uint8_t *data = hd_tags_data(&s->tags, index);
     if (header->kind == HD_PACKET_READ) {
-        memcpy(respond(s, header, HD_PACKET_DATA)->data, data, HD_LINE);
+        hd_copy_sectors(respond(s, header, HD_PACKET_DATA)->data, data, header->sectors);
         return;
     }
     line->dirty |= header->sectors;
     if (header->kind == HD_PACKET_WRITE) {
         hd_write_line(data, request);
+        line->to_clean |= (header->flags & HD_WRITE_THROUGH) != 0;
         for (size_t sector = 0; sector < HD_SECTORS; sector++)
             line->known[sector] |= request->written[sector];
         respond(s, header, HD_PACKET_DONE);
@@ -198,7 +209,7 @@ static bool take_fill(l2_state *s, hd_packet *fill)
     uint32_t index = fill->header.tag;
     line_state *line = &s->lines[index];
     HD_EACH_BIT(sector, fill->header.sectors) {
-        hd_copy_bytes(s->tags.data[index], fill->data, sector, ~line->known[sector]);
+        hd_copy_bytes(hd_tags_data(&s->tags, index), fill->data, sector, ~line->known[sector]);
         line->known[sector] = UINT32_MAX;
     }
     line->awaited &= (uint8_t)~fill->header.sectors;
@@ -218,17 +229,20 @@ static bool take_fill(l2_state *s, hd_packet *fill)
     return true;
 }
 
-static bool release_transient_line(l2_state *s)
+static bool tidy_listed_line(l2_state *s)
 {
-    uint32_t index = s->first_leaving;
+    uint32_t index = s->first_listed;
     line_state *line = &s->lines[index];
-    if (line->transient && !in_use(line)) {
+    if ((line->transient || line->to_clean) && !in_use(line)) {
         if (line->dirty && !hd_can_send(&s->miss))
             return false;
-        evict(s, index);
+        if (line->transient)
+            evict(s, index);
+        else
+            write_back(s, index);
     }
-    line->leaving = false;
-    s->first_leaving = line->next_leaving;
+    line->listed = false;
+    s->first_listed = line->next_listed;
     return true;
 }
 
@@ -240,7 +254,7 @@ static bool flush(l2_state *s, const hd_header *request)
     hd_charge(&s->component, request->account);
     while (s->flushed < hd_tags_count(&s->tags)) {
         uint32_t index = s->flushed++;
-        if (!s->tags.addresses[index] || in_use(&s->lines[index]))
+        if (!hd_tags_holds(&s->tags, index) || in_use(&s->lines[index]))
             continue;
         bool was_dirty = s->lines[index].dirty;
         evict(s, index);
@@ -279,7 +293,10 @@ static void wait_on_line(l2_state *s, uint32_t index, const hd_packet *request, 
 {
     line_state *line = &s->lines[index];
     uint16_t number = hd_pool_take(&s->mshrs);
-    hd_packet_copy(&s->waiting[number], request);
+    if (request->header.kind == HD_PACKET_READ)
+        s->waiting[number].header = request->header;
+    else
+        s->waiting[number] = *request;
     s->next_waiting[number] = 0;
     *(line->first ? &s->next_waiting[line->last] : &line->first) = number;
     line->last = number;
@@ -287,6 +304,26 @@ static void wait_on_line(l2_state *s, uint32_t index, const hd_packet *request, 
         ask_dram(s, index, HD_PACKET_READ, to_fetch);
         line->awaited |= (uint8_t)to_fetch;
         s->count.fills += hd_count_bits(to_fetch);
+    }
+}
+
+/* For the host's cache: the tags of a request that is some way off, and then what they point to. */
+static void look_ahead(const l2_state *s)
+{
+    enum { NEAR = 2, FAR = 5 };
+    if (hd_in_count(&s->request) <= NEAR)
+        return;
+    const hd_header *header = hd_in_at(&s->request, NEAR);
+    uint32_t set = set_of(s, header->address), index = hd_tags_find(&s->tags, set, header->address);
+    index = index == HD_NO_LINE ? hd_tags_victim(&s->tags, set) : index;
+    if (index != HD_NO_LINE) {
+        __builtin_prefetch(&s->lines[index]);
+        hd_prefetch(hd_tags_data(&s->tags, index), HD_LINE);
+    }
+    if (hd_in_count(&s->request) > FAR) {
+        const hd_packet *packet = hd_in_at(&s->request, FAR);
+        hd_tags_prefetch(&s->tags, set_of(s, packet->header.address));
+        hd_prefetch_payload(packet);
     }
 }
 
@@ -307,6 +344,7 @@ static bool access_line(l2_state *s, uint32_t index, const hd_packet *request)
         serve(s, index, request);
     after_use(s, index);
     hd_take(&s->request);
+    look_ahead(s);
     return true;
 }
 
@@ -336,13 +374,13 @@ static hd_cycle l2_tick(void *self, hd_cycle now)
     l2_state *s = self;
     if (now < s->free_at)
         return s->free_at;
-    bool worked = s->first_leaving != HD_NO_LINE && release_transient_line(s);
+    bool worked = s->first_listed != HD_NO_LINE && tidy_listed_line(s);
     hd_packet *packet = hd_peek(&s->fill);
     if (packet)
         worked |= take_fill(s, packet);
     else if ((packet = hd_peek(&s->request)))
         worked |= take_request(s, packet);
-    bool more = hd_peek(&s->fill) || hd_peek(&s->request) || s->first_leaving != HD_NO_LINE;
+    bool more = hd_peek(&s->fill) || hd_peek(&s->request) || s->first_listed != HD_NO_LINE;
     return worked && more ? now + 1 : HD_NEVER;
 }
 
@@ -359,8 +397,9 @@ void hd_l2_patch(hd_component *l2, const hd_patch *patch)
     uint64_t size = patch->range.start + patch->range.size - start;
     if (size > (uint64_t)FEW_LINES * HD_LINE) {
         for (uint32_t i = 0; i < hd_tags_count(&s->tags); i++)
-            if (s->tags.addresses[i] - start < size)
-                hd_patch_line(patch, s->tags.addresses[i], s->tags.data[i], s->lines[i].known);
+            if (hd_tags_address(&s->tags, i) - start < size)
+                hd_patch_line(patch, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
+                              s->lines[i].known);
         return;
     }
     for (uint64_t address = start; address < start + size; address += HD_LINE) {
@@ -368,7 +407,7 @@ void hd_l2_patch(hd_component *l2, const hd_patch *patch)
             continue;
         uint32_t i = hd_tags_find(&s->tags, set_of(s, address), address);
         if (i != HD_NO_LINE)
-            hd_patch_line(patch, address, s->tags.data[i], s->lines[i].known);
+            hd_patch_line(patch, address, hd_tags_data(&s->tags, i), s->lines[i].known);
     }
 }
 

@@ -101,14 +101,14 @@ static void add_functional_sms(const builder *b)
                                &(hd_functional_setup){sm_setup(b, i), b->machine->storage}));
 }
 
-/* A hit takes a cycle in the coalescer, one on the way to the cache, and the rest on the way back.
+/* A hit takes a cycle in the coalescer, one on the way back, and the rest on the way there.
  */
-#define CACHE_PLAN(b, name)                                                                   \
-    (cache_plan)                                                                              \
-    {                                                                                         \
-        .request = {1, get(b, name ".request_queue")},                                        \
-        .response = {get(b, name ".latency") - 2, get(b, name ".response_queue")},            \
-        .miss = {1, get(b, name ".miss_queue")}, .params = hd_config_group((b)->config, name) \
+#define CACHE_PLAN(b, name)                                                                       \
+    (cache_plan)                                                                                  \
+    {                                                                                             \
+        .request = {get(b, name ".latency") - 2, get(b, name ".request_queue")},                  \
+        .response = {1, get(b, name ".response_queue")}, .miss = {1, get(b, name ".miss_queue")}, \
+        .params = hd_config_group((b)->config, name)                                              \
     }
 
 static void add_cache(const builder *b, hd_component *sm, const hd_class *type, hd_return_path path)
@@ -166,7 +166,11 @@ static void add_copy_engine(builder *b)
 static void add_channel(const builder *b)
 {
     hd_machine *machine = b->machine;
-    hd_link response = {get(b, "l2.latency"), get(b, "l2.response_queue")};
+    /* A link counts its sender's cycles. */
+    hd_link request = {
+        hd_div_ceil(get(b, "l2.latency") * b->settings.clock.interconnect, b->settings.clock.l2),
+        get(b, "l2.request_queue")};
+    hd_link response = {1, get(b, "l2.response_queue")};
     hd_link miss = {1, get(b, "l2.miss_queue")};
     hd_link fill = {get(b, "dram.latency"), get(b, "dram.return_queue")};
     hd_engine_open_partition(b->engine);
@@ -182,7 +186,7 @@ static void add_channel(const builder *b)
         *port = (terminal){.output = "out", .input = "in", .link = b->crossbar};
         port->sender = add_port(b, &hd_crossbar_input, HD_ROUTE_BY_ENDPOINT);
         port->receiver = add_port(b, &hd_crossbar_output, HD_ROUTE_STRAIGHT);
-        hd_engine_connect(b->engine, port->receiver, "out", l2, "request", b->from_crossbar);
+        hd_engine_connect(b->engine, port->receiver, "out", l2, "request", request);
         hd_engine_connect(b->engine, l2, "response", port->sender, "in", response);
         hd_engine_connect(b->engine, l2, "miss", dram, "request", miss);
         hd_engine_connect(b->engine, dram, "response", l2, "fill", fill);

@@ -52,7 +52,7 @@
 #define HD_SETTINGS_MEMBER(group, LIST, help) \
     struct {                                  \
         LIST(HD_FIELD)                        \
-    } group;
+    } group; /* NOLINT(bugprone-macro-parentheses): a member's name */
 
 typedef struct {
     HD_SETTINGS(HD_SETTINGS_MEMBER)

@@ -10,7 +10,7 @@ static const hd_address_map one_slice = {
 
 static inline uint64_t line_address(uint64_t number)
 {
-    return HD_HEAP_BASE + number * HD_LINE;
+    return HD_HEAP_BASE + HD_MIB + number * HD_LINE;
 }
 
 static inline hd_packet read_of(uint64_t line, unsigned sectors)

@@ -10,7 +10,7 @@ static hd_storage storage;
 static hd_bench *channel(void **state, const char *params)
 {
     hd_dram_setup setup = {one_slice, &storage};
-    assert_true(hd_storage_map(&storage, (hd_range){HD_HEAP_BASE, HD_MIB}));
+    assert_true(hd_storage_map(&storage, (hd_range){HD_HEAP_BASE, 2 * HD_MIB}));
     return open_bench(state, &hd_dram, (hd_bench_options){params, &setup, .depth = 4096});
 }
 
@@ -66,10 +66,13 @@ static hd_cycle stream(hd_bench *b, uint64_t lines)
 
 static void a_stream_fills_the_bus(void **state)
 {
-    /* After the first access the bus never rests: 16 bytes twice a cycle, or 4 bytes twice. */
-    assert_int_equal(stream(channel(state, "t_refi=0"), 2048), 1 + 12 + 12 + 2048 * 128 / 32);
-    assert_int_equal(stream(channel(state, "t_refi=0 bus_width=4"), 2048),
-                     1 + 12 + 12 + 2048 * 128 / 8);
+    /* Within one row of each group the bus never rests: 16 bytes twice a cycle, or 4 bytes twice.
+     */
+    assert_int_equal(stream(channel(state, ""), 4 * ROW), 1 + 12 + 12 + 4 * 2048 / 32);
+    assert_int_equal(stream(channel(state, "bus_width=4"), 4 * ROW), 1 + 12 + 12 + 4 * 2048 / 8);
+    /* Further rows are opened behind other banks' data. */
+    assert_in_range(stream(channel(state, "t_refi=0"), 2048), 2048 * 128 / 32,
+                    2048 * 128 / 32 * 101 / 100);
 }
 
 static void one_bank_group_gives_half_the_bandwidth(void **state)

@@ -77,6 +77,18 @@ static void a_slice_without_capacity_keeps_nothing(void **state)
     assert_int_equal(hd_bench_counter(b, "hits"), 0);
 }
 
+static void a_write_through_leaves_a_clean_line(void **state)
+{
+    hd_bench *b = slice(state, "size=128");
+    hd_packet write = write_of(0, 0, 128, 1);
+    write.header.flags = HD_WRITE_THROUGH;
+    put(b, "request", write);
+    assert_int_equal(take(b, "miss").packet.header.kind, HD_PACKET_WRITE);
+    put(b, "request", read_of(0, 1));
+    put(b, "request", write_of(1, 0, 128, 2));
+    assert_silent(b, "miss");
+}
+
 static void full_mshrs_hold_requests_back(void **state)
 {
     hd_bench *b = slice(state, "mshrs=1");
@@ -118,6 +130,7 @@ int main(void)
         bench_test(a_partial_write_reads_dram_only_when_needed),
         bench_test(the_least_recently_used_line_is_written_back),
         bench_test(a_slice_without_capacity_keeps_nothing),
+        bench_test(a_write_through_leaves_a_clean_line),
         bench_test(full_mshrs_hold_requests_back),
         bench_test(a_flush_writes_back_and_forgets),
         bench_test(the_back_door_reaches_data_on_its_way_in),

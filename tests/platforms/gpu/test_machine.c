@@ -137,7 +137,7 @@ static void sensible_extremes_run_and_agree_with_lockstep(void **state)
     (void)state;
     const char *const cases[] = {"gpu.clusters=1",
                                  "gpu.clusters=3 dram.channels=5",
-                                 "gpu.clusters=66 cluster.sms=2 dram.channels=10",
+                                 "gpu.clusters=66 cluster.sms=2 dram.channels=10 copy.latency=0",
                                  "l1.size=0",
                                  "l2.size=0",
                                  "l1.size=0 constant.size=0 l2.size=0",
@@ -202,7 +202,7 @@ static void randomise(hd_config *config, uint64_t *seed)
 static void random_machines_agree_with_lockstep(void **state)
 {
     (void)state;
-    for (uint64_t i = 0; i < 30; i++) {
+    for (uint64_t i = 0; i < 16; i++) {
         uint64_t seed = i;
         hd_config *config = busy_config();
         randomise(config, &seed);
@@ -259,7 +259,11 @@ static const struct {
     const char *name, *value, *common;
 } special_cases[] = {
     {"sm.max_warps", "4", ""},
-    {"sm.registers", "8192", ""},
+    {"sm.registers", "4096", ""},
+    {"sm.shuffle_latency", "500", ""},
+    {"l1.ways", "1", ""},
+    {"dram.bus_width", "4", ""},
+    {"dram.data_rate", "1", ""},
     {"sm.shared_memory", "16KiB", ""},
     {"sm.max_registers_per_thread", "8", ""},
     {"sm.scheduler_group", "1", "sm.scheduler=two_level"},

@@ -212,10 +212,10 @@ static void a_copy_takes_its_latency_and_its_bytes_at_the_links_rate(void **stat
     assert_ok(hd_stream_copy_in(r->gpu, 0, rig_allocate(r, BUFFER), zeros, BUFFER, &r->error),
               r->error);
     rig_wait(r);
-    /* The host's first cycle and its link; every line but the last at 16 bytes a cycle; that line's
+    /* The link from the host; every line but the last at 16 bytes a cycle; that line's
      * way to L2 in four flits, and back; the link to the host. */
     assert_int_equal(hd_gpu_cycles(r->gpu),
-                     1 + 64 + 1000 + (BUFFER - 128) / 16 + (64 + 3 + 1 + 44 + 64) + 64);
+                     64 + 1000 + (BUFFER - 128) / 16 + (64 + 3 + 1 + 44 + 64) + 64);
     rig_free(r);
 }
 
