@@ -44,8 +44,10 @@ bool hd_build_compile(hd_build *build, const char *source, hd_child_end *end, hd
         return false;
     char input[PATH_MAX];
     snprintf(input, sizeof input, "%s%s", *source == '-' ? "./" : "", source);
-    /* nvcc embeds PTX unless it is told otherwise. */
-    const char *command[] = {"nvcc", "-cudart", "shared", "-o", build->executable, input, NULL};
+    /* nvcc embeds PTX unless it is told otherwise. -lineinfo lets faults name their source line,
+     * and keeps a listing of the PTX with its comments, in which sst is hidden. */
+    const char *command[] = {"nvcc", "-cudart",         "shared", "-lineinfo",
+                             "-o",   build->executable, input,    NULL};
     if (!hd_child_run((char *const *)command, STDERR_FILENO, &(hd_handover){0}, end, error)) {
         if (error->status == HD_ERROR_NOT_FOUND)
             hd_error_set(error, HD_ERROR_NOT_FOUND,

@@ -1,4 +1,4 @@
-pkg_check_modules(FATBIN_CODECS REQUIRED IMPORTED_TARGET libzstd liblz4)
+pkg_check_modules(FATBIN_CODECS REQUIRED IMPORTED_TARGET libzstd liblz4 libelf)
 add_library(heddle_fatbin STATIC fatbin.c)
 target_link_libraries(heddle_fatbin PUBLIC heddle_base PRIVATE PkgConfig::FATBIN_CODECS)
 

@@ -2,6 +2,7 @@
  * then entries, each a header and a payload. */
 #include "platforms/cuda/fatbin.h"
 
+#include <gelf.h>
 #include <inttypes.h>
 #include <lz4.h>
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 #define MAGIC UINT32_C(0xba55ed50)
 #define DAMAGED "the fat binary is damaged: "
 
-enum { KIND_PTX = 1 };
+enum { KIND_PTX = 1, KIND_CUBIN = 2 };
 enum {
     FLAG_LZ4 = 0x2000,
     FLAG_ZSTD = 0x8000,
@@ -48,7 +49,7 @@ static uint64_t distance(const entry_header *header, uint32_t target)
     return steps * 2 + ((header->flags & FLAG_SPECIFIC) != 0);
 }
 
-static bool choose_entry(const char *at, uint64_t left, uint32_t target, entry *best,
+static bool choose_entry(const char *at, uint64_t left, uint16_t kind, uint32_t target, entry *best,
                          hd_error *error)
 {
     while (left > 0) {
@@ -59,7 +60,7 @@ static bool choose_entry(const char *at, uint64_t left, uint32_t target, entry *
         if (header.header_bytes < sizeof header || header.header_bytes > left ||
             header.payload_bytes > left - header.header_bytes)
             return hd_fail(error, HD_ERROR_INPUT, DAMAGED "an entry's size is wrong");
-        if (header.kind == KIND_PTX &&
+        if (header.kind == kind &&
             (!best->payload || distance(&header, target) < distance(&best->header, target)))
             *best = (entry){header, at + header.header_bytes};
         at += header.header_bytes + header.payload_bytes;
@@ -87,10 +88,14 @@ static bool expand(const entry *ptx, char *text, size_t size)
            (int)size;
 }
 
+static uint64_t expanded_size(const entry_header *header)
+{
+    return header->flags & (FLAG_LZ4 | FLAG_ZSTD) ? header->expanded_bytes : header->payload_bytes;
+}
+
 static char *text_of(const entry *ptx, hd_error *error)
 {
-    bool compressed = ptx->header.flags & (FLAG_LZ4 | FLAG_ZSTD);
-    uint64_t size = compressed ? ptx->header.expanded_bytes : ptx->header.payload_bytes;
+    uint64_t size = expanded_size(&ptx->header);
     if (size > HD_FATBIN_MAX_PTX_BYTES) {
         hd_error_set(error, HD_ERROR_INPUT,
                      "%" PRIu64 " bytes of PTX are over the limit of %d: split the source file",
@@ -108,6 +113,46 @@ static char *text_of(const entry *ptx, hd_error *error)
         return NULL;
     }
     text[size] = '\0';
+    return text;
+}
+
+/* A cubin built with -lineinfo or -G has a listing of its PTX, with a NUL after each line. */
+static const Elf_Data *listing_of(Elf *cubin)
+{
+    size_t names = 0;
+    if (elf_getshdrstrndx(cubin, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(cubin, names, header.sh_name) : NULL;
+        if (name && !strcmp(name, ".nv_debug_ptx_txt"))
+            return elf_rawdata(section, NULL);
+    }
+    return NULL;
+}
+
+/* nvcc strips the comments from the PTX that it embeds, and with them an sst between CPTX_BEGIN and
+ * CPTX_END. The listing keeps them. Gives it as text if it has such a comment, and otherwise NULL.
+ */
+static char *ptx_with_hidden_text(const entry *cubin)
+{
+    static const char opener[] = "CPTX_BEGIN";
+    hd_error ignored; /* the PTX itself is whole */
+    char *bytes = text_of(cubin, &ignored), *text = NULL;
+    (void)elf_version(EV_CURRENT);
+    Elf *elf = bytes ? elf_memory(bytes, expanded_size(&cubin->header)) : NULL;
+    const Elf_Data *listing = elf ? listing_of(elf) : NULL;
+    if (listing && listing->d_buf &&
+        memmem(listing->d_buf, listing->d_size, opener, strlen(opener)))
+        text = calloc(listing->d_size + 1, 1);
+    for (size_t i = 0; text && i < listing->d_size; i++) {
+        text[i] = ((const char *)listing->d_buf)[i];
+        if (!text[i])
+            text[i] = '\n';
+    }
+    elf_end(elf);
+    free(bytes);
     return text;
 }
 
@@ -131,10 +176,19 @@ static bool read_header(const void *image, size_t available, file_header *header
 char *hd_fatbin_ptx(const void *image, size_t available, uint32_t target, hd_error *error)
 {
     file_header header;
-    entry best = {0};
-    if (!read_header(image, available, &header, error) ||
-        !choose_entry((const char *)image + header.header_bytes, header.entries_bytes, target,
-                      &best, error))
+    entry best = {0}, cubin = {0};
+    if (!read_header(image, available, &header, error))
         return NULL;
-    return text_of(&best, error);
+    const char *entries = (const char *)image + header.header_bytes;
+    if (!choose_entry(entries, header.entries_bytes, KIND_PTX, target, &best, error))
+        return NULL;
+    char *text = text_of(&best, error), *whole = NULL;
+    hd_error no_cubin;
+    if (text && strstr(text, ".loc\t") &&
+        choose_entry(entries, header.entries_bytes, KIND_CUBIN, best.header.target, &cubin,
+                     &no_cubin))
+        whole = ptx_with_hidden_text(&cubin);
+    if (whole)
+        free(text);
+    return whole ? whole : text;
 }

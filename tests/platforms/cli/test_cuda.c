@@ -20,6 +20,14 @@ static void the_example_compiles_and_passes(void **state)
     assert_contains(result->out, "PASS");
 }
 
+static void ptx_in_a_comment_survives_nvcc(void **state)
+{
+    (void)state;
+    const outcome *result = heddle_run(HD_SOURCE_DIR "/examples/instructions/sst.cu");
+    assert_ends(result, 0, "compress");
+    assert_contains(result->out, "PASS");
+}
+
 static void source_gets_its_flags_and_arguments(void **state)
 {
     (void)state;
@@ -55,6 +63,7 @@ int main(void)
     setenv("PATH", path, 1);
     const struct CMUnitTest tests[] = {
         scratch_test(the_example_compiles_and_passes),
+        scratch_test(ptx_in_a_comment_survives_nvcc),
         scratch_test(source_gets_its_flags_and_arguments),
         scratch_test(heddle_wins_over_rpath_and_library_path),
     };

@@ -184,6 +184,34 @@ static void mistakes_name_their_line_and_remedy(void **state)
     assert_ends(heddle_run("launch.yaml"), 1, "kernels.ptx:4:");
 }
 
+static void a_shuffle_from_an_inactive_lane_warns_once_for_each_line(void **state)
+{
+    (void)state;
+    enum { LINES = 40 }; /* with blank ones between, so that some are 64 apart */
+    FILE *ptx = fopen("k.ptx", "w");
+    assert_non_null(ptx);
+    fputs(".version 8.0 .target sm_80 .address_size 64 .entry k() { .reg .b32 a;\n"
+          "shfl.sync.idx.b32 a, a, 8, 31, -1; ",
+          ptx);
+    for (unsigned i = 0; i < LINES; i++)
+        fputs("shfl.sync.down.b32 a, a, 1, 31, -1;\n\n", ptx);
+    fputs("}", ptx);
+    assert_int_equal(fclose(ptx), 0);
+    write_text("k.yaml", "version: 1\nptx: k.ptx\n"
+                         "launches: [{kernel: k, grid: 40, block: 8, args: [], repeat: 2}]\n");
+    const char *const modes[] = {"--lockstep", "--functional", "--"};
+    for (size_t i = 0; i < HD_COUNT(modes); i++) {
+        const outcome *result = heddle_run(modes[i], "k.yaml");
+        assert_ends(result, 0, "shfl reads lane 8, which is inactive");
+        for (unsigned line = 2; line < 2 + 2 * LINES; line += 2) {
+            char place[32];
+            snprintf(place, sizeof place, "k.ptx:%u: ", line);
+            assert_contains(result->err, place);
+            assert_null(strstr(strstr(result->err, place) + 1, place));
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +224,7 @@ int main(void)
         scratch_test(npy_files_that_would_be_misread_are_refused),
         scratch_test(one_element_past_a_buffer_is_a_fault_unless_the_user_says_otherwise),
         scratch_test(a_limit_checks_nothing_and_succeeds),
+        scratch_test(a_shuffle_from_an_inactive_lane_warns_once_for_each_line),
         scratch_test(mistakes_name_their_line_and_remedy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
