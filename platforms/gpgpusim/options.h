@@ -79,7 +79,7 @@ enum { HD_DRAM_TIMINGS(HD_DRAM_TIMING_FIELD) };
     X(L2, "gpgpu_cache:dl2", cache, NULL, "Sets x line x ways x slices. Policies and the line size are Heddle's own") \
     X(TEXTURE_ONLY, "gpgpu_cache:dl2_texture_only", switch, "1", "1 removes L2") \
     X(FLUSH_L2, "gpgpu_flush_l2_cache", switch, "0", "Before each kernel, so copies leave nothing in L2 either") \
-    X(MEMCPY, "gpgpu_perf_sim_memcpy", switch, "1", "") \
+    X(MEMCPY, "gpgpu_perf_sim_memcpy", switch, "1", "GPGPU-Sim's copies take no time, so either value makes them as fast as memory allows") \
     X(ROP_LATENCY, "gpgpu_l2_rop_latency", count, "85", "The way to L2 and back: 2/5 for each crossing, the rest in L2, with queues for full rate") \
     X(CHANNELS, "gpgpu_n_mem", count, "8", "") \
     X(SLICES, "gpgpu_n_sub_partition_per_mchannel", count, "1", "") \

@@ -66,6 +66,7 @@ CONVERSION(ways, value ? hd_min(value, MAX_WAYS) : KEEP)
 CONVERSION(l1_size, VALUE(SKIP_L1) || !value            ? 0
                     : VALUE(ADAPTIVE) && VALUE(UNIFIED) ? VALUE(UNIFIED) * HD_KIB
                                                         : BYTES(L1))
+CONVERSION(top_bandwidth, 100 * UINT64_C(1000000000000))
 CONVERSION(l1_latency, hd_max(value, 3))
 CONVERSION(constant_size, BYTES(CONSTANT))
 CONVERSION(l2_size, VALUE(TEXTURE_ONLY) ? 0
@@ -215,6 +216,9 @@ static const rule rules[] = {
     COPY("l2.flush_between_kernels", FLUSH_L2, 0),
     COPY("l2.interleave", ADDRESS_MAP, MAP_INTERLEAVE),
     COPY("copy.fill_l2", MEMCPY, 0),
+    CONVERT("copy.latency", MEMCPY, 0, zero),
+    CONVERT("copy.host_bandwidth", MEMCPY, 0, top_bandwidth),
+    CONVERT("copy.device_bandwidth", MEMCPY, 0, top_bandwidth),
     COMBINE("crossbar.latency", ROP_LATENCY, 0, crossbar_latency, OPTION_CLOCKS),
     COMBINE("crossbar.input_queue", ROP_LATENCY, 0, crossbar_queue, OPTION_CLOCKS),
     COMBINE("l2.latency", ROP_LATENCY, 0, l2_latency, OPTION_CLOCKS),

@@ -12,11 +12,17 @@ heddle_test(cli_options test_options.c LIBRARIES heddle_command)
 heddle_test(cli_launch_files test_launch_files.c LIBRARIES heddle_command)
 heddle_test(cli_programs test_programs.c LIBRARIES heddle_command)
 heddle_test(cli_numbers test_numbers.c LIBRARIES heddle_launch)
+heddle_python_test(cli_reports test_reports.py HEDDLE=$<TARGET_FILE:heddle>)
+heddle_python_test(example_distributor test_distributor_examples.py HEDDLE=$<TARGET_FILE:heddle>)
 
 add_executable(example_squares ${PROJECT_SOURCE_DIR}/examples/c_api/squares.c)
 target_link_libraries(example_squares PRIVATE heddle_gpu)
 add_test(NAME example_c_api COMMAND example_squares)
 add_test(NAME example_demo COMMAND heddle run ${PROJECT_SOURCE_DIR}/examples/demo/saxpy.yaml)
+foreach(name shfl sst)
+    add_test(NAME example_${name}
+        COMMAND heddle run ${PROJECT_SOURCE_DIR}/examples/instructions/${name}.yaml)
+endforeach()
 
 # A sanitized libcudart cannot be loaded into a program that nvcc builds plainly.
 heddle_test(cli_cuda test_cuda.c LIBRARIES heddle_command)
