@@ -1,6 +1,6 @@
 /* ldmatrix, stmatrix and movmatrix, on 8 x 8 matrices of 16-bit elements. In a register, lane i
  * holds word i % 4 of row i / 4. In shared memory, lane 8m + r names row r of matrix m. */
-#include "isa/run/block.h"
+#include "isa/instructions/aligned.h"
 
 enum { SIDE = 8, ROW_BYTES = 16 };
 /* Choices. Between them is the state space, which lowering replaces by an hd_space. */
@@ -18,12 +18,10 @@ static void transpose(hd_row32 *matrix)
 }
 
 /* Describes the access to the rows, or faults. Operand 0 is the address. */
-static uint32_t find_rows(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                          hd_step *step, hd_access_kind kind)
+static uint32_t find_rows(const hd_warp_state *warp, const hd_instruction *op, hd_step *step,
+                          hd_access_kind kind)
 {
     const char *name = kind == HD_LOAD ? "ldmatrix" : "stmatrix";
-    if (lanes != HD_ALL_LANES)
-        return hd_fault_partial_warp(warp, op, lanes, step, name);
     const uint32_t bytes = hd_block_of(warp)->shared_bytes;
     hd_access *access = step->access;
     access->shared_lanes = (hd_lanes)hd_low_bits(SIDE << op->choice[MATRICES]);
@@ -57,9 +55,9 @@ static uint8_t *row_at(const hd_warp_state *warp, const hd_step *step, unsigned 
     return hd_block_of(warp)->shared + step->access->shared_offset[matrix * SIDE + row];
 }
 
-HD_EVENT_HANDLER(load)
+HD_ALIGNED_HANDLER(load, "ldmatrix")
 {
-    if (find_rows(warp, op, lanes, step, HD_LOAD) & HD_FAULTED)
+    if (find_rows(warp, op, step, HD_LOAD) & HD_FAULTED)
         return HD_FAULTED;
     for (unsigned m = 0; m < 1U << op->choice[MATRICES]; m++) {
         hd_row32 *d = hd_result(warp, op, 1 + m);
@@ -71,9 +69,9 @@ HD_EVENT_HANDLER(load)
     return HD_ACCESSED;
 }
 
-HD_EVENT_HANDLER(store)
+HD_ALIGNED_HANDLER(store, "stmatrix")
 {
-    if (find_rows(warp, op, lanes, step, HD_STORE) & HD_FAULTED)
+    if (find_rows(warp, op, step, HD_STORE) & HD_FAULTED)
         return HD_FAULTED;
     for (unsigned m = 0; m < 1U << op->choice[MATRICES]; m++) {
         hd_row32 matrix = *hd_read32(warp, op, 1 + m);
@@ -85,18 +83,17 @@ HD_EVENT_HANDLER(store)
     return HD_ACCESSED;
 }
 
-HD_EVENT_HANDLER(move)
+HD_ALIGNED_HANDLER(move, "movmatrix")
 {
-    if (lanes != HD_ALL_LANES)
-        return hd_fault_partial_warp(warp, op, lanes, step, "movmatrix");
     hd_row32 d = *hd_read32(warp, op, 1);
     transpose(&d);
-    hd_write32(warp, op, 0, lanes, &d);
+    hd_write32(warp, op, 0, HD_ALL_LANES, &d);
     return 0;
 }
 
 #define ROWS ".sync.aligned.m8n8.x1|x2|x4.shared|shared::cta?.trans?.b16"
 
-HD_FAMILY(fragments, HD_FORM("ldmatrix" ROWS, NULL, load, SHARED, 1, 1),
-          HD_FORM("stmatrix" ROWS, NULL, store, SHARED, 1, 1),
-          HD_FORM("movmatrix.sync.aligned.m8n8.trans.b16", "=b32 b32", move, SHUFFLE, 1, 1));
+HD_FAMILY(fragments, HD_FORM("ldmatrix" ROWS, NULL, load, SHARED, 1, 1, .refine = load_refine),
+          HD_FORM("stmatrix" ROWS, NULL, store, SHARED, 1, 1, .refine = store_refine),
+          HD_FORM("movmatrix.sync.aligned.m8n8.trans.b16", "=b32 b32", move, SHUFFLE, 1, 1,
+                  .refine = move_refine));

@@ -5,8 +5,8 @@
  * All shapes but m8n8k4 of f16 share one layout. Cut A's rows and B's columns into words, the size
  * of a register. Lane 4g + q then holds word 4c + q of B's column g in register c; the same word of
  * A's row g + 8h in register c * halves + h; and elements 2q and 2q + 1 of that row of C and D. */
+#include "isa/instructions/aligned.h"
 #include "isa/instructions/halves.h"
-#include "isa/run/block.h"
 
 enum { ROWS = 16, COLUMNS = 8, MAX_WORDS = 8, MAX_TERMS = 16 };
 
@@ -334,13 +334,27 @@ static void multiply_words(hd_warp_state *warp, const hd_instruction *op,
     write_result(warp, op, &x);
 }
 
-#define PRODUCT(name, work)                                             \
-    HD_EVENT_HANDLER(name)                                              \
-    {                                                                   \
-        if (lanes != HD_ALL_LANES)                                      \
-            return hd_fault_partial_warp(warp, op, lanes, step, "mma"); \
-        work;                                                           \
-        return 0;                                                       \
+/* A step of the tensor unit is 256 multiply-adds of f16, which use up half a register of A. Other
+ * types take as long for as many bits, but f64 takes a step for every 16 multiply-adds. */
+enum { STEPS_b32 = 2, STEPS_f64 = 16 }; /* for each register of A */
+
+static bool find_shape(hd_instruction *op)
+{
+    int registers = op->base.count / (op->types[0] == HD_F64 ? STEPS_f64 : STEPS_b32);
+    op->choice[HALVES] = registers > 1 ? 2 : 1;
+    op->choice[CHUNKS] = (uint8_t)(registers / op->choice[HALVES]);
+    return op->choice[A_LAYOUT] == ROW_MAJOR && op->choice[B_LAYOUT] == COLUMN_MAJOR;
+}
+
+#define PRODUCT(name, work)                                         \
+    HD_ALIGNED_HANDLER(name, "mma")                                 \
+    {                                                               \
+        work;                                                       \
+        return 0;                                                   \
+    }                                                               \
+    static bool name##_shape(hd_decoding *decoding)                 \
+    {                                                               \
+        return name##_refine(decoding) && find_shape(decoding->op); \
     }
 
 PRODUCT(floats, multiply_words(warp, op, multiply_floats))
@@ -349,29 +363,12 @@ PRODUCT(integers_8, multiply_words(warp, op, multiply_8))
 PRODUCT(integers_4, multiply_words(warp, op, multiply_4))
 PRODUCT(single_bits, multiply_words(warp, op, multiply_1))
 PRODUCT(doubles, multiply_doubles(warp, op))
-PRODUCT(quads, multiply_in_quads(warp, op))
 
-/* A step of the tensor unit is 256 multiply-adds of f16, which use up half a register of A. Other
- * types take as long for as many bits, but f64 takes a step for every 16 multiply-adds. */
-static bool set_shape(hd_instruction *op, uint8_t halves, uint8_t chunks)
+HD_ALIGNED_HANDLER(quads, "mma")
 {
-    op->choice[HALVES] = halves;
-    op->choice[CHUNKS] = chunks;
-    op->base.count = (uint8_t)(halves * chunks * (op->types[0] == HD_F64 ? 16 : 2));
-    return op->choice[A_LAYOUT] == ROW_MAJOR && op->choice[B_LAYOUT] == COLUMN_MAJOR;
+    multiply_in_quads(warp, op);
+    return 0;
 }
-
-/* By the number of A's registers. */
-#define SHAPE(registers, halves, chunks)                 \
-    static bool shape_##registers(hd_decoding *decoding) \
-    {                                                    \
-        return set_shape(decoding->op, halves, chunks);  \
-    }
-
-SHAPE(1, 1, 1)
-SHAPE(2, 2, 1)
-SHAPE(4, 2, 2)
-SHAPE(8, 2, 4)
 
 #define V1(type) "{" type "} "
 #define V2(type) "{" type " " type "} "
@@ -380,22 +377,23 @@ SHAPE(8, 2, 4)
 #define MMA "mma.sync.aligned.row|col.row|col."
 
 /* `a`, `b` and `c` count registers, and those of A and B are of the type `word`. */
-#define FORM(rest, handler, word, a, b, type, c)                                              \
-    HD_FORM(MMA rest, V##c("=" type) V##a(word) V##b(word) V##c(type), handler, TENSOR, 1, 1, \
-            .refine = shape_##a)
-#define F32_FORM(rest, handler, a, b) FORM(rest, handler, "b32", a, b, "f32", 4)
-#define F64_FORM(shape, a, b, c) FORM(shape ".f64.f64.f64.f64.rn?", doubles, "f64", a, b, "f64", c)
-#define INTEGER_FORMS(types, handler, small, medium, large)             \
-    FORM(small ".s32.s32." types, handler, "b32", 1, 1, "s32", 2),      \
-        FORM(medium ".s32.s32." types, handler, "b32", 2, 1, "s32", 4), \
-        FORM(large ".s32.s32." types, handler, "b32", 4, 2, "s32", 4)
-#define QUAD_FORM(types, d, c) \
-    HD_FORM(MMA "m8n8k4." types, d V2("b32") V2("b32") c, quads, TENSOR, 4, 1)
+#define FORM(rest, handler, word, a, b, type, c)                                          \
+    HD_FORM(MMA rest, V##c("=" type) V##a(#word) V##b(#word) V##c(type), handler, TENSOR, \
+            (a)*STEPS_##word, 1, .refine = handler##_shape)
+#define F32_FORM(rest, handler, a, b) FORM(rest, handler, b32, a, b, "f32", 4)
+#define F64_FORM(shape, a, b, c) FORM(shape ".f64.f64.f64.f64.rn?", doubles, f64, a, b, "f64", c)
+#define INTEGER_FORMS(types, handler, small, medium, large)           \
+    FORM(small ".s32.s32." types, handler, b32, 1, 1, "s32", 2),      \
+        FORM(medium ".s32.s32." types, handler, b32, 2, 1, "s32", 4), \
+        FORM(large ".s32.s32." types, handler, b32, 4, 2, "s32", 4)
+#define QUAD_FORM(types, d, c)                                                 \
+    HD_FORM(MMA "m8n8k4." types, d V2("b32") V2("b32") c, quads, TENSOR, 4, 1, \
+            .refine = quads_refine)
 
 HD_FAMILY(matrix, F32_FORM("m16n8k8.f32.f16.f16.f32", floats, 2, 1),
           F32_FORM("m16n8k16.f32.f16.f16.f32", floats, 4, 2),
-          FORM("m16n8k8.f16.f16.f16.f16", floats, "b32", 2, 1, "b32", 2),
-          FORM("m16n8k16.f16.f16.f16.f16", floats, "b32", 4, 2, "b32", 2),
+          FORM("m16n8k8.f16.f16.f16.f16", floats, b32, 2, 1, "b32", 2),
+          FORM("m16n8k16.f16.f16.f16.f16", floats, b32, 4, 2, "b32", 2),
           F32_FORM("m16n8k8.f32.bf16.bf16.f32", floats, 2, 1),
           F32_FORM("m16n8k16.f32.bf16.bf16.f32", floats, 4, 2),
           F32_FORM("m16n8k4.f32.tf32.tf32.f32", floats, 2, 1),
@@ -408,5 +406,4 @@ HD_FAMILY(matrix, F32_FORM("m16n8k8.f32.f16.f16.f32", floats, 2, 1),
           INTEGER_FORMS("b1.b1.and|xor.popc", single_bits, "m8n8k128", "m16n8k128", "m16n8k256"),
           QUAD_FORM("f32.f16.f16.f32", V8("=f32"), V8("f32")),
           QUAD_FORM("f16.f16.f16.f16", V4("=b32"), V4("b32")),
-          HD_FORM(MMA "m8n8k4.f32.f16.f16.f32|f16", V8("=f32") V2("b32") V2("b32") V4("b32"), quads,
-                  TENSOR, 4, 1));
+          QUAD_FORM("f32.f16.f16.f32|f16", V8("=f32"), V4("b32")));

@@ -2,10 +2,15 @@
  * different instructions. A parked lane's registers stay as they are, so each is read in place. */
 #include "isa/run/paths.h"
 
+static bool needs_whole_warp(const hd_instruction *op)
+{
+    return ((const hd_collective *)op->detail)->mask == HD_WHOLE_WARP;
+}
+
 static uint32_t mask_of(const hd_warp_state *warp, const hd_instruction *op, uint64_t lane)
 {
     const hd_collective *collective = op->detail;
-    return hd_read32(warp, op, collective->mask)->u[lane];
+    return needs_whole_warp(op) ? HD_ALL_LANES : hd_read32(warp, op, collective->mask)->u[lane];
 }
 
 hd_lanes hd_awaited_lanes(const hd_warp_state *warp)
@@ -25,7 +30,8 @@ static hd_lanes lanes_waiting(const hd_warp_state *warp, const hd_instruction *o
     hd_lanes lanes = 0;
     for (const hd_path *path = paths->parked; path < paths->parked + paths->parked_count; path++) {
         if (path->state != HD_AT_MEETING || path->op->detail != op->detail ||
-            memcmp(path->op->choice, op->choice, sizeof op->choice))
+            memcmp(path->op->choice, op->choice, sizeof op->choice) ||
+            (needs_whole_warp(op) && path->op != op))
             continue;
         HD_EACH_BIT(lane, path->lanes)
             lanes |= (hd_lanes)(mask_of(warp, path->op, lane) == mask) << lane;

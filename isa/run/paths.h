@@ -66,9 +66,12 @@ typedef struct {
     const void *values;    /* a row, or a predicate's lanes */
 } hd_meeting;
 
+/* All lanes are members, and must come to the very same instruction. */
+enum { HD_WHOLE_WARP = HD_MAX_OPERANDS };
+
 /* The `detail` of such an instruction. */
 typedef struct {
-    uint8_t value, mask; /* operands */
+    uint8_t value, mask; /* operands; the mask may be HD_WHOLE_WARP */
     hd_file file;        /* of the value; HD_FILES if there is none */
     /* Writes the results of `lanes`, and gives the step's events. */
     uint32_t (*perform)(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,

@@ -55,7 +55,7 @@ uint32_t hd_fault_partial_warp(const hd_warp_state *warp, const hd_instruction *
 {
     return hd_fault(warp, op, hd_lowest_bit(lanes), step, HD_ERROR_ILLEGAL_INSTRUCTION,
                     "%s needs all 32 lanes of a warp, but only lanes 0x%08x are here; check the "
-                    "block's size and the branches around it, or put __syncwarp() before it",
+                    "block's size and the branches around it",
                     opcode, lanes);
 }
 

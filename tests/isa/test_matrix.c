@@ -323,13 +323,33 @@ static void stmatrix_and_movmatrix_transpose(void **state)
                             : pair((31 - t) * 8, 1));
 }
 
+#define PRODUCT(layouts) \
+    "mma.sync.aligned.m8n8k16." layouts ".s32.s8.s8.s32 {%r1, %r2}, {%r3}, {%r3}, {%r0, %r0};"
+
+static void lanes_that_come_early_wait_for_the_others(void **state)
+{
+    (void)state;
+    /* Lane 5 polls for so long that the others are let go. Every byte of A and B is 1. */
+#define LATE_LANE                                                                        \
+    "setp.ne.u32 %p0, %r0, 5; mov.u32 %r8, 0; @%p0 bra on;"                              \
+    "poll: ld.volatile.u32 %r9, [%rd0]; add.u32 %r8, %r8, 1; setp.lt.u32 %p1, %r8, 100;" \
+    "@%p1 bra poll; on: "
+    assert_threads(RUN(.body = LATE_LANE "mov.u32 %r3, 0x01010101;" PRODUCT("row.col")), 32,
+                   16 + t);
+    assert_threads(RUN(.body = TILE LATE_LANE "ldmatrix" ROWS ".x1.shared.b16 {%r1}, [%r2];"), 32,
+                   pair((31 - t / 4) * 8 + t % 4 * 2, 1));
+}
+
 static void misuse_is_reported(void **state)
 {
     (void)state;
-#define PRODUCT(layouts) \
-    "mma.sync.aligned.m8n8k16." layouts ".s32.s8.s8.s32 {%r1, %r2}, {%r0}, {%r0}, {%r0, %r0};"
     assert_fails(TRY(.body = PRODUCT("row.col"), .threads = 31), HD_ERROR_ILLEGAL_INSTRUCTION,
                  "mma needs all 32 lanes of a warp, but only lanes 0x7fffffff");
+    assert_fails(TRY(.body = "setp.lt.u32 %p0, %r0, 8; @%p0 " PRODUCT("row.col")),
+                 HD_ERROR_ILLEGAL_INSTRUCTION, "only lanes 0x000000ff");
+    assert_fails(TRY(.body = "setp.lt.u32 %p0, %r0, 8; @%p0 " PRODUCT("row.col") "@!%p0 " PRODUCT(
+                         "row.col")),
+                 HD_ERROR_DEADLOCK, "must reach this instruction");
     assert_fails(TRY(.body = PRODUCT("col.row")), HD_ERROR_UNSUPPORTED, "m8n8k16.col.row");
     assert_fails(TRY(.body = TILE "ldmatrix" ROWS ".x1.shared.b16 {%r1}, [%r2+16];"),
                  HD_ERROR_ILLEGAL_ADDRESS, "thread (0, 0, 0): illegal address");
@@ -351,6 +371,7 @@ int main(void)
         cmocka_unit_test(extremes_follow_ieee),
         cmocka_unit_test(ldmatrix_gives_each_lane_two_elements_of_a_row),
         cmocka_unit_test(stmatrix_and_movmatrix_transpose),
+        cmocka_unit_test(lanes_that_come_early_wait_for_the_others),
         cmocka_unit_test(misuse_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -47,6 +47,8 @@ endforeach()
 foreach(name attributes errors instructions_core)
     cuda_program(${name} ${tests}/silicon/${name}.cu FLAGS ${plain})
 endforeach()
+cuda_program(instructions_extended ${tests}/silicon/instructions_extended.cu
+    FLAGS -arch=compute_90 -cudart shared)
 
 cuda_program(api ${own}/api.cu ${own}/other_module.cu FLAGS ${plain})
 cuda_program(api_static ${own}/api.cu ${own}/other_module.cu

@@ -60,6 +60,14 @@ class SiliconTest(CudaTest):
         self.assertEqual([line for line in outcome.out.splitlines() if "FAIL" in line], [])
         self.assert_passes(outcome)
 
+    def test_matrix_instructions(self) -> None:
+        recording = str(DATA / "instructions_extended.txt")
+        outcome = run(
+            "instructions_extended", recording, "mma", "*matrix", options=["--functional"]
+        )
+        self.assertEqual([line for line in outcome.out.splitlines() if "FAIL" in line], [])
+        self.assert_passes(outcome)
+
 
 if __name__ == "__main__":
     main()
