@@ -202,7 +202,7 @@ static const rule rules[] = {
     CONVERT("l1.mshrs", L1, CACHE_MSHRS, if_given),
     CONVERT("l1.miss_queue", L1, CACHE_MISS_QUEUE, if_given),
     CONVERT("l1.latency", L1_LATENCY, 0, l1_latency),
-    CONVERT("l1.response_queue", L1_LATENCY, 0, l1_queue),
+    CONVERT("l1.request_queue", L1_LATENCY, 0, l1_queue),
     COPY("l1.invalidate_between_kernels", FLUSH_L1, 0),
     CONVERT("constant.size", CONSTANT, CACHE_SETS, constant_size),
     CONVERT("constant.ways", CONSTANT, CACHE_WAYS, ways),
@@ -222,7 +222,7 @@ static const rule rules[] = {
     COMBINE("crossbar.latency", ROP_LATENCY, 0, crossbar_latency, OPTION_CLOCKS),
     COMBINE("crossbar.input_queue", ROP_LATENCY, 0, crossbar_queue, OPTION_CLOCKS),
     COMBINE("l2.latency", ROP_LATENCY, 0, l2_latency, OPTION_CLOCKS),
-    COMBINE("l2.response_queue", ROP_LATENCY, 0, l2_queue, OPTION_CLOCKS),
+    COMBINE("l2.request_queue", ROP_LATENCY, 0, l2_queue, OPTION_CLOCKS),
 
     COPY("dram.row_size", ADDRESS_MAP, MAP_ROW),
     COMBINE("dram.bus_width", BUS_WIDTH, 0, bus_width, OPTION_CHIPS),
