@@ -13,6 +13,7 @@ class LayersTest(unittest.TestCase):
             ("waveforms/hdf5/a.c", '"../stats.h"'),
             ("base/a.c", "<heddle/error.h>"),
             ("isa/a.c", "<sys/mman.h>"),
+            ("isa/warp.h", "<heddle/heddle.h>"),
             ("ports/systemc/a.cpp", "<systemc>"),
             ("tests/isa/a.c", '"platforms/gpu/gpu.h"'),
         ]:
@@ -23,6 +24,7 @@ class LayersTest(unittest.TestCase):
         for file, header in [
             ("isa/a.c", '"ports/port.h"'),
             ("isa/a.c", '"../ports/port.h"'),
+            ("isa/a.c", "<heddle/heddle.h>"),
             ("ports/a.c", "<isa/warp.h>"),
             ("waveforms/a.c", '"components/messages.h"'),
             ("components/a.c", "<heddle/heddle.h>"),
