@@ -138,7 +138,7 @@ void hd_bench_run_to(hd_bench *bench, hd_cycle cycle)
             if (cycle > bench->now)
                 hd_wake(&bench->stubs[port][i]->component, bench->stubs[port][i]->until = cycle);
     hd_time end = hd_clock_edge(bench->subject->clock, cycle);
-    while (*bench->stubs[0][0]->component.alarm <= end)
+    while (hd_engine_next(bench->engine) < end || bench->stubs[0][0]->component.wake <= cycle)
         hd_engine_step(bench->engine, hd_engine_next(bench->engine));
     bench->now = cycle;
 }

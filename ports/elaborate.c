@@ -207,14 +207,32 @@ static void size_output(hd_engine *engine, hd_out *out)
     out->receiver_count = 0;
 }
 
+static void form_domains(hd_engine *engine, hd_partition *partition)
+{
+    partition->domains = hd_engine_alloc(engine, engine->clocks.count, sizeof *partition->domains);
+    hd_component **next = hd_engine_alloc(engine, partition->count, sizeof(hd_component *));
+    for (size_t c = 0; c < engine->clocks.count && !failed(engine); c++) {
+        hd_domain *domain = &partition->domains[partition->domain_count];
+        *domain = (hd_domain){.clock = engine->clocks.items[c], .components = next};
+        for (size_t i = 0; i < partition->count; i++) {
+            if (partition->components[i]->clock != domain->clock)
+                continue;
+            partition->components[i]->domain = domain;
+            *next++ = partition->components[i];
+            domain->count++;
+        }
+        partition->domain_count += domain->count > 0;
+    }
+}
+
 static void size_partition(hd_engine *engine, hd_partition *partition)
 {
-    partition->alarms = hd_engine_alloc(engine, partition->count, sizeof *partition->alarms);
+    form_domains(engine, partition);
     hd_in **inputs = partition->inputs =
         hd_engine_alloc(engine, partition->input_count, sizeof(hd_in *));
     for (size_t i = 0; i < partition->count && !failed(engine); i++) {
         hd_component *component = partition->components[i];
-        component->alarm = &partition->alarms[i];
+
         component->partition_alarm = &engine->alarms[component->partition];
         const hd_port_table *ports = &component->type->ports;
         for (const hd_port_row *row = ports->rows; row != ports->rows + ports->count; row++) {

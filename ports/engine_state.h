@@ -11,9 +11,9 @@ typedef struct {
 
 typedef struct {
     hd_component **components;
-    hd_time *alarms; /* theirs */
-    hd_in **inputs;  /* theirs */
-    uint32_t count, input_count;
+    hd_domain *domains;
+    hd_in **inputs; /* of its components */
+    uint32_t count, domain_count, input_count;
 } hd_partition;
 
 struct hd_engine {

@@ -32,14 +32,8 @@ static inline void sink(hd_in *in, uint32_t at, hd_entry entry)
 
 void hd_in_insert(hd_in *in, hd_entry entry)
 {
-    if (in->head == in->tail) {
-        in->head = 0;
-        in->tail = 1;
-        in->entries[0] = entry;
-    } else {
-        close_gap(in);
-        sink(in, in->tail++, entry);
-    }
+    close_gap(in);
+    sink(in, in->tail++, entry);
     if (hd_due(entry) < in->due) {
         in->due = hd_due(entry);
         hd_wake(in->owner, in->due);

@@ -100,12 +100,21 @@ typedef struct {
     hd_mailed_credit *credits, *credits_end;
 } hd_mailbox;
 
+/* The components of one partition that have one clock. */
+typedef struct {
+    hd_cycle wake; /* the soonest of theirs */
+    const hd_clock *clock;
+    hd_component **components;
+    size_t count;
+    hd_cycle next_edge; /* when they are ticked on every one */
+} hd_domain;
+
 /* The scheduler's part of a component's state. */
 struct hd_component {
     hd_cycle now, wake;
     hd_cycle (*tick)(void *self, hd_cycle now);
     const hd_clock *clock;
-    hd_time *alarm; /* `wake`, in picoseconds */
+    hd_domain *domain;
     hd_mailbox *mailbox;
     uint8_t account, input_count;
     uint16_t inputs[HD_MAX_INPUTS]; /* their offsets */
@@ -121,17 +130,15 @@ struct hd_component {
 /* Has the component ticked at `cycle` at the latest. */
 static inline void hd_wake(hd_component *component, hd_cycle cycle)
 {
-    if (cycle < component->wake) {
-        component->wake = cycle;
-        *component->alarm = hd_min(*component->alarm, hd_clock_edge(component->clock, cycle));
-    }
+    component->wake = hd_min(component->wake, cycle);
+    component->domain->wake = hd_min(component->domain->wake, cycle);
 }
 
 /* ---- Inside the ports */
 
 /* Entries that an input needs if it is to hold `most` messages. */
 size_t hd_in_room(size_t most);
-/* Puts a message from the same partition in its place. */
+/* Puts a message from the same partition in its place among others. */
 void hd_in_insert(hd_in *in, hd_entry entry);
 /* Puts those that other partitions have appended in theirs. */
 void hd_in_sort(hd_in *in);
@@ -158,10 +165,17 @@ static inline void hd_post(hd_out *out, size_t destination, hd_cycle delay, void
         hd_clock_cross(self->clock, self->now + delay + out->far.latency, out->far.clock);
     hd_entry entry = {due << HD_SENDER_BITS | to.sender, message};
     out->credits--;
-    if (out->far.remote)
+    if (out->far.remote) {
         *self->mailbox->messages_end++ = (hd_mailed_message){to.in, entry};
-    else
+    } else if (to.in->due != HD_NEVER) {
         hd_in_insert(to.in, entry);
+    } else {
+        to.in->head = 0;
+        to.in->tail = 1;
+        to.in->entries[0] = entry;
+        to.in->due = due;
+        hd_wake(to.in->owner, due);
+    }
 }
 
 static inline void *hd_pop(hd_in *in)

@@ -9,23 +9,46 @@ static inline void tick(hd_component *component, hd_cycle now)
     component->wake = HD_NEVER;
     hd_cycle wake = component->tick(component, now);
     assert(wake > now);
-    wake = hd_min(wake, component->wake);
-    for (unsigned i = 0; i < component->input_count; i++) {
-        hd_cycle due = ((const hd_in *)((char *)component + component->inputs[i]))->due;
-        wake = hd_min(wake, due > now ? due : HD_NEVER);
-    }
-    component->wake = wake;
+    /* A message that is still on its way wakes the component; one that has arrived does not. */
+    hd_cycle delay = hd_min(wake, component->wake) - (now + 1);
+    for (unsigned i = 0; delay && i < component->input_count; i++)
+        delay = hd_min(delay, ((const hd_in *)((char *)component + component->inputs[i]))->due -
+                                  (now + 1));
+    component->wake = now + 1 + delay;
 }
 
-static inline size_t soonest(const hd_time *alarms, size_t count, hd_time *time)
+/* Ticks the components that asked for the domain's next cycle. Returns how many. */
+static inline uint64_t tick_awake(hd_domain *domain)
 {
-    size_t first = 0;
-    hd_time least = HD_NEVER;
-    for (size_t i = 0; i < count; i++) {
-        first = alarms[i] < least ? i : first;
-        least = hd_min(least, alarms[i]);
+    hd_cycle now = domain->wake, next = HD_NEVER;
+    uint64_t ticks = 0;
+    domain->wake = HD_NEVER;
+    for (hd_component **at = domain->components, **end = at + domain->count; at != end; at++) {
+        if ((*at)->wake == now) {
+            tick(*at, now);
+            ticks++;
+        }
+        next = hd_min(next, (*at)->wake);
     }
-    *time = least;
+    domain->wake = hd_min(domain->wake, next);
+    return ticks;
+}
+
+static inline hd_time time_of(const hd_clock *clock, hd_cycle cycle)
+{
+    return cycle == HD_NEVER ? HD_NEVER : hd_clock_edge(clock, cycle);
+}
+
+static inline hd_domain *soonest(const hd_partition *partition, hd_time *time)
+{
+    hd_domain *first = NULL;
+    *time = HD_NEVER;
+    for (hd_domain *domain = partition->domains;
+         domain != partition->domains + partition->domain_count; domain++) {
+        hd_time edge = time_of(domain->clock, domain->wake);
+        first = edge < *time ? domain : first;
+        *time = hd_min(*time, edge);
+    }
     return first;
 }
 
@@ -34,16 +57,16 @@ static inline size_t soonest(const hd_time *alarms, size_t count, hd_time *time)
 /* Ticks the components that asked for it, in order of time, until just before `end`. */
 static uint64_t run_awake(const hd_partition *partition, hd_time end, hd_time *alarm)
 {
-    hd_time *alarms = partition->alarms;
-    for (uint64_t ticks = 0;; ticks++) {
-        size_t next = soonest(alarms, partition->count, alarm);
-        if (*alarm >= end)
+    uint64_t ticks = 0;
+    if (partition->domain_count == 1)
+        for (hd_cycle last = hd_clock_cycle(partition->domains->clock, end);
+             partition->domains->wake < last;)
+            ticks += tick_awake(partition->domains);
+    for (;;) {
+        hd_domain *domain = soonest(partition, alarm);
+        if (!domain || *alarm >= end)
             return ticks;
-        hd_component *component = partition->components[next];
-        tick(component, component->wake);
-        alarms[next] = component->wake == HD_NEVER
-                           ? HD_NEVER
-                           : hd_clock_edge(component->clock, component->wake);
+        ticks += tick_awake(domain);
     }
 }
 
@@ -51,15 +74,17 @@ static uint64_t run_awake(const hd_partition *partition, hd_time end, hd_time *a
 static uint64_t run_all(const hd_partition *partition, hd_time now, hd_time *alarm)
 {
     uint64_t ticks = 0;
-    for (size_t i = 0; i < partition->count; i++) {
-        if (partition->alarms[i] != now)
-            continue;
-        hd_component *component = partition->components[i];
-        tick(component, hd_clock_cycle(component->clock, now));
-        ticks++;
-        partition->alarms[i] = hd_clock_edge(component->clock, component->now + 1);
+    *alarm = HD_NEVER;
+    for (hd_domain *domain = partition->domains;
+         domain != partition->domains + partition->domain_count; domain++) {
+        if (hd_clock_edge(domain->clock, domain->next_edge) == now) {
+            for (size_t i = 0; i < domain->count; i++)
+                tick(domain->components[i], domain->next_edge);
+            ticks += domain->count;
+            domain->next_edge++;
+        }
+        *alarm = hd_min(*alarm, hd_clock_edge(domain->clock, domain->next_edge));
     }
-    soonest(partition->alarms, partition->count, alarm);
     return ticks;
 }
 
@@ -78,7 +103,7 @@ static void sort_inputs(const hd_partition *partition)
 static void warm_state(const hd_partition *partition)
 {
     enum { HOT_BYTES = 512 }; /* a component's ports come first; it warms any more itself */
-    hd_prefetch(partition->alarms, partition->count * sizeof *partition->alarms);
+    hd_prefetch(partition->domains, partition->domain_count * sizeof *partition->domains);
     hd_prefetch(partition->inputs, partition->input_count * sizeof(hd_in *));
     for (size_t i = 0; i < partition->count; i++)
         hd_prefetch(partition->components[i], HOT_BYTES);
@@ -99,7 +124,7 @@ static void warm_queues(const hd_partition *partition)
     }
 }
 
-static void warm_messages(const hd_partition *partition, hd_time end)
+static void warm_messages(const hd_partition *partition)
 {
     for (size_t i = 0; i < partition->input_count; i++) {
         const hd_in *in = partition->inputs[i];
@@ -107,7 +132,7 @@ static void warm_messages(const hd_partition *partition, hd_time end)
             __builtin_prefetch(hd_in_at(in, at));
     }
     for (size_t i = 0; i < partition->count; i++)
-        if (partition->alarms[i] < end && partition->components[i]->type->warm)
+        if (partition->components[i]->wake != HD_NEVER && partition->components[i]->type->warm)
             partition->components[i]->type->warm(partition->components[i]);
 }
 
@@ -125,7 +150,7 @@ static void run_window(hd_engine *engine, size_t count, hd_time end)
         if (i - 2 < count)
             sort_inputs(&partitions[active[i - 2]]);
         if (warms && i - 2 < count)
-            warm_messages(&partitions[active[i - 2]], end);
+            warm_messages(&partitions[active[i - 2]]);
         if (i - 3 < count)
             engine->ticks +=
                 run_awake(&partitions[active[i - 3]], end, &engine->alarms[active[i - 3]]);
@@ -142,7 +167,8 @@ static void run_alone(hd_engine *engine, size_t index, hd_time now)
 
 static void raise_alarm(const hd_component *component)
 {
-    *component->partition_alarm = hd_min(*component->partition_alarm, *component->alarm);
+    *component->partition_alarm =
+        hd_min(*component->partition_alarm, hd_clock_edge(component->clock, component->wake));
 }
 
 static void deliver(hd_mailbox *mailbox)
@@ -173,9 +199,9 @@ void hd_engine_deliver_outside(hd_engine *engine)
 /* The host may wake an outside component between steps, so their alarms are read afresh. */
 static hd_time next_outside(const hd_engine *engine)
 {
-    const hd_partition *outside = &engine->partitions.items[0];
-    hd_time time = 0;
-    soonest(outside->alarms, outside->count, &time);
+    hd_time time = engine->alarms[0];
+    if (!engine->lockstep)
+        soonest(&engine->partitions.items[0], &time);
     return time;
 }
 

@@ -120,8 +120,10 @@ static inline void plan(sm_state *s, uint64_t slot, hd_cycle earliest)
         s->awaits_load |= hd_bit(slot);
         return;
     }
-    at = hd_max(at, earliest);
-    s->wants[s->timing[op->cost].unit] |= hd_bit(slot);
+    unsigned unit = s->timing[op->cost].unit;
+    at = hd_max(hd_max(at, earliest), s->subcores[warp->subcore].unit_at[unit]);
+    s->next_unit[slot] = (uint8_t)unit;
+    s->wants[unit] |= hd_bit(slot);
     if (at > s->component.now)
         park(s, hd_bit(slot), at);
     else
@@ -201,7 +203,8 @@ static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
         s->warps[slot] = (sm_warp){.warp = warps[index],
                                    .scoreboard = (hd_cycle *)scoreboards + index * entries,
                                    .block = block,
-                                   .account = block->account};
+                                   .account = block->account,
+                                   .subcore = (uint8_t)(slot % s->param.subcores)};
         index++;
         make_youngest(s, slot);
         plan(s, slot, now + 1);
@@ -340,7 +343,7 @@ static inline void schedule(sm_state *s, sm_subcore *subcore, hd_cycle now)
 {
     for (uint64_t ready; (ready = s->ready & subcore->scheduler.warps);) {
         unsigned slot = pick(s, subcore, ready);
-        unsigned unit = s->timing[s->warps[slot].warp->op->cost].unit;
+        unsigned unit = s->next_unit[slot];
         hd_cycle free_at = unit_free_at(s, subcore, unit);
         if (free_at <= now) {
             issue(s, subcore, slot, now);
@@ -407,14 +410,18 @@ static hd_cycle sm_tick(void *self, hd_cycle now)
 static void sm_warm(const void *self)
 {
     const sm_state *s = self;
-    hd_prefetch(&s->l1_response, offsetof(sm_state, warps) - offsetof(sm_state, l1_response));
-    uint64_t running = s->residents.used_slots & ~s->awaits_load;
-    HD_EACH_BIT(slot, s->residents.used_slots)
+    uint64_t planned = 0;
+    for (size_t unit = 0; unit < UNITS; unit++)
+        planned |= s->wants[unit];
+    hd_prefetch(&s->l1_response, offsetof(sm_state, subcores) - offsetof(sm_state, l1_response));
+    hd_prefetch(s->subcores, s->param.subcores * sizeof *s->subcores);
+    HD_EACH_BIT(slot, planned) {
         __builtin_prefetch(&s->warps[slot]);
-    hd_prefetch(s->older, sizeof s->older);
-    HD_EACH_BIT(slot, running) {
+        __builtin_prefetch(&s->older[slot]);
+    }
+    HD_EACH_BIT(slot, planned) {
         __builtin_prefetch(s->warps[slot].warp);
-        hd_prefetch(s->warps[slot].scoreboard, 4 * HD_HOST_LINE);
+        hd_prefetch(s->warps[slot].scoreboard, 2 * HD_HOST_LINE);
     }
 }
 

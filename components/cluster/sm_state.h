@@ -101,7 +101,7 @@ typedef struct {
     hd_cycle not_before;
     uint16_t loads; /* in flight */
     hd_account account;
-    uint8_t jumps;
+    uint8_t jumps, subcore;
     /* While at a fence: */
     bool acquires;
     uint16_t earlier_stores;
@@ -164,6 +164,7 @@ typedef struct {
     uint64_t far, awaits_load, awaits_queue, awaits_fence;
     uint32_t first_subcore;
     sm_timing timing[HD_COSTS];
+    uint8_t next_unit[HD_MAX_WARPS];
     hd_step step;
     hd_in dispatch, l1_response, constant_response;
     hd_out report, notice, l1_request, constant_request;
