@@ -15,8 +15,11 @@ enum { A_LAYOUT, B_LAYOUT, A_TYPE, B_TYPE, MODIFIER, HALVES, CHUNKS };
 enum { BIT_OPERATION = A_TYPE, C_TYPE = A_TYPE }; /* in the rows that have no types to choose */
 enum { ROW_MAJOR, COLUMN_MAJOR };
 
-#define EACH_ROW(m) for (unsigned m = 0; (m) < ROWS; (m)++)
+/* Unrolled early, a loop over rows would no longer become vector code. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is being declared */
+#define EACH_ROW(m) _Pragma("GCC unroll 1") for (unsigned m = 0; (m) < ROWS; (m)++)
 #define EACH_COLUMN(n) for (unsigned n = 0; (n) < COLUMNS; (n)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Columns are contiguous, so that loops over rows become vector code. */
 typedef struct {
@@ -377,23 +380,23 @@ HD_ALIGNED_HANDLER(quads, "mma")
 #define MMA "mma.sync.aligned.row|col.row|col."
 
 /* `a`, `b` and `c` count registers, and those of A and B are of the type `word`. */
-#define FORM(rest, handler, word, a, b, type, c)                                          \
-    HD_FORM(MMA rest, V##c("=" type) V##a(#word) V##b(#word) V##c(type), handler, TENSOR, \
+#define FORM(rest, handler, word, a, b, type, c)                                            \
+    HD_FORM(MMA rest, V##c("=" #type) V##a(#word) V##b(#word) V##c(#type), handler, TENSOR, \
             (a)*STEPS_##word, 1, .refine = handler##_shape)
-#define F32_FORM(rest, handler, a, b) FORM(rest, handler, b32, a, b, "f32", 4)
-#define F64_FORM(shape, a, b, c) FORM(shape ".f64.f64.f64.f64.rn?", doubles, f64, a, b, "f64", c)
-#define INTEGER_FORMS(types, handler, small, medium, large)           \
-    FORM(small ".s32.s32." types, handler, b32, 1, 1, "s32", 2),      \
-        FORM(medium ".s32.s32." types, handler, b32, 2, 1, "s32", 4), \
-        FORM(large ".s32.s32." types, handler, b32, 4, 2, "s32", 4)
-#define QUAD_FORM(types, d, c)                                                 \
-    HD_FORM(MMA "m8n8k4." types, d V2("b32") V2("b32") c, quads, TENSOR, 4, 1, \
-            .refine = quads_refine)
+#define F32_FORM(rest, handler, a, b) FORM(rest, handler, b32, a, b, f32, 4)
+#define F64_FORM(shape, a, b, c) FORM(shape ".f64.f64.f64.f64.rn?", doubles, f64, a, b, f64, c)
+#define INTEGER_FORMS(types, handler, small, medium, large)         \
+    FORM(small ".s32.s32." types, handler, b32, 1, 1, s32, 2),      \
+        FORM(medium ".s32.s32." types, handler, b32, 2, 1, s32, 4), \
+        FORM(large ".s32.s32." types, handler, b32, 4, 2, s32, 4)
+#define QUAD_FORM(types, d_type, d, c_type, c)                                               \
+    HD_FORM(MMA "m8n8k4." types, V##d("=" #d_type) V2("b32") V2("b32") V##c(#c_type), quads, \
+            TENSOR, 4, 1, .refine = quads_refine)
 
 HD_FAMILY(matrix, F32_FORM("m16n8k8.f32.f16.f16.f32", floats, 2, 1),
           F32_FORM("m16n8k16.f32.f16.f16.f32", floats, 4, 2),
-          FORM("m16n8k8.f16.f16.f16.f16", floats, b32, 2, 1, "b32", 2),
-          FORM("m16n8k16.f16.f16.f16.f16", floats, b32, 4, 2, "b32", 2),
+          FORM("m16n8k8.f16.f16.f16.f16", floats, b32, 2, 1, b32, 2),
+          FORM("m16n8k16.f16.f16.f16.f16", floats, b32, 4, 2, b32, 2),
           F32_FORM("m16n8k8.f32.bf16.bf16.f32", floats, 2, 1),
           F32_FORM("m16n8k16.f32.bf16.bf16.f32", floats, 4, 2),
           F32_FORM("m16n8k4.f32.tf32.tf32.f32", floats, 2, 1),
@@ -404,6 +407,6 @@ HD_FAMILY(matrix, F32_FORM("m16n8k8.f32.f16.f16.f32", floats, 2, 1),
           INTEGER_FORMS("u8|s8.u8|s8.satfinite?", integers_8, "m8n8k16", "m16n8k16", "m16n8k32"),
           INTEGER_FORMS("u4|s4.u4|s4.satfinite?", integers_4, "m8n8k32", "m16n8k32", "m16n8k64"),
           INTEGER_FORMS("b1.b1.and|xor.popc", single_bits, "m8n8k128", "m16n8k128", "m16n8k256"),
-          QUAD_FORM("f32.f16.f16.f32", V8("=f32"), V8("f32")),
-          QUAD_FORM("f16.f16.f16.f16", V4("=b32"), V4("b32")),
-          QUAD_FORM("f32.f16.f16.f32|f16", V8("=f32"), V4("b32")));
+          QUAD_FORM("f32.f16.f16.f32", f32, 8, f32, 8),
+          QUAD_FORM("f16.f16.f16.f16", b32, 4, b32, 4),
+          QUAD_FORM("f32.f16.f16.f32|f16", f32, 8, b32, 4));
