@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { HD_LINE = 128, HD_SECTOR = 32, HD_SECTORS = 4, HD_ALL_SECTORS = 15 };
+enum { HD_LINE = 128, HD_SECTOR = 32, HD_SECTORS = 4 };
 
 typedef enum {
     HD_PACKET_READ,       /* answered by DATA */

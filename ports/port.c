@@ -4,7 +4,7 @@
 
 /* An input slides along its array, and moves back once the gap behind it is this long and longer
  * than itself. So a deep queue that stays short also stays in the host's cache. */
-enum { LEAST_GAP = 8 };
+enum { LEAST_GAP = 16 };
 
 size_t hd_in_room(size_t most)
 {
@@ -34,6 +34,7 @@ void hd_in_insert(hd_in *in, hd_entry entry)
 {
     close_gap(in);
     sink(in, in->tail++, entry);
+    in->limit = 2 * (in->tail - in->head) + LEAST_GAP;
     if (hd_due(entry) < in->due) {
         in->due = hd_due(entry);
         hd_wake(in->owner, in->due);

@@ -62,6 +62,7 @@ typedef struct {
     hd_out **senders;
     hd_slots *slots;
     uint32_t sorted; /* entries from here on came from other partitions since its last turn */
+    uint32_t limit;  /* of `tail`, until the entries are next moved back to the start */
     uint32_t sender_count, capacity;
     const hd_message_type *type;
 } hd_in;
@@ -168,7 +169,11 @@ static inline void hd_post(hd_out *out, size_t destination, hd_cycle delay, void
     if (out->far.remote) {
         *self->mailbox->messages_end++ = (hd_mailed_message){to.in, entry};
     } else if (to.in->due != HD_NEVER) {
-        hd_in_insert(to.in, entry);
+        hd_in *in = to.in;
+        if (HD_LIKELY(in->tail < in->limit && in->entries[in->tail - 1].order <= entry.order))
+            in->entries[in->tail++] = entry;
+        else
+            hd_in_insert(in, entry);
     } else {
         to.in->head = 0;
         to.in->tail = 1;

@@ -13,7 +13,7 @@
     X(ways, "way", associativity, 1, 256, "Associativity")                              \
     X(latency, "cycle", cycles, 3, 10000, "From a load's issue to its use, on a hit")   \
     X(mshrs, "request", misses, 1, 4096, "Reads that can wait for L2")                  \
-    X(request_queue, "packet", 56, 1, 4096,                                             \
+    X(request_queue, "packet", 80, 1, 4096,                                             \
       "Requests under way from the SM; full rate takes twice the latency")              \
     X(response_queue, "packet", 8, 1, 4096, "Responses under way to the SM")            \
     X(miss_queue, "packet", 16, 1, 4096, "Requests between the cache and the crossbar") \

@@ -101,6 +101,20 @@ void hd_lsu_fence(sm_state *s, uint64_t slot, uint32_t events)
 
 /* ---- Requests */
 
+/* The lanes whose value, of which only the `bits` count, is `wanted`. */
+static inline hd_lanes lanes_with(const uint32_t *values, uint32_t bits, uint32_t wanted)
+{
+#define FOUR_LANES(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n)
+    static const hd_lanes each[HD_LANES] = {FOUR_LANES(0),  FOUR_LANES(4),  FOUR_LANES(8),
+                                            FOUR_LANES(12), FOUR_LANES(16), FOUR_LANES(20),
+                                            FOUR_LANES(24), FOUR_LANES(28)};
+#undef FOUR_LANES
+    hd_lanes lanes = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        lanes |= -(uint32_t)((values[lane] & bits) == wanted) & each[lane];
+    return lanes;
+}
+
 static void begin_flight(sm_state *s, const sm_queued *entry)
 {
     sm_load_store *lsu = &s->lsu;
@@ -134,21 +148,13 @@ static void begin_flight(sm_state *s, const sm_queued *entry)
         out_of_order |= (low[lane] - lane * access->size) ^ low[0];
     for (size_t lane = 0; lane < HD_LANES; lane++)
         flight->offsets[lane] = low[lane] % HD_LINE;
+    hd_lanes odd = lanes_with(low, HD_SECTOR, HD_SECTOR),
+             upper = lanes_with(low, 2 * HD_SECTOR, 2 * HD_SECTOR);
+    memcpy(flight->sector_lanes,
+           (hd_lanes[]){~upper & ~odd, ~upper & odd, upper & ~odd, upper & odd},
+           sizeof flight->sector_lanes);
     flight->in_order =
         !out_of_order && lsu->lines[HD_LANES - 1] - lsu->lines[0] <= HD_MAX_LANE_BYTES;
-}
-
-static hd_lanes lanes_in_line(const uint32_t *lines, uint32_t line)
-{
-#define FOUR_BITS(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n)
-    static const uint32_t bits[HD_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
-                                            FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
-                                            FOUR_BITS(24), FOUR_BITS(28)};
-#undef FOUR_BITS
-    hd_lanes lanes = 0;
-    for (size_t lane = 0; lane < HD_LANES; lane++)
-        lanes |= -(uint32_t)(lines[lane] == line) & bits[lane];
-    return lanes;
 }
 
 /* Lanes that lie in order in a line are one run of bytes. */
@@ -165,8 +171,8 @@ static void pack_lanes(hd_packet *packet, const hd_access *access, const sm_flig
                        unsigned part)
 {
     unsigned sectors = 0, size = part_size(access->size, part);
-    HD_EACH_BIT(lane, packet->header.lanes)
-        sectors |= 1U << flight->offsets[lane] / HD_SECTOR;
+    for (unsigned sector = 0; sector < HD_SECTORS; sector++)
+        sectors |= (unsigned)((packet->header.lanes & flight->sector_lanes[sector]) != 0) << sector;
     packet->header.sectors = (uint8_t)sectors;
     if (access->kind != HD_STORE)
         return;
@@ -214,7 +220,7 @@ static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
         .address = access->address[first] / HD_LINE * HD_LINE +
                    part_start(lsu->part) / WORD * hd_local_stride(setup->sms, setup->warp_slots),
         .tag = (uint32_t)lsu->flight << PART_BITS | lsu->part,
-        .lanes = lanes_in_line(lsu->lines, lsu->lines[first]) & lsu->lanes_left,
+        .lanes = lanes_with(lsu->lines, UINT32_MAX, lsu->lines[first]) & lsu->lanes_left,
         .kind = packet_kinds[access->kind],
         .flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0,
         .account = s->warps[entry->slot].account,
@@ -249,23 +255,29 @@ static void finish_part(sm_state *s, const hd_access *access)
     s->awaits_queue = 0;
 }
 
+static hd_out *port_to(sm_state *s, bool constant_cache)
+{
+    return constant_cache ? &s->constant_request : &s->l1_request;
+}
+
+static bool send_invalidation(sm_state *s)
+{
+    size_t cache = s->lsu.to_invalidate[TO_L1] ? TO_L1 : TO_CONSTANT;
+    hd_out *port = port_to(s, cache == TO_CONSTANT);
+    if (!hd_can_send(port))
+        return false;
+    ((hd_packet *)hd_send(port))->header = (hd_header){.kind = s->lsu.to_invalidate[cache]};
+    s->lsu.to_invalidate[cache] = 0;
+    return true;
+}
+
 bool hd_lsu_send(sm_state *s)
 {
     sm_load_store *lsu = &s->lsu;
-    hd_out *const ports[CACHES] = {[TO_L1] = &s->l1_request, [TO_CONSTANT] = &s->constant_request};
-    for (size_t cache = 0; cache < CACHES; cache++) {
-        if (!lsu->to_invalidate[cache])
-            continue;
-        if (!hd_can_send(ports[cache]))
-            return false;
-        ((hd_packet *)hd_send(ports[cache]))->header =
-            (hd_header){.kind = lsu->to_invalidate[cache]};
-        lsu->to_invalidate[cache] = 0;
-        return true;
-    }
-
+    if (HD_UNLIKELY(lsu->to_invalidate[TO_L1] | lsu->to_invalidate[TO_CONSTANT]))
+        return send_invalidation(s);
     const sm_queued *entry = &lsu->queue[lsu->first];
-    hd_out *port = ports[entry->access.caching == HD_CACHE_CONSTANT ? TO_CONSTANT : TO_L1];
+    hd_out *port = port_to(s, entry->access.caching == HD_CACHE_CONSTANT);
     if (!(lsu->flight || hd_pool_has_room(&lsu->pool)) || !hd_can_send(port))
         return false;
     if (!lsu->flight)
@@ -279,27 +291,43 @@ bool hd_lsu_send(sm_state *s)
 
 /* ---- Responses */
 
+static hd_lanes lanes_in_sectors(const sm_flight *flight, unsigned sectors)
+{
+    hd_lanes lanes = 0;
+    for (unsigned sector = 0; sector < HD_SECTORS; sector++)
+        lanes |= flight->sector_lanes[sector] & -(sectors >> sector & 1);
+    return lanes;
+}
+
+static inline void gather(uint8_t *to, size_t stride, size_t size, hd_lanes lanes,
+                          const uint8_t *offsets, const uint8_t *line)
+{
+    HD_EACH_BIT(lane, lanes)
+        hd_copy_datum(to + lane * stride, line + offsets[lane], size);
+}
+
 /* Returns how many lanes it answered: those of the request that lie in the sectors that came. */
 static unsigned unpack_data(sm_flight *flight, const hd_packet *response)
 {
     const hd_header *header = &response->header;
+    hd_lanes lanes = header->lanes & lanes_in_sectors(flight, header->sectors);
     size_t first = hd_lowest_bit(header->lanes), count = hd_count_bits(header->lanes);
-    if (flight->in_order && header->sectors == HD_ALL_SECTORS) {
+    if (flight->in_order && lanes == header->lanes) {
         memcpy(flight->data + first * flight->size, response->data + flight->offsets[first],
                count * flight->size);
         return (unsigned)count;
     }
     unsigned part = header->tag & (unsigned)hd_low_bits(PART_BITS);
-    unsigned answered = 0, size = part_size(flight->size, part);
-    HD_EACH_BIT(lane, header->lanes) {
-        unsigned offset = flight->offsets[lane];
-        if (!(header->sectors >> offset / HD_SECTOR & 1))
-            continue;
-        hd_copy_datum(flight->data + lane * flight->size + part_start(part),
-                      response->data + offset, size);
-        answered++;
-    }
-    return answered;
+
+    uint8_t *data = flight->data + part_start(part);
+    size_t stride = flight->size, size = part_size(flight->size, part);
+    if (size == WORD)
+        gather(data, stride, WORD, lanes, flight->offsets, response->data);
+    else if (size == 1)
+        gather(data, stride, 1, lanes, flight->offsets, response->data);
+    else
+        gather(data, stride, size, lanes, flight->offsets, response->data);
+    return hd_count_bits(lanes);
 }
 
 static unsigned unpack(sm_flight *flight, const hd_packet *response)

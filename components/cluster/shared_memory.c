@@ -73,11 +73,23 @@ static unsigned busiest_bank(const hd_access *access, hd_lanes lanes, unsigned b
     return most * (unsigned)hd_div_ceil(hd_bit(width_bits) / WORD, banks);
 }
 
+static unsigned most_lanes_in_a_bank(const hd_access *access)
+{
+    uint8_t load[HD_LANES] = {0}, most = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        load[access->shared_offset[lane] / WORD % HD_LANES]++;
+    for (size_t bank = 0; bank < HD_LANES; bank++)
+        most = load[bank] > most ? load[bank] : most;
+    return most;
+}
+
 hd_bank_cost hd_shared_cost(const hd_access *access, unsigned banks)
 {
     const uint32_t *offsets = access->shared_offset;
     unsigned words = (unsigned)hd_max(access->size / WORD, 1);
-    if (access->shared_lanes == HD_ALL_LANES && banks == HD_LANES && access->kind < HD_ATOMIC) {
+    if (access->shared_lanes == HD_ALL_LANES && banks == HD_LANES) {
+        if (words == 1 && access->kind >= HD_ATOMIC)
+            return (hd_bank_cost){most_lanes_in_a_bank(access), 1};
         if (words == 1 && (within_one_row(offsets) || conflict_free(offsets)))
             return (hd_bank_cost){1, 1};
         if (words > 1 && access->kind == HD_LOAD && same_address(offsets))

@@ -35,8 +35,10 @@ static bool sm_init(void *self, const void *setup, hd_arena *arena)
     sm_state *s = self;
     set_timing(s);
     s->far_due = HD_NEVER;
-    for (size_t slot = 0; slot < HD_MAX_WARPS; slot++)
-        s->subcores[slot % s->param.subcores].scheduler.warps |= hd_bit(slot);
+    for (size_t slot = 0; slot < HD_MAX_WARPS; slot++) {
+        s->subcore_of[slot] = (uint8_t)(slot % s->param.subcores);
+        s->subcores[s->subcore_of[slot]].scheduler.warps |= hd_bit(slot);
+    }
     if (!hd_residents_init(&s->residents, setup, arena))
         return false;
     s->step = (hd_step){.clock_hz = s->component.clock->hz, .report = s->residents.notice};
@@ -121,7 +123,7 @@ static inline void plan(sm_state *s, uint64_t slot, hd_cycle earliest)
         return;
     }
     unsigned unit = s->timing[op->cost].unit;
-    at = hd_max(hd_max(at, earliest), s->subcores[warp->subcore].unit_at[unit]);
+    at = hd_max(hd_max(at, earliest), s->subcores[s->subcore_of[slot]].unit_at[unit]);
     s->next_unit[slot] = (uint8_t)unit;
     s->wants[unit] |= hd_bit(slot);
     if (at > s->component.now)
@@ -203,8 +205,7 @@ static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
         s->warps[slot] = (sm_warp){.warp = warps[index],
                                    .scoreboard = (hd_cycle *)scoreboards + index * entries,
                                    .block = block,
-                                   .account = block->account,
-                                   .subcore = (uint8_t)(slot % s->param.subcores)};
+                                   .account = block->account};
         index++;
         make_youngest(s, slot);
         plan(s, slot, now + 1);
@@ -293,8 +294,7 @@ static inline void issue(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cyc
     if (timing.unit >= UNIT_SHARED) {
         subcore->unit_at[UNIT_SHARED] = subcore->unit_at[UNIT_MEMORY] =
             now + count * timing.interval;
-        /* Subcores take turns at being first, so that none starves the others of the unit. */
-        s->first_subcore = (uint32_t)(subcore - s->subcores) + 1;
+        s->last_in_lsu = hd_bit(slot);
         if (op->cost == HD_COST_SHUFFLE)
             result += use_pipe(s, 1, now) - now;
     }
@@ -327,35 +327,47 @@ static inline unsigned pick(const sm_state *s, const sm_subcore *subcore, uint64
     }
 }
 
-/* When a unit can take an instruction; HD_NEVER while the coalescer's queue is full. */
-static inline hd_cycle unit_free_at(const sm_state *s, const sm_subcore *subcore, unsigned unit)
+/* Puts aside, in all subcores at once, the warps for which the load/store unit has no room. */
+static inline void hold_for_lsu(sm_state *s, hd_cycle now)
 {
-    hd_cycle at = subcore->unit_at[unit];
-    if (unit < UNIT_SHARED)
-        return at;
-    if (unit == UNIT_MEMORY && s->lsu.waiting == s->param.memory_queue)
-        return HD_NEVER;
-    return s->pipe_at >= s->param.shared_queue ? hd_max(at, s->pipe_at + 1 - s->param.shared_queue)
-                                               : at;
+    if (HD_UNLIKELY(s->lsu.waiting == s->param.memory_queue)) {
+        s->awaits_queue |= s->ready & s->wants[UNIT_MEMORY];
+        s->ready &= ~s->wants[UNIT_MEMORY];
+    }
+    uint64_t held = s->ready & (s->wants[UNIT_SHARED] | s->wants[UNIT_MEMORY]);
+    if (s->pipe_at >= now + s->param.shared_queue && held) {
+        s->ready &= ~held;
+        park(s, held, s->pipe_at + 1 - s->param.shared_queue);
+    }
 }
 
 static inline void schedule(sm_state *s, sm_subcore *subcore, hd_cycle now)
 {
     for (uint64_t ready; (ready = s->ready & subcore->scheduler.warps);) {
-        unsigned slot = pick(s, subcore, ready);
-        unsigned unit = s->next_unit[slot];
-        hd_cycle free_at = unit_free_at(s, subcore, unit);
-        if (free_at <= now) {
+        unsigned slot = pick(s, subcore, ready), unit = s->next_unit[slot];
+        if (subcore->unit_at[unit] <= now) {
             issue(s, subcore, slot, now);
+            if (unit >= UNIT_SHARED)
+                hold_for_lsu(s, now);
             return;
         }
         /* Whoever else wants that unit must wait as long. */
-        uint64_t blocked = ready & s->wants[unit];
-        s->ready &= ~blocked;
-        if (free_at == HD_NEVER)
-            s->awaits_queue |= blocked;
-        else
-            park(s, blocked, free_at);
+        s->ready &= ~(ready & s->wants[unit]);
+        park(s, ready & s->wants[unit], subcore->unit_at[unit]);
+    }
+}
+
+/* Subcores take turns at being first, so that none starves the others of the load/store unit. */
+static inline void schedule_all(sm_state *s, hd_cycle now)
+{
+    s->step.clock = now;
+    hold_for_lsu(s, now);
+    uint64_t first = s->last_in_lsu;
+    for (uint64_t left = s->ready; left && !s->residents.faulted; left &= s->ready) {
+        sm_subcore *subcore = &s->subcores[s->subcore_of[hd_next_in_turn(left, first)]];
+        left &= ~subcore->scheduler.warps;
+        if (subcore->issue_at <= now)
+            schedule(s, subcore, now);
     }
 }
 
@@ -380,15 +392,8 @@ static hd_cycle sm_tick(void *self, hd_cycle now)
     bool sent = hd_lsu_has_work(&s->lsu) && hd_lsu_send(s);
     uint64_t queued = s->lsu.sequence;
 
-    s->step.clock = now;
-    uint32_t subcores = (uint32_t)s->param.subcores;
-    for (uint32_t i = 0, turn = s->first_subcore; i < subcores && s->ready && !residents->faulted;
-         i++) {
-        turn = turn >= subcores ? 0 : turn;
-        sm_subcore *subcore = &s->subcores[turn++];
-        if (subcore->issue_at <= now)
-            schedule(s, subcore, now);
-    }
+    if (s->ready)
+        schedule_all(s, now);
 
     if (HD_UNLIKELY(residents->ended_blocks))
         hd_report_blocks(residents, &s->report);

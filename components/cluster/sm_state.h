@@ -101,7 +101,7 @@ typedef struct {
     hd_cycle not_before;
     uint16_t loads; /* in flight */
     hd_account account;
-    uint8_t jumps, subcore;
+    uint8_t jumps;
     /* While at a fence: */
     bool acquires;
     uint16_t earlier_stores;
@@ -132,6 +132,7 @@ typedef struct {
     uint16_t missing; /* answers, one for each lane, or for each word of a local lane */
     uint8_t slot, kind, size;
     bool in_order; /* the lanes' data follow each other in memory as they do in `data` */
+    hd_lanes sector_lanes[HD_SECTORS]; /* by where in their line they lie */
     uint8_t offsets[HD_LANES];
     uint8_t data[HD_LANES * HD_MAX_LANE_BYTES];
 } sm_flight;
@@ -162,9 +163,9 @@ typedef struct {
     uint64_t wants[UNITS]; /* by the unit of their next instruction */
     hd_cycle far_due, pipe_at;
     uint64_t far, awaits_load, awaits_queue, awaits_fence;
-    uint32_t first_subcore;
+    uint64_t last_in_lsu; /* the warp that used the load/store unit last */
     sm_timing timing[HD_COSTS];
-    uint8_t next_unit[HD_MAX_WARPS];
+    uint8_t next_unit[HD_MAX_WARPS], subcore_of[HD_MAX_WARPS];
     hd_step step;
     hd_in dispatch, l1_response, constant_response;
     hd_out report, notice, l1_request, constant_request;

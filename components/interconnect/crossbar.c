@@ -8,7 +8,7 @@
     X(latency, "cycle", 64, 1, 10000, "From an input to an output")                           \
     X(cluster_width, "byte/cycle", 64, 1, 1024, "Payload through a cluster's port, each way") \
     X(slice_width, "byte/cycle", 32, 1, 1024, "Payload through an L2 slice's port, each way") \
-    X(input_queue, "packet", 160, 1, 4096,                                                    \
+    X(input_queue, "packet", 192, 1, 4096,                                                    \
       "Packets under way from one input; full rate takes "                                    \
       "twice the latency")                                                                    \
     X(output_queue, "packet", 16, 1, 4096, "Packets between a cluster's output and its caches")

@@ -17,7 +17,7 @@
     X(mshrs, "request", 192, 1, 4096, "Requests that can wait for DRAM in one slice")             \
     X(atomic_interval, "cycle", 2, 1, 1000,                                                       \
       "For each sector of an atomic, or each lane on one word")                                   \
-    X(request_queue, "packet", 96, 1, 4096,                                                       \
+    X(request_queue, "packet", 128, 1, 4096,                                                      \
       "Requests under way from the crossbar; full rate takes twice the latency")                  \
     X(response_queue, "packet", 16, 1, 4096, "Responses waiting for the crossbar")                \
     X(miss_queue, "packet", 32, 1, 4096, "Requests between a slice and its DRAM channel")         \
