@@ -8,10 +8,17 @@
 enum {
     INPUTS = 16384,
     THREADS = 64,
-    BLOCKS = 24,
-    OUTPUTS = BLOCKS * THREADS,
-    WORDS = INPUTS + OUTPUTS + 1
+    MAX_BLOCKS = 24,
+    MAX_WORDS = INPUTS + MAX_BLOCKS * THREADS + 1
 };
+
+typedef struct {
+    uint32_t blocks;
+    uint32_t preloaded; /* words of input that are written directly, and not by the copy engine */
+} extent;
+
+/* Lockstep pays for every cycle, so the machines that crawl get the same program with less data. */
+static const extent whole = {MAX_BLOCKS, 0}, brief = {6, INPUTS - 1024};
 
 static const hd_kernel *load_everything(rig *r)
 {
@@ -29,47 +36,58 @@ static uint32_t value_of(const uint32_t *in, uint32_t g)
     return in[g * 37 % INPUTS] + (t % 2 ? 0 : 5) + in[t] + t % 3 * (t % 3 + 1) / 2;
 }
 
-static void check_results(const uint32_t *in, const uint32_t *got, uint32_t launches)
+static void check_results(const uint32_t *in, const uint32_t *got, uint32_t blocks,
+                          uint32_t launches)
 {
-    uint32_t total = 0;
+    uint32_t outputs = blocks * THREADS, total = 0;
     assert_memory_equal(got, in, INPUTS * sizeof *in);
-    for (uint32_t g = 0; g < OUTPUTS; g++) {
+    for (uint32_t g = 0; g < outputs; g++) {
         assert_int_equal(got[INPUTS + g], (uint32_t)(value_of(in, g ^ 1) + value_of(in, g ^ 32)));
         total += launches * value_of(in, g);
     }
-    assert_int_equal(got[INPUTS + OUTPUTS], total);
+    assert_int_equal(got[INPUTS + outputs], total);
 }
 
 /* Two streams, each with copies around its kernels. Returns whether the run went to its end. */
-static bool run_program(rig *r)
+static bool run_program(rig *r, extent size)
 {
-    static uint32_t in[WORDS], out[2][WORDS];
+    static uint32_t in[MAX_WORDS], out[2][MAX_WORDS];
     uint64_t seed = 4;
-    for (size_t i = 0; i < WORDS; i++)
+    for (size_t i = 0; i < MAX_WORDS; i++)
         in[i] = (uint32_t)random_next(&seed);
+    memset(out, 0, sizeof out);
+    size_t bytes = (INPUTS + size.blocks * THREADS + 1) * sizeof *in;
+    size_t skipped = size.preloaded * sizeof *in, copied = bytes - skipped;
     hd_error *error = &r->error;
     const hd_kernel *kernel = load_everything(r);
-    hd_address staging = rig_allocate(r, sizeof in + 3);
-    assert_ok(hd_stream_copy_in(r->gpu, 0, staging + 3, in, sizeof in, error), *error);
+    hd_address staging = rig_allocate(r, copied + 3) + 3, data[2];
+    for (size_t i = 0; i < 2; i++) {
+        data[i] = rig_allocate(r, bytes);
+        assert_ok(hd_memory_write(r->gpu, data[i], in, skipped, error), *error);
+    }
+    assert_ok(hd_stream_copy_in(r->gpu, 0, staging, in + size.preloaded, copied, error), *error);
     for (size_t i = 0; i < 2; i++) {
         hd_stream stream = rig_stream(r, 0, true);
-        hd_address data = rig_allocate(r, sizeof in);
-        assert_ok(hd_stream_copy(r->gpu, stream, data, staging + 3, sizeof in, error), *error);
-        assert_ok(hd_stream_fill(r->gpu, stream, data + sizeof in - 4, 0, 4, error), *error);
+        hd_address rest = data[i] + skipped;
+        assert_ok(hd_stream_copy(r->gpu, stream, rest, staging, copied, error), *error);
+        assert_ok(hd_stream_fill(r->gpu, stream, data[i] + bytes - 4, 0, 4, error), *error);
         for (size_t launch = 0; launch <= i; launch++)
-            rig_launch(r, stream, kernel, BLOCKS, THREADS, data);
-        assert_ok(hd_stream_copy_out(r->gpu, stream, out[i], data, sizeof in, error), *error);
+            rig_launch(r, stream, kernel, size.blocks, THREADS, data[i]);
+        assert_ok(hd_stream_copy_out(r->gpu, stream, out[i] + size.preloaded, rest, copied, error),
+                  *error);
     }
     bool ended = hd_gpu_poll(r->gpu, error) && hd_gpu_wait(r->gpu, error);
     if (!ended && error->status != HD_ERROR_LIMIT)
         fail_msg("%s", error->message);
-    for (uint32_t i = 0; ended && i < 2; i++)
-        check_results(in, out[i], i + 1);
+    for (uint32_t i = 0; ended && i < 2; i++) {
+        assert_ok(hd_memory_read(r->gpu, out[i], data[i], skipped, error), *error);
+        check_results(in, out[i], size.blocks, i + 1);
+    }
     rig_finish(r);
     return ended;
 }
 
-static void assert_balanced(rig *r)
+static void assert_balanced(rig *r, extent size)
 {
 #define COUNT(name) rig_counter(r, name)
     assert_int_equal(COUNT("l1.hits") + COUNT("l1.misses"), COUNT("l1.accesses"));
@@ -85,7 +103,7 @@ static void assert_balanced(rig *r)
     assert_int_equal(COUNT("crossbar_input.packets"), COUNT("crossbar_output.packets"));
     assert_int_equal(COUNT("l2.fills"), COUNT("dram.reads"));
     assert_true(COUNT("l2.writebacks") >= COUNT("dram.writes")); /* the last may be on their way */
-    assert_int_equal(COUNT("sm.ctas"), 3 * BLOCKS);
+    assert_int_equal(COUNT("sm.ctas"), 3 * size.blocks);
     assert_int_equal(COUNT("distributor.ctas_dispatched"), COUNT("distributor.ctas_completed"));
     assert_int_equal(COUNT("sm.warp_instructions"), 3 * r->kernels[0].warp_instructions);
     assert_int_equal(r->kernels[1].thread_instructions, r->kernels[2].thread_instructions);
@@ -119,12 +137,12 @@ static bool is_queue(const hd_param *param)
            strcmp(param->name, "max_accesses") == 0;
 }
 
-static void assert_lockstep_agrees(const hd_config *config)
+static void assert_lockstep_agrees(const hd_config *config, extent size)
 {
     rig *fast = rig_of_config(config, 0), *plain = rig_of_config(config, HD_GPU_LOCKSTEP);
-    if (run_program(fast))
-        assert_balanced(fast);
-    run_program(plain);
+    if (run_program(fast, size))
+        assert_balanced(fast, size);
+    run_program(plain, size);
     assert_int_equal(hd_gpu_cycles(fast->gpu), hd_gpu_cycles(plain->gpu));
     assert_int_equal(fast->digest, plain->digest);
     assert_true(hd_gpu_ticks(fast->gpu) < hd_gpu_ticks(plain->gpu));
@@ -147,7 +165,7 @@ static void sensible_extremes_run_and_agree_with_lockstep(void **state)
     for (size_t i = 0; i < HD_COUNT(cases); i++) {
         hd_config *config = busy_config();
         rig_configure(config, cases[i]);
-        assert_lockstep_agrees(config);
+        assert_lockstep_agrees(config, whole);
         hd_config_free(config);
     }
 }
@@ -157,14 +175,15 @@ static void every_queue_may_be_one_deep(void **state)
     (void)state;
     for (int no_l2 = 0; no_l2 <= 1; no_l2++) {
         hd_config *config = busy_config();
-        rig_configure(config, no_l2 ? "l2.size=0" : "");
+        rig_configure(config, "sm.max_ctas=2"); /* so that blocks still wait for room */
+        rig_configure(config, no_l2 ? "l2.size=0" : "l2.size=8KiB");
         for (size_t g = 0; g < hd_catalog_count(); g++) {
             hd_param_group group = hd_catalog_group(g);
             for (size_t i = 0; i < group.params->count; i++)
                 if (is_queue(&group.params->rows[i]))
                     set(config, group.name, &group.params->rows[i], 1);
         }
-        assert_lockstep_agrees(config);
+        assert_lockstep_agrees(config, brief);
         hd_config_free(config);
     }
 }
@@ -186,16 +205,16 @@ static void randomise(hd_config *config, uint64_t *seed)
                 set(config, group.name, p, random_between(seed, p->min, is_time ? 70 : 12));
         }
     }
-    uint64_t shape[7];
+    uint64_t shape[8];
     for (size_t i = 0; i < HD_COUNT(shape); i++)
         shape[i] = random_between(seed, 0, 4);
     char settings[300];
     snprintf(settings, sizeof settings,
              "dram.t_refi=1500 gpu.clusters=%" PRIu64 " cluster.sms=%" PRIu64
              " dram.channels=%" PRIu64 " l1.size=%" PRIu64 "KiB l2.size=%" PRIu64
-             "KiB l2.ways=%" PRIu64 " sm.max_warps=%" PRIu64,
-             shape[0] + 1, shape[1] % 3 + 1, shape[2] + 1, 3 * shape[3], 50 * shape[4],
-             3 * shape[5] + 1, 15 * shape[6] + 4);
+             "KiB l2.ways=%" PRIu64 " sm.max_warps=%" PRIu64 " sm.max_ctas=%" PRIu64,
+             shape[0] + 1, shape[1] % 3 + 1, shape[2] + 1, 3 * shape[3], 15 * shape[4],
+             3 * shape[5] + 1, 15 * shape[6] + 4, shape[7] + 1);
     rig_configure(config, settings);
 }
 
@@ -206,7 +225,7 @@ static void random_machines_agree_with_lockstep(void **state)
         uint64_t seed = i;
         hd_config *config = busy_config();
         randomise(config, &seed);
-        assert_lockstep_agrees(config);
+        assert_lockstep_agrees(config, brief);
         hd_config_free(config);
     }
 }
@@ -215,7 +234,7 @@ static void functional_mode_executes_the_same_instructions(void **state)
 {
     (void)state;
     rig *timed = rig_new("tiny", "", 0), *functional = rig_new("tiny", "", HD_GPU_FUNCTIONAL);
-    assert_true(run_program(timed) && run_program(functional));
+    assert_true(run_program(timed, whole) && run_program(functional, whole));
     assert_int_equal(rig_counter(timed, "sm.warp_instructions"),
                      rig_counter(functional, "sm.warp_instructions"));
     assert_int_equal(rig_counter(timed, "sm.thread_instructions"),
@@ -228,7 +247,7 @@ static void no_counter_is_dead(void **state)
 {
     (void)state;
     rig *r = rig_new("tiny", BUSY, 0);
-    run_program(r);
+    run_program(r, whole);
     size_t count = 0;
     const hd_counter_group *groups = hd_gpu_counter_groups(r->gpu, &count);
     for (size_t g = 0; g < count; g++)
@@ -247,7 +266,7 @@ static uint64_t behaviour_with(const char *common, const char *setting)
     rig_configure(config, common);
     rig_configure(config, setting);
     rig *r = rig_of_config(config, 0);
-    run_program(r);
+    run_program(r, whole);
     uint64_t digest = r->digest;
     rig_free(r);
     hd_config_free(config);
