@@ -26,13 +26,6 @@ void hd_unsupported(hd_lowering *l)
                   l->statement->spelling, l->program->base.name);
 }
 
-bool hd_lower_allocated(hd_lowering *l, bool ok)
-{
-    if (!ok && !l->failed)
-        l->failed = !hd_fail_no_memory(l->error);
-    return ok;
-}
-
 void *hd_scratch(hd_lowering *l, size_t count, size_t size)
 {
     void *memory = hd_arena_alloc(&l->scratch, count, size);

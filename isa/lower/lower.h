@@ -129,7 +129,13 @@ void hd_lower_fail(hd_lowering *l, hd_status status, hd_place place, const char 
 /* Fails, saying that the current statement is not implemented. */
 void hd_unsupported(hd_lowering *l);
 /* Passes `ok` on; false stands for an allocation that failed. */
-bool hd_lower_allocated(hd_lowering *l, bool ok);
+static inline bool hd_lower_allocated(hd_lowering *l, bool ok)
+{
+    if (!ok && !l->failed)
+        l->failed = !hd_fail_no_memory(l->error);
+    return ok;
+}
+
 /* Zeros that last until lowering ends, or NULL. */
 void *hd_scratch(hd_lowering *l, size_t count, size_t size);
 

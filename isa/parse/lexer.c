@@ -36,13 +36,12 @@ void hd_parser_expected(hd_parser *p, const char *what)
                        HD_TOKEN_TEXT(p->token));
 }
 
-bool hd_parser_allocated(hd_parser *p, bool ok)
+void hd_parser_no_memory(hd_parser *p)
 {
-    if (!ok && !p->failed) {
-        (void)hd_fail_no_memory(p->error);
-        stop(p);
-    }
-    return ok;
+    if (p->failed)
+        return;
+    (void)hd_fail_no_memory(p->error);
+    stop(p);
 }
 
 void *hd_parser_keep(hd_parser *p, const void *items, size_t count, size_t size)

@@ -53,8 +53,16 @@ typedef struct {
 /* lexer.c */
 void hd_parser_fail(hd_parser *p, hd_place place, const char *format, ...) HD_PRINTF(3, 4);
 void hd_parser_expected(hd_parser *p, const char *what);
+void hd_parser_no_memory(hd_parser *p);
+
 /* Passes `ok` on; false stands for an allocation that failed. */
-bool hd_parser_allocated(hd_parser *p, bool ok);
+static inline bool hd_parser_allocated(hd_parser *p, bool ok)
+{
+    if (!ok)
+        hd_parser_no_memory(p);
+    return ok;
+}
+
 /* A copy in the module's arena, or zeros if `items` is NULL. */
 void *hd_parser_keep(hd_parser *p, const void *items, size_t count, size_t size);
 /* Guards recursion. If true, decrement `nesting` afterwards. */

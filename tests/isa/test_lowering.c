@@ -248,6 +248,7 @@ static void no_row_is_hidden_by_another(void **state)
     for (const hd_family *const *family = hd_level_families(HD_PORTABLE); *family; family++) {
         for (const hd_form *form = (*family)->forms; form < (*family)->forms + (*family)->count;
              form++) {
+            assert_in_range(form->chain, 1, form->count);
             const hd_form *found = NULL;
             for (unsigned attempt = 0; attempt < 500 && found != form; attempt++) {
                 char spelling[300];
@@ -257,7 +258,6 @@ static void no_row_is_hidden_by_another(void **state)
             }
             if (found != form)
                 fail_msg("\"%s\" is hidden by \"%s\"", form->pattern, found->pattern);
-            assert_in_range(form->chain, 1, form->count);
         }
     }
 }

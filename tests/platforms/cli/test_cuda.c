@@ -23,7 +23,8 @@ static void the_example_compiles_and_passes(void **state)
 static void ptx_in_a_comment_survives_nvcc(void **state)
 {
     (void)state;
-    const outcome *result = heddle_run(HD_SOURCE_DIR "/examples/instructions/sst.cu");
+    const char *source = HD_SOURCE_DIR "/examples/instructions/sst.cu";
+    const outcome *result = heddle_run(source);
     assert_ends(result, 0, "compress");
     assert_contains(result->out, "PASS");
 }
