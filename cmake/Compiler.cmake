@@ -23,6 +23,8 @@ if(HEDDLE_WERROR)
 endif()
 if(HEDDLE_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+    # Assertions on and line numbers in reports; -O3 would only take longer to compile.
+    add_compile_options(-UNDEBUG "$<$<CONFIG:Release>:-O1;-g1>")
     add_link_options(-fsanitize=address,undefined)
 endif()
 # libsystemc wants an sc_main and is slow to start, so only the programs that use it may link it.
