@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     hd_job_event event;
     hd_account account;
-    hd_cycle queued, started, ended;
+    hd_cycle queued, ready, started, ended; /* `ready`: when its launch latency is over */
     uint64_t blocks_completed;
 } hd_job_report;
 HD_MESSAGE(hd_job_report);

@@ -1,5 +1,7 @@
-add_library(heddle_waveforms STATIC stats.c writer_process.c)
-target_link_libraries(heddle_waveforms PUBLIC heddle_base PRIVATE ${CMAKE_DL_LIBS})
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+
+add_library(heddle_waveforms STATIC stats.c timeline.c writer_process.c)
+target_link_libraries(heddle_waveforms PUBLIC heddle_base PRIVATE PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 
 add_subdirectory(hdf5)
 add_dependencies(heddle_waveforms heddle-hdf5)

@@ -72,6 +72,7 @@ hd_block *hd_start_block(hd_residents *residents, const hd_dispatch *dispatch, h
     block->running = block->slots;
     residents->used_slots |= block->slots;
     residents->used_blocks |= hd_bit(index);
+    hd_journal_begin(residents->setup.journal, index, launch, dispatch->index);
     source->start_block(block->storage, launch, &block->placement, warps);
     return block;
 }
@@ -84,6 +85,7 @@ void hd_report_blocks(hd_residents *residents, hd_out *to_distributor)
         *(hd_sm_report *)hd_send(to_distributor) =
             (hd_sm_report){.sm = residents->setup.index, .finished = block->account};
         block->source->end_block(block->storage);
+        hd_journal_end(residents->setup.journal, index);
         block->launch = NULL;
         residents->used_slots &= ~block->slots;
         residents->used_blocks &= ~hd_bit(index);

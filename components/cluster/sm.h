@@ -1,11 +1,13 @@
 #pragma once
 
 #include "components/control.h"
+#include "components/journal.h"
 
 typedef struct {
     uint32_t index, sms;
     uint32_t warp_slots;
     bool reports_instructions; /* to the distributor, for limits.max_instructions */
+    hd_journal *journal;       /* of its blocks; may be NULL */
 } hd_sm_setup;
 
 extern const hd_class hd_sm;

@@ -125,6 +125,7 @@ static void take_job(distributor_state *s, const hd_job *job, hd_cycle now)
         .ready_at = now + s->param.kernel_launch_latency + hd_min(for_blocks, hd_bit(40)),
         .report = {.account = job->account, .queued = now, .started = HD_NEVER, .ended = HD_NEVER},
     };
+    kernel->report.ready = kernel->ready_at;
     s->view.kernels[s->view.kernel_count++] = kernel;
     hd_charge(&s->component, job->account);
     s->count.kernels++;

@@ -68,6 +68,7 @@ static bool copy_init(void *self, const void *setup, hd_arena *arena)
 static void begin_job(copy_state *s, const hd_copy *job, hd_cycle now)
 {
     bool crosses = job->kind == HD_COPY_IN || job->kind == HD_COPY_OUT;
+    hd_journal_begin(s->setup.journal, 0, job->ticket, 0);
     s->working = true;
     s->begun = 0;
     s->total = job->kind == HD_COPY_FLUSH ? s->setup.map.slices : job->size;
@@ -176,6 +177,7 @@ static hd_cycle copy_tick(void *self, hd_cycle now)
         return HD_NEVER;
     *(hd_copy *)hd_send(&s->done) = *job;
     hd_take(&s->job);
+    hd_journal_end(s->setup.journal, 0);
     s->working = false;
     return hd_again(&s->job, now + 1);
 }

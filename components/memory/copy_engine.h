@@ -1,6 +1,7 @@
 #pragma once
 
 #include "components/address_map.h"
+#include "components/journal.h"
 
 typedef enum {
     HD_COPY_IN,     /* host to device */
@@ -24,6 +25,7 @@ HD_MESSAGE(hd_copy);
 typedef struct {
     hd_address_map map;
     uint16_t endpoint;
+    hd_journal *journal; /* of its copies, by ticket; may be NULL */
 } hd_copy_setup;
 
 extern const hd_class hd_copy_engine;

@@ -20,16 +20,17 @@ static const char help[] =
     "program's, but 0 after a limit, and not 0 after a fault, a deadlock or bad input.\n\n"
     "  --json FILE       write cycles, kernels and counter totals; - is standard output\n"
     "  --stats FILE      stream every counter to an HDF5 file\n"
+    "  --timeline FILE   stream kernels, copies, blocks and rates to a JSON file for Perfetto\n"
     "  --gpgpusim-stats  print GPGPU-Sim's statistics to standard output, after each kernel\n"
     "  --functional      compute results and no timing, which is faster\n"
     "  --lockstep        tick every component on every cycle: the same results, slowly\n"
     "  --threads N       host threads that Heddle may use; this version uses one\n";
 
-enum { JSON = HD_OPTION_OWN, STATS, GPGPUSIM_STATS, FUNCTIONAL, LOCKSTEP, THREADS };
+enum { JSON = HD_OPTION_OWN, STATS, TIMELINE, GPGPUSIM_STATS, FUNCTIONAL, LOCKSTEP, THREADS };
 
 typedef struct {
     hd_run_options options;
-    char json[PATH_MAX], stats[PATH_MAX];
+    char json[PATH_MAX], stats[PATH_MAX], timeline[PATH_MAX];
 } request;
 
 static bool take_threads(const char *value, hd_error *error)
@@ -51,6 +52,8 @@ static bool take(void *context, int option, const char *value, hd_error *error)
         options->json = strcmp(value, "-") == 0 ? "/dev/stdout" : value;
     else if (option == STATS)
         options->stats = value;
+    else if (option == TIMELINE)
+        options->timeline = value;
     else if (option == GPGPUSIM_STATS)
         options->gpgpusim_stats = true;
     else
@@ -75,14 +78,27 @@ static bool resolve_output(const hd_config *config, const char *option, const ch
     return true;
 }
 
+static bool check_unshared(const hd_run_options *options, const char *option, const char *path,
+                           hd_error *error)
+{
+    const char *first = path ? hd_output_option(options, path) : option;
+    return strcmp(first, option) == 0 ||
+           hd_fail(error, HD_ERROR_INPUT, "%s and %s both name %s", first, option, path);
+}
+
 static bool check_outputs(request *r, const hd_config *config, char **command, hd_error *error)
 {
     hd_run_options *o = &r->options;
     if (!resolve_output(config, "--json", &o->json, r->json, error) ||
-        !resolve_output(config, "--stats", &o->stats, r->stats, error))
+        !resolve_output(config, "--stats", &o->stats, r->stats, error) ||
+        !resolve_output(config, "--timeline", &o->timeline, r->timeline, error) ||
+        !check_unshared(o, "--stats", o->stats, error) ||
+        !check_unshared(o, "--timeline", o->timeline, error))
         return false;
-    if (o->json && o->stats && (strcmp(o->json, o->stats) == 0 || hd_file_same(o->json, o->stats)))
-        return hd_fail(error, HD_ERROR_INPUT, "--json and --stats both name %s", o->json);
+    if (o->timeline && (o->flags & HD_GPU_FUNCTIONAL))
+        return hd_fail(
+            error, HD_ERROR_INPUT,
+            "--timeline needs timing, which a functional run has none of; drop one of the two");
     /* Any file among the program's arguments may be its input. */
     for (struct stat status; *command; command++)
         if (stat(*command, &status) == 0 && S_ISREG(status.st_mode) &&
@@ -123,6 +139,7 @@ int hd_command_run(int argc, char **argv)
         HD_COMMON_OPTIONS,
         {"json", required_argument, NULL, JSON},
         {"stats", required_argument, NULL, STATS},
+        {"timeline", required_argument, NULL, TIMELINE},
         {"gpgpusim-stats", no_argument, NULL, GPGPUSIM_STATS},
         {"functional", no_argument, NULL, FUNCTIONAL},
         {"lockstep", no_argument, NULL, LOCKSTEP},

@@ -86,6 +86,7 @@ void hd_gpu_free(hd_gpu *gpu)
     hd_error unheard;
     hd_gpu_finish(gpu, &unheard);
     hd_process_free(gpu->process);
+    hd_activities_free(gpu->activities);
     hd_machine_free(&gpu->machine); /* first, since its blocks point at launches and modules */
     for (size_t i = 0; i < gpu->streams.count; i++)
         while (gpu->streams.items[i].first)

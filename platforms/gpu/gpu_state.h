@@ -34,6 +34,8 @@ typedef struct hd_command {
     hd_stream stream;
     command_kind kind;
     bool started;
+    bool awaits_engine; /* as far as hd_activities_collect has seen */
+    hd_cycle sent;      /* to the distributor or a copy engine */
     union {
         struct {
             hd_launch launch; /* its id counts launches from 1 */
@@ -71,6 +73,8 @@ typedef struct {
     hd_cycle deadline;
 } hd_goal;
 
+typedef struct hd_activities hd_activities;
+
 struct hd_gpu {
     hd_config *config;
     hd_settings settings;
@@ -102,6 +106,7 @@ struct hd_gpu {
 
     HD_LIST(hd_observer) observers;
     hd_error observer_failure; /* the first */
+    hd_activities *activities; /* NULL unless they are watched */
     HD_LIST(char *) warned_places;
     uint64_t *kernel_counters; /* one kernel's share, for its record */
 };
@@ -127,6 +132,7 @@ void hd_memory_copy_now(hd_gpu *gpu, const hd_copy *copy);
 /* A zeroed command with room for `argument_bytes`, already at the end of its stream. */
 hd_command *hd_stream_append(hd_gpu *gpu, hd_stream stream, command_kind kind,
                              size_t argument_bytes, hd_error *error);
+uint32_t hd_copy_engine_for(const hd_gpu *gpu, hd_copy_kind kind);
 /* Starts every command that may start. Only the host's tick calls this. */
 void hd_streams_advance(hd_gpu *gpu);
 /* Removes the first command of its stream. */
@@ -138,6 +144,15 @@ extern const hd_class hd_host_class;
 /* The first reason stands. */
 void hd_host_stop(hd_gpu *gpu, const char *reason, const hd_error *cause);
 void hd_host_stop_interrupted(hd_gpu *gpu);
+
+/* ---- activity.c. Except for the last, only while gpu->activities is there. */
+
+/* Reads the journals. It must come before the commands that they speak of are retired. */
+void hd_activities_collect(hd_gpu *gpu);
+void hd_activities_kernel(hd_gpu *gpu, const hd_job_report *report, const hd_kernel_record *record);
+/* Ends the blocks, copies and waits that are under way. */
+void hd_activities_cut_short(hd_gpu *gpu);
+void hd_activities_free(hd_activities *activities);
 
 /* ---- observers.c. Each stops the run if an observer fails. */
 

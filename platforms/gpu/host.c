@@ -136,6 +136,8 @@ static hd_cycle host_tick(void *self, hd_cycle now)
     if (now % WATCH_INTERVAL == 0 && gpu->seen_commands == gpu->commands)
         watch_for_deadlock(host);
     gpu->seen_commands = gpu->commands;
+    if (gpu->activities)
+        hd_activities_collect(gpu);
     take_messages(host);
     if (now >= last)
         STOP_AT_LIMIT(gpu, max_cycles);

@@ -11,6 +11,8 @@
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
 
+#include <stdlib.h>
+
 /* Where one side of the crossbar sends packets from, and receives them. */
 typedef struct {
     hd_component *sender, *receiver;
@@ -50,6 +52,11 @@ static hd_component *add(const builder *b, const hd_class *type, const hd_clock 
 static hd_component *append(hd_components *list, hd_component *component)
 {
     return list->items[list->count++] = component;
+}
+
+static hd_journal *next_journal(hd_machine *machine)
+{
+    return &machine->journals.items[machine->journals.count++];
 }
 
 static hd_component *add_port(const builder *b, const hd_class *type, hd_route route)
@@ -133,7 +140,9 @@ static void add_cluster(builder *b)
     hd_component *sms[UINT8_MAX];
     for (size_t i = 0; i < b->settings.cluster.sms; i++) {
         hd_sm_setup setup = sm_setup(b, path.endpoint * b->settings.cluster.sms + i);
+        setup.journal = next_journal(b->machine);
         sms[i] = hd_engine_add(b->engine, &hd_sm, b->core, b->sm_params, &setup);
+        setup.journal->author = sms[i];
         connect_control(b, sms[i]);
     }
     terminal *port = &b->requesters[path.endpoint];
@@ -151,10 +160,11 @@ static void add_cluster(builder *b)
 static void add_copy_engine(builder *b)
 {
     hd_machine *machine = b->machine;
-    hd_copy_setup setup = {machine->map, (uint16_t)b->requester_count++};
+    hd_copy_setup setup = {machine->map, (uint16_t)b->requester_count++, next_journal(machine)};
     hd_engine_open_partition(b->engine);
     hd_component *engine =
         append(&machine->copy_engines, add(b, &hd_copy_engine, b->interconnect, &setup));
+    setup.journal->author = engine;
     b->requesters[setup.endpoint] = (terminal){
         engine, engine, "request", "response", {b->crossbar.latency, get(b, "copy.queue")}};
     hd_engine_connect(b->engine, machine->host, "copy", engine, "job",
@@ -215,7 +225,9 @@ static bool add_timed_parts(builder *b)
     b->requesters =
         hd_arena_alloc(&machine->arena, b->settings.gpu.clusters + copy_engines, sizeof(terminal));
     b->slices = hd_arena_alloc(&machine->arena, machine->map.slices, sizeof(terminal));
-    if (!b->requesters || !b->slices ||
+    machine->journals.items =
+        hd_arena_alloc(&machine->arena, machine->sms + copy_engines, sizeof(hd_journal));
+    if (!b->requesters || !b->slices || !machine->journals.items ||
         !make_room(machine, &machine->caches, 2 * (size_t)machine->sms) ||
         !make_room(machine, &machine->slices, machine->map.slices) ||
         !make_room(machine, &machine->channels, channels) ||
@@ -282,5 +294,7 @@ void hd_machine_free(hd_machine *machine)
     hd_engine_free(machine->engine);
     if (machine->storage)
         hd_storage_free(machine->storage);
+    for (size_t i = 0; i < machine->journals.count; i++)
+        free(machine->journals.items[i].entries.items);
     hd_arena_free(&machine->arena);
 }

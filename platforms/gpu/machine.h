@@ -3,6 +3,7 @@
 
 #include "components/address_map.h"
 #include "components/control.h"
+#include "components/journal.h"
 #include "components/memory/storage.h"
 #include "platforms/gpu/settings.h"
 #include "ports/engine.h"
@@ -23,6 +24,10 @@ typedef struct {
     hd_component *host, *distributor;
     /* All empty in a functional machine. */
     hd_components caches, slices, channels, copy_engines;
+    struct {
+        hd_journal *items; /* of the SMs, and then of the copy engines */
+        size_t count;
+    } journals;
 } hd_machine;
 
 /* The host is a component outside all partitions, with the ports job, report, notice, copy and

@@ -111,6 +111,8 @@ void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report)
             gpu->kernel_counters[find_counter(gpu, "sm.thread_instructions").column],
         .counters = gpu->kernel_counters,
     };
+    if (gpu->activities)
+        hd_activities_kernel(gpu, report, &record);
     TELL(gpu, kernel, &record, &error)
 }
 
@@ -148,6 +150,8 @@ static void tell_end(hd_gpu *gpu)
     if (atomic_load(&gpu->interrupted))
         hd_host_stop_interrupted(gpu);
     tell_kernels_cut_short(gpu);
+    if (gpu->activities)
+        hd_activities_cut_short(gpu);
     if (gpu->sampled != hd_gpu_cycles(gpu) || gpu->sampled == 0)
         hd_tell_sample(gpu);
     TELL(gpu, finish, gpu->stop_reason, &error)

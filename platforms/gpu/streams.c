@@ -177,14 +177,20 @@ static bool held_by_default_stream_rule(const hd_gpu *gpu, const hd_command *com
     return false;
 }
 
+uint32_t hd_copy_engine_for(const hd_gpu *gpu, hd_copy_kind kind)
+{
+    size_t direction = kind == HD_COPY_IN ? 0 : kind == HD_COPY_OUT ? 1 : 2;
+    return (uint32_t)(direction % gpu->machine.copy_engines.count);
+}
+
 static void send_copy(hd_gpu *gpu, hd_command *command, hd_copy copy)
 {
     if (!hd_can_send(&gpu->host->copy))
         return;
-    size_t direction = copy.kind == HD_COPY_IN ? 0 : copy.kind == HD_COPY_OUT ? 1 : 2;
     copy.ticket = command;
-    *(hd_copy *)hd_send_to(&gpu->host->copy, direction % gpu->machine.copy_engines.count, 0) = copy;
-    command->started = true;
+    *(hd_copy *)hd_send_to(&gpu->host->copy, hd_copy_engine_for(gpu, copy.kind), 0) = copy;
+    command->started = command->awaits_engine = true;
+    command->sent = gpu->host->component.now;
 }
 
 static void send_kernel(hd_gpu *gpu, hd_command *command)
@@ -211,6 +217,7 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
                  .account = (hd_account)account};
     gpu->running[account] = command;
     command->started = true;
+    command->sent = gpu->host->component.now;
 }
 
 /* Returns whether the command is done already. */

@@ -67,9 +67,8 @@ bool hd_plan_add_expectation(hd_plan *plan, const hd_node *node, hd_error *error
 
 static bool is_taken(const hd_plan *plan, const char *path)
 {
-    const char *json = plan->options->json, *stats = plan->options->stats;
     bool taken = hd_config_came_from(hd_gpu_config(plan->gpu), path) ||
-                 (json && strcmp(json, path) == 0) || (stats && strcmp(stats, path) == 0);
+                 hd_output_option(plan->options, path);
     for (size_t i = 0; i < plan->inputs.count; i++)
         taken |= hd_file_same(plan->inputs.items[i], path);
     for (size_t i = 0; i < plan->saves.count; i++)

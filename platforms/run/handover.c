@@ -51,6 +51,8 @@ bool hd_handover_create(hd_handover *handover, const hd_config *config,
         snprintf(page->version, sizeof page->version, VERSION);
         snprintf(page->json, sizeof page->json, "%s", options->json ? options->json : "");
         snprintf(page->stats, sizeof page->stats, "%s", options->stats ? options->stats : "");
+        snprintf(page->timeline, sizeof page->timeline, "%s",
+                 options->timeline ? options->timeline : "");
         snprintf(page->gpu_name, sizeof page->gpu_name, "%s", hd_config_name(config));
         memcpy(page->config, yaml, strlen(yaml) + 1);
     } else {
@@ -99,6 +101,7 @@ hd_run_options hd_handover_options(const hd_handover *handover)
         return (hd_run_options){0};
     return (hd_run_options){.flags = page->flags,
                             .gpgpusim_stats = page->gpgpusim_stats,
+                            .timeline = *page->timeline ? page->timeline : NULL,
                             .json = *page->json ? page->json : NULL,
                             .stats = *page->stats ? page->stats : NULL};
 }

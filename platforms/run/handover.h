@@ -16,6 +16,7 @@ typedef struct {
     unsigned flags;
     bool gpgpusim_stats;
     char json[PATH_MAX], stats[PATH_MAX]; /* empty if not wanted */
+    char timeline[PATH_MAX];              /* likewise */
     char gpu_name[PATH_MAX];
     atomic_uint started, finished; /* runs: a script may start several programs */
     atomic_int status;             /* the highest that hd_run_finish gave, or will give */

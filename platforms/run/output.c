@@ -1,5 +1,6 @@
 #include "platforms/run/output.h"
 
+#include "base/bits.h"
 #include "platforms/config/file.h"
 
 #include <errno.h>
@@ -47,14 +48,28 @@ bool hd_output_resolve(const char *path, char resolved[PATH_MAX], hd_error *erro
                                              : strerror(cause));
 }
 
+const char *hd_output_option(const hd_run_options *options, const char *path)
+{
+    const struct {
+        const char *option, *path;
+    } outputs[] = {
+        {"--json", options->json},
+        {"--stats", options->stats},
+        {"--timeline", options->timeline},
+    };
+    for (size_t i = 0; i < HD_COUNT(outputs); i++)
+        if (outputs[i].path &&
+            (strcmp(outputs[i].path, path) == 0 || hd_file_same(outputs[i].path, path)))
+            return outputs[i].option;
+    return NULL;
+}
+
 bool hd_output_spares(const hd_run_options *options, const char *input, hd_error *error)
 {
-    bool json = options->json && hd_file_same(options->json, input);
-    if (!json && !(options->stats && hd_file_same(options->stats, input)))
-        return true;
-    return hd_fail(error, HD_ERROR_INPUT,
-                   "%s would overwrite %s, an input of this run; choose another name",
-                   json ? "--json" : "--stats", input);
+    const char *option = hd_output_option(options, input);
+    return !option || hd_fail(error, HD_ERROR_INPUT,
+                              "%s would overwrite %s, an input of this run; choose another name",
+                              option, input);
 }
 
 bool hd_output_is_stdout(const char *path)

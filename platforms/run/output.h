@@ -9,6 +9,8 @@
  * so that it holds when the program changes directory. */
 bool hd_output_resolve(const char *path, char resolved[PATH_MAX], hd_error *error);
 
+/* The first option that has the run write to `path`, or NULL. */
+const char *hd_output_option(const hd_run_options *options, const char *path);
 /* Fails if the run would write over `input`. */
 bool hd_output_spares(const hd_run_options *options, const char *input, hd_error *error);
 

@@ -7,6 +7,7 @@
 #include "platforms/run/interrupt.h"
 #include "platforms/run/output.h"
 #include "platforms/run/results.h"
+#include "platforms/run/timeline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,7 @@ struct hd_run {
     hd_results results;
     hd_tally printed;           /* the run, at the last line of runtime statistics */
     hd_gpgpusim_stats gpgpusim; /* its `out` is NULL unless they are wanted */
-    char *json, *stats;
+    char *json, *stats, *timeline;
     pid_t owner;
     double started, progress_due;
     bool progress_shown, finished;
@@ -156,6 +157,7 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
     run->started = now();
     run->progress_due = run->started + PROGRESS_SECONDS;
     if ((options->json && !(run->json = hd_output_numbered(options->json, number))) ||
+        (options->timeline && !(run->timeline = hd_output_numbered(options->timeline, number))) ||
         (options->stats && !(run->stats = hd_output_numbered(options->stats, number))))
         return hd_fail_no_memory(error);
     run->gpu = run->results.gpu = hd_gpu_new(config, options->flags, error);
@@ -177,6 +179,8 @@ bool hd_run_open_outputs(hd_run *run, hd_error *error)
 {
     if (run->gpgpusim.out)
         hd_gpgpusim_stats_begin(&run->gpgpusim);
+    if (run->timeline && !hd_gpu_write_timeline(run->gpu, run->timeline, error))
+        return false;
     return !run->stats || hd_gpu_write_stats(run->gpu, run->stats, error);
 }
 
@@ -252,6 +256,8 @@ static void report(hd_run *run)
         hd_results_print(&run->results, stderr);
         if (run->stats)
             fprintf(stderr, "  statistics    %s\n", run->stats);
+        if (run->timeline)
+            fprintf(stderr, "  timeline      %s\n", run->timeline);
         if (run->json && !json_failed)
             fprintf(stderr, "  JSON          %s\n", run->json);
     }
@@ -299,5 +305,6 @@ void hd_run_free(hd_run *run)
     hd_gpgpusim_stats_free(&run->gpgpusim);
     free(run->json);
     free(run->stats);
+    free(run->timeline);
     free(run);
 }

@@ -11,6 +11,7 @@
     X(active_cycles, "sm.active_cycles")              \
     X(kernel_cycles, "sm.kernel_cycles")              \
     X(warp_cycles, "sm.warp_cycles")                  \
+    X(bank_conflicts, "sm.bank_conflicts")            \
     X(l1_accesses, "l1.accesses")                     \
     X(l1_hits, "l1.hits")                             \
     X(l1_merged, "l1.merged")                         \

@@ -13,6 +13,8 @@ heddle_test(cli_launch_files test_launch_files.c LIBRARIES heddle_command)
 heddle_test(cli_programs test_programs.c LIBRARIES heddle_command)
 heddle_test(cli_numbers test_numbers.c LIBRARIES heddle_launch)
 heddle_python_test(cli_reports test_reports.py HEDDLE=$<TARGET_FILE:heddle>)
+heddle_python_test(cli_timeline test_timeline.py
+    HEDDLE=$<TARGET_FILE:heddle> GUEST=$<TARGET_FILE:cli_guest>)
 heddle_python_test(example_distributor test_distributor_examples.py HEDDLE=$<TARGET_FILE:heddle>)
 
 add_executable(example_squares ${PROJECT_SOURCE_DIR}/examples/c_api/squares.c)
