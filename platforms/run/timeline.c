@@ -18,7 +18,7 @@ static const char *const group_names[] = {
     [GPU] = "Gpu", [BLOCKS] = "Blocks", [RESIDENT] = "Blocks per SM"};
 
 /* Viewers show a row's number beside its name, so these end in the stream's, or in SM and place. */
-enum { RUN_ROW = 1, FIRST_STREAM_ROW = 1000, FIRST_SM_ROW = 1000000, ROWS_PER_SM = 100 };
+enum { RUN_ROW = 999, FIRST_STREAM_ROW = 1000, FIRST_SM_ROW = 1000000, ROWS_PER_SM = 100 };
 
 enum { IPC, WARPS, L1_HITS, L2_HITS, L2_TRAFFIC, DRAM_READS, DRAM_WRITES, CONFLICTS, RATES };
 static const struct {

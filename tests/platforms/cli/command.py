@@ -49,7 +49,9 @@ class CommandTest(unittest.TestCase):
 
     def heddle(self, *words: str | Path, status: int = 0) -> subprocess.CompletedProcess[str]:
         command = [os.environ["HEDDLE"], *words]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, errors="replace", check=False
+        )
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
