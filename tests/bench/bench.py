@@ -11,11 +11,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import observers
 import table
 from measure import BenchError, Result, repeat, run_once
 
@@ -42,6 +44,13 @@ def parse_options() -> argparse.Namespace:
     add("--set", action="append", default=[], metavar="K=V", help="set a parameter; repeatable")
     add("--functional", action="store_true", help="measure functional mode")
     add("--peer", metavar="COMMAND", help="also measure `COMMAND PROGRAM SCALE`, once each")
+    add(
+        "--observers",
+        metavar="LIST",
+        nargs="?",
+        const=",".join(observers.OPTIONS),
+        help="measure instead what these add to a run (default: %(const)s)",
+    )
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     return parser.parse_args()
 
@@ -91,10 +100,10 @@ class Heddle:
             return int(found[1])
         raise BenchError(listing.stderr.strip() or f"heddle params does not list {name}")
 
-    def run(self, program: Path) -> Result:
+    def run(self, program: Path, more: Sequence[str] = ()) -> Result:
         options = self.options
         command = [self.executable, "run", *self.configuration, "--threads", "1"]
-        command += ["--stats", "run.h5", "--json", "run.json"]
+        command += ["--stats", "run.h5", "--json", "run.json", *more]
         command += ["--functional"] * options.functional + [str(program), str(options.scale)]
         with tempfile.TemporaryDirectory() as folder:
             result, _ = run_once(command, Path(folder), options.timeout)
@@ -144,27 +153,37 @@ def run_peer(options: argparse.Namespace, program: Path) -> Result:
     )
 
 
-def print_conditions(options: argparse.Namespace) -> None:
+def print_conditions(options: argparse.Namespace, statistic: str) -> None:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     mode = "functional" if options.functional else "timing"
     print(f"Host: {model[1] if model else platform.machine()}, {os.cpu_count()} cores")
     print(
         f"Heddle: {' '.join([options.gpu, *options.set])}, {mode} mode, one thread, HDF5 on, "
-        f"scale {options.scale}, median of {options.runs}"
+        f"scale {options.scale}, {statistic} of {options.runs}"
     )
+
+
+def print_peer(options: argparse.Namespace) -> None:
     recorded = "GPGPU-Sim 4.2.0 in timing mode, recorded on another host (tests/workloads/peer.csv)"
     print(f"Peer: {options.peer or recorded}")
     print("Cycles leave out each kernel's launch latency.\n")
 
 
 def bench(options: argparse.Namespace) -> bool:
+    chosen = observers.choose(options)
     heddle = Heddle(options)
     sources = [HERE / "empty.cu", *choose_sources(options.workloads)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         build = partial(compile_program, options.build.resolve() / "bench")
         empty_program, *programs = pool.map(build, sources)
 
-    print_conditions(options)
+    if chosen:
+        print_conditions(options, "least")
+        runs = {program.name: partial(heddle.run, program) for program in programs}
+        observers.compare(runs, chosen, options.runs)
+        return True
+    print_conditions(options, "median")
+    print_peer(options)
     print(table.HEADER)
     rows = []
     for program in programs:

@@ -3,10 +3,12 @@
 import argparse
 import tempfile
 import unittest
+from collections.abc import Sequence
 from pathlib import Path
 
 from bench import choose_sources, recorded_peer, run_peer
 from measure import BenchError, Result, repeat, run_once
+from observers import choose, costs
 from table import Row, summary
 
 
@@ -54,6 +56,20 @@ class BenchTest(unittest.TestCase):
         self.assertEqual(
             (result.failure, result.cycles, result.thread_instructions), (None, 3000, 25)
         )
+
+    def test_an_observer_costs_its_least_time_over_the_plain_least(self) -> None:
+        seconds = iter([4, 9, 2, 3, 5, 2.5])  # plain and observed take turns
+        found = costs(lambda _: Result(None, next(seconds), 1, cycles=7), ["timeline"], 3)
+        self.assertEqual(found, (2, [1.25]))
+
+    def test_an_observer_must_change_no_result(self) -> None:
+        def run(more: Sequence[str]) -> Result:
+            return Result(None, 1, 1, cycles=7 + len(more))
+
+        with self.assertRaisesRegex(BenchError, "timeline changed the results"):
+            costs(run, ["timeline"], 1)
+        with self.assertRaisesRegex(BenchError, "no observer 'time'"):
+            choose(argparse.Namespace(observers="time", functional=False, peer=None))
 
     def test_a_filter_must_match(self) -> None:
         self.assertEqual([path.stem for path in choose_sources(["sgemm"])], ["sgemm_tiled"])
