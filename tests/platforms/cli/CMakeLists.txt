@@ -15,6 +15,7 @@ heddle_test(cli_numbers test_numbers.c LIBRARIES heddle_launch)
 heddle_python_test(cli_reports test_reports.py HEDDLE=$<TARGET_FILE:heddle>)
 heddle_python_test(cli_timeline test_timeline.py
     HEDDLE=$<TARGET_FILE:heddle> GUEST=$<TARGET_FILE:cli_guest>)
+heddle_python_test(cli_timeline_perfetto test_timeline_perfetto.py HEDDLE=$<TARGET_FILE:heddle>)
 heddle_python_test(example_distributor test_distributor_examples.py HEDDLE=$<TARGET_FILE:heddle>)
 
 add_executable(example_squares ${PROJECT_SOURCE_DIR}/examples/c_api/squares.c)
