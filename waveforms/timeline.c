@@ -39,21 +39,34 @@ static json_t *text_json(const char *text)
     return json;
 }
 
-static json_t *detail_json(const hd_detail *detail)
-{
-    if (detail->text)
-        return text_json(detail->text);
-    bool whole = detail->number < 0x1p63 && detail->number == (double)(json_int_t)detail->number;
-    return whole ? json_integer((json_int_t)detail->number) : json_real(detail->number);
-}
-
 /* Takes over `value`, which is NULL if memory ran out. */
-static void put(hd_timeline *timeline, const char *key, json_t *value)
+static void put_json(hd_timeline *timeline, json_t *value)
 {
-    fprintf(timeline->file, ",\"%s\":", key);
-    size_t flags = JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(6);
+    size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(6);
     note(timeline, value && json_dumpf(value, timeline->file, flags) == 0);
     json_decref(value);
+}
+
+/* Nearly every value is a count or a plain word, and is written in a fraction of Jansson's time. */
+static bool is_plain(const char *text)
+{
+    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+        text++;
+    return !*text;
+}
+
+static void put(hd_timeline *timeline, char before, hd_detail detail)
+{
+    FILE *file = timeline->file;
+    if (detail.text && is_plain(detail.text)) {
+        fprintf(file, "%c\"%s\":\"%s\"", before, detail.name, detail.text);
+    } else if (!detail.text && detail.number < 0x1p63 &&
+               detail.number == (double)(int64_t)detail.number) {
+        fprintf(file, "%c\"%s\":%" PRId64, before, detail.name, (int64_t)detail.number);
+    } else {
+        fprintf(file, "%c\"%s\":", before, detail.name);
+        put_json(timeline, detail.text ? text_json(detail.text) : json_real(detail.number));
+    }
 }
 
 /* Viewers count whole nanoseconds. Were they to round a start and a length each on its own, a slice
@@ -74,16 +87,15 @@ static void begin_event(hd_timeline *timeline, char phase, hd_track track, const
 {
     fprintf(timeline->file, ",\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, phase,
             track.group, track.row);
-    put(timeline, "name", text_json(name));
+    put(timeline, ',', (hd_detail){"name", .text = name});
 }
 
 static void end_event(hd_timeline *timeline, const hd_detail *details)
 {
-    json_t *args = json_object();
+    fputs(",\"args\":", timeline->file);
     for (const hd_detail *detail = details; detail->name; detail++)
-        note(timeline, json_object_set_new(args, detail->name, detail_json(detail)) == 0);
-    put(timeline, "args", args);
-    fputc('}', timeline->file);
+        put(timeline, detail == details ? '{' : ',', *detail);
+    fputs(details->name ? "}}" : "{}}", timeline->file);
     note(timeline, !ferror(timeline->file));
 }
 
@@ -102,7 +114,7 @@ void hd_timeline_name_track(hd_timeline *timeline, hd_track track, const char *n
 static void begin_slice(hd_timeline *timeline, char phase, const hd_slice *slice)
 {
     begin_event(timeline, phase, slice->track, slice->name);
-    put(timeline, "cat", text_json(slice->category));
+    put(timeline, ',', (hd_detail){"cat", .text = slice->category});
     put_microseconds(timeline, "ts", nanoseconds(slice->begin));
 }
 

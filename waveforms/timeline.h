@@ -16,7 +16,7 @@ typedef struct {
 
 /* Something that a viewer shows of a selected event. A list of them ends with a NULL name. */
 typedef struct {
-    const char *name;
+    const char *name; /* needs no escaping */
     const char *text; /* if NULL, the value is `number` */
     double number;
 } hd_detail;
