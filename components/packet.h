@@ -42,7 +42,7 @@ typedef struct {
 } hd_header;
 
 typedef struct {
-    alignas(HD_HOST_LINE) hd_header header;
+    hd_header header;
     /* The line's bytes, each in its place; for atomics the elements, packed. */
     alignas(HD_SECTOR) uint8_t data[HD_LINE];
     union {
@@ -51,6 +51,14 @@ typedef struct {
     };
 } hd_packet;
 HD_MESSAGE(hd_packet);
+static_assert(sizeof(hd_header) <= HD_BRIEF_BYTES && sizeof(hd_packet) % HD_HOST_LINE == 0, "");
+
+/* Sends a packet. One of a kind that has no payload gets no room for it. */
+static inline hd_packet *hd_send_packet(hd_out *out, size_t destination, hd_packet_kind kind)
+{
+    return kind == HD_PACKET_READ || kind == HD_PACKET_DONE ? hd_send_brief(out, destination)
+                                                            : hd_send_to(out, destination, 0);
+}
 
 /* Where a requester's responses go. */
 typedef struct {

@@ -82,6 +82,8 @@ struct hd_op {
     bool drains;          /* needs every earlier load of the warp to have landed */
     bool has_more;        /* either list below is there */
     uint32_t line;        /* in the PTX file */
+    /* For prefetching: rows of 128 bytes that it will touch, as host lines after the hd_warp. */
+    uint16_t rows[4];
     const uint16_t *more_sources, *more_results; /* NULL, or ending in HD_NO_SOURCE */
 };
 

@@ -250,8 +250,16 @@ static void size_storage(hd_engine *engine)
     size_t credits = 0;
     for (size_t i = 0; i < engine->slots.count; i++) {
         hd_slots *slots = engine->slots.items[i];
-        slots->top = slots->bottom = hd_engine_alloc(engine, slots->capacity, sizeof(void *));
-        slots->fresh = hd_engine_alloc(engine, slots->capacity, slots->type->size);
+        size_t brief_bytes = hd_round_up(slots->capacity * HD_BRIEF_BYTES, HD_HOST_LINE);
+        char *memory =
+            hd_engine_alloc(engine, 1, brief_bytes + slots->capacity * slots->type->size);
+        void **stacks = hd_engine_alloc(engine, 2 * slots->capacity, sizeof(void *));
+        if (failed(engine))
+            return;
+        slots->brief = (hd_slot_stack){stacks, stacks, memory};
+        slots->whole = (hd_slot_stack){stacks + slots->capacity, stacks + slots->capacity,
+                                       memory + brief_bytes};
+        slots->first_whole = memory + brief_bytes;
         credits += slots->capacity;
     }
     hd_mailbox *mailbox = &engine->mailbox;

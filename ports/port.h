@@ -32,11 +32,20 @@ typedef struct {
 
 enum { HD_SENDER_BITS = 16, HD_MAX_INPUTS = 6 };
 
-/* Storage for the messages of one type. The slot that was read last is written next, while it is
- * still in the host's cache. */
+/* Free slots of one size. The one that was read last is written next, while it is still in the
+ * host's cache. */
 typedef struct {
-    void **top, **bottom; /* of the stack of free slots */
-    char *fresh;          /* slots that have never been used, nor their pages touched */
+    void **top, **bottom;
+    char *fresh; /* slots that have never been used, nor their pages touched */
+} hd_slot_stack;
+
+/* A brief message is the first bytes of its type, where that is all that the receiver will read. */
+enum { HD_BRIEF_BYTES = 32 };
+
+/* Storage for the messages of one type. */
+typedef struct {
+    hd_slot_stack brief, whole;
+    const char *first_whole; /* brief slots lie before it */
     const hd_message_type *type;
     size_t capacity;
 } hd_slots;
@@ -197,6 +206,14 @@ static inline void *hd_pop(hd_in *in)
     return entry.message;
 }
 
+static inline void *hd_take_slot(hd_slot_stack *stack, size_t size)
+{
+    if (HD_LIKELY(stack->top != stack->bottom))
+        return *--stack->top;
+    stack->fresh += size;
+    return stack->fresh - size;
+}
+
 /* ---- For components */
 
 /* Whether the output has a credit. If not, the component is ticked when it has. */
@@ -209,12 +226,7 @@ static inline bool hd_can_send(hd_out *out)
  * for the caller to fill before its tick ends. hd_can_send must have said yes. */
 static inline void *hd_send_to(hd_out *out, size_t destination, hd_cycle delay)
 {
-    hd_slots *slots = out->slots;
-    void *message = slots->fresh;
-    if (HD_LIKELY(slots->top != slots->bottom))
-        message = *--slots->top;
-    else
-        slots->fresh += slots->type->size;
+    void *message = hd_take_slot(&out->slots->whole, out->slots->type->size);
     hd_post(out, destination, delay, message);
     return message;
 }
@@ -222,6 +234,14 @@ static inline void *hd_send_to(hd_out *out, size_t destination, hd_cycle delay)
 static inline void *hd_send(hd_out *out)
 {
     return hd_send_to(out, 0, 0);
+}
+
+/* The same, with room for only HD_BRIEF_BYTES. */
+static inline void *hd_send_brief(hd_out *out, size_t destination)
+{
+    void *message = hd_take_slot(&out->slots->brief, HD_BRIEF_BYTES);
+    hd_post(out, destination, 0, message);
+    return message;
 }
 
 /* The first message that has arrived, or NULL. It stays in the port, and may be changed there. */
@@ -234,7 +254,9 @@ static inline void *hd_peek(const hd_in *in)
 static inline void hd_take(hd_in *in)
 {
     void *message = hd_pop(in);
-    *in->slots->top++ = message;
+    hd_slot_stack *stack =
+        (char *)message < in->slots->first_whole ? &in->slots->brief : &in->slots->whole;
+    *stack->top++ = message;
 }
 
 /* Takes that message and sends it on, without copying it. */

@@ -176,7 +176,7 @@ static void serve_misses(cache_state *s, hd_packet *packet)
     s->fetches[number] =
         (fetch){.address = request->address, .next = *bucket, .fresh = request->sectors};
     *bucket = number;
-    hd_packet *miss = hd_send(&s->miss);
+    hd_packet *miss = hd_send_packet(&s->miss, 0, HD_PACKET_READ);
     miss->header = *request;
     miss->header.tag = number;
     address_to_l2(s, &miss->header);

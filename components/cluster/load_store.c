@@ -163,8 +163,7 @@ static void pack_run(hd_packet *packet, const hd_access *access, const sm_flight
     size_t first = hd_lowest_bit(packet->header.lanes), start = flight->offsets[first];
     size_t size = (size_t)hd_count_bits(packet->header.lanes) * access->size;
     hd_choose_bytes(packet, start, size);
-    if (access->kind == HD_STORE)
-        memcpy(packet->data + start, access->data + first * access->size, size);
+    memcpy(packet->data + start, access->data + first * access->size, size);
 }
 
 static void pack_lanes(hd_packet *packet, const hd_access *access, const sm_flight *flight,
@@ -205,12 +204,13 @@ static void pack_atomics(hd_packet *packet, const hd_access *access, const sm_fl
     header->lanes = taken;
 }
 
+static const uint8_t packet_kinds[] = {[HD_LOAD] = HD_PACKET_READ,
+                                       [HD_STORE] = HD_PACKET_WRITE,
+                                       [HD_ATOMIC] = HD_PACKET_ATOMIC,
+                                       [HD_REDUCE] = HD_PACKET_REDUCE};
+
 static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
 {
-    static const uint8_t packet_kinds[] = {[HD_LOAD] = HD_PACKET_READ,
-                                           [HD_STORE] = HD_PACKET_WRITE,
-                                           [HD_ATOMIC] = HD_PACKET_ATOMIC,
-                                           [HD_REDUCE] = HD_PACKET_REDUCE};
     sm_load_store *lsu = &s->lsu;
     const hd_access *access = &entry->access;
     const sm_flight *flight = &lsu->flights[lsu->flight];
@@ -227,7 +227,7 @@ static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
     };
     if (access->kind >= HD_ATOMIC)
         pack_atomics(packet, access, flight);
-    else if (flight->in_order)
+    else if (flight->in_order && access->kind == HD_STORE)
         pack_run(packet, access, flight);
     else
         pack_lanes(packet, access, flight, lsu->part);
@@ -282,7 +282,7 @@ bool hd_lsu_send(sm_state *s)
         return false;
     if (!lsu->flight)
         begin_flight(s, entry);
-    coalesce(s, entry, hd_send(port));
+    coalesce(s, entry, hd_send_packet(port, 0, packet_kinds[entry->access.kind]));
     s->pipe_at = hd_max(s->pipe_at, s->component.now) + 1; /* L1 and shared memory are one array */
     if (!lsu->lanes_left)
         finish_part(s, &entry->access);

@@ -108,6 +108,13 @@ static hd_cycle more_operands_ready(const hd_cycle *scoreboard, const hd_op *op)
     return ready;
 }
 
+static inline void prefetch_rows(const hd_warp *warp)
+{
+    for (size_t i = 0; i < HD_COUNT(warp->op->rows); i++)
+        hd_prefetch((const char *)warp + (size_t)warp->op->rows[i] * HD_HOST_LINE,
+                    2 * HD_HOST_LINE);
+}
+
 static inline void plan(sm_state *s, uint64_t slot, hd_cycle earliest)
 {
     sm_warp *warp = &s->warps[slot];
@@ -124,6 +131,7 @@ static inline void plan(sm_state *s, uint64_t slot, hd_cycle earliest)
     }
     unsigned unit = s->timing[op->cost].unit;
     at = hd_max(hd_max(at, earliest), s->subcores[s->subcore_of[slot]].unit_at[unit]);
+    prefetch_rows(warp->warp);
     s->next_unit[slot] = (uint8_t)unit;
     s->wants[unit] |= hd_bit(slot);
     if (at > s->component.now)
@@ -428,6 +436,8 @@ static void sm_warm(const void *self)
         __builtin_prefetch(s->warps[slot].warp);
         hd_prefetch(s->warps[slot].scoreboard, 2 * HD_HOST_LINE);
     }
+    HD_EACH_BIT(slot, planned)
+        prefetch_rows(s->warps[slot].warp);
 }
 
 static void sm_describe(const void *self, hd_error *report)

@@ -113,7 +113,7 @@ static void after_use(l2_state *s, uint32_t index)
 
 static hd_packet *ask_dram(l2_state *s, uint32_t index, hd_packet_kind kind, unsigned sectors)
 {
-    hd_packet *packet = hd_send(&s->miss);
+    hd_packet *packet = hd_send_packet(&s->miss, 0, kind);
     packet->header = (hd_header){
         .address = hd_tags_address(&s->tags, index),
         .tag = index,
@@ -167,7 +167,7 @@ static uint64_t apply_atomics(uint8_t *data, const hd_packet *request, uint8_t *
 
 static hd_packet *respond(l2_state *s, const hd_header *request, hd_packet_kind kind)
 {
-    hd_packet *response = hd_send(&s->response);
+    hd_packet *response = hd_send_packet(&s->response, 0, kind);
     response->header = *request;
     response->header.kind = (uint8_t)kind;
     s->count.responses++;
@@ -195,8 +195,9 @@ static void serve(l2_state *s, uint32_t index, const hd_packet *request)
     }
     hd_packet *response = respond(
         s, header, header->kind == HD_PACKET_ATOMIC ? HD_PACKET_OLD_VALUES : HD_PACKET_DONE);
-    s->free_at =
-        s->component.now + apply_atomics(data, request, response->data) * s->param.atomic_interval;
+    uint8_t unwanted[HD_LINE];
+    uint8_t *old = header->kind == HD_PACKET_ATOMIC ? response->data : unwanted;
+    s->free_at = s->component.now + apply_atomics(data, request, old) * s->param.atomic_interval;
 }
 
 /* ---- Stages. Each returns whether it did anything. */

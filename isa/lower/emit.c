@@ -149,6 +149,21 @@ static const uint16_t *list_entries(emitter *e, const hd_routine *r, hd_node *no
     return more ? memcpy(more, entries + room, (count - room) * sizeof *more) : NULL;
 }
 
+static void list_rows(const emitter *e, const hd_routine *r, const hd_node *node, hd_op *op)
+{
+    size_t count = 0;
+    for (unsigned k = 0; k < HD_MAX_OPERANDS; k++) {
+        const hd_value *value = &node->values[k];
+        if (!is_register(value) || value->file == HD_PREDICATES)
+            continue;
+        uint32_t start = offset_of(e, (hd_file)value->file, slot_of(r, value));
+        for (size_t part = 0;
+             part < hd_slot_bytes((hd_file)value->file) && count < HD_COUNT(op->rows);
+             part += sizeof(hd_row32))
+            op->rows[count++] = (uint16_t)hd_min((start + part) / HD_HOST_LINE, UINT16_MAX);
+    }
+}
+
 static const hd_instruction *op_at(const emitter *e, const hd_routine *r, uint32_t node)
 {
     return &e->ops[r->nodes.items[node].index];
@@ -197,6 +212,7 @@ static void emit_node(emitter *e, const hd_routine *r, hd_node *node)
     hd_decoding decoding = {.op = op};
     e->l->statement = node->statement;
     *op = node->op;
+    list_rows(e, r, node, base);
     op->origin = node->statement->origin.line ? &node->statement->origin : NULL;
     for (unsigned k = 0; k < HD_MAX_OPERANDS; k++) {
         const hd_value *value = &node->values[k];
