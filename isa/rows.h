@@ -5,8 +5,10 @@
 #include "isa/access.h"
 
 #include <string.h>
-#ifdef __SSE2__
+#if defined(__AVX__)
 #include <immintrin.h>
+#elif defined(__SSE2__)
+#include <xmmintrin.h> /* immintrin.h takes longer to read than most files take to compile */
 #endif
 
 #define HD_INLINE static inline __attribute__((always_inline))
