@@ -28,7 +28,10 @@ enum {
     HD_FOR_COPY = 1 << 3,      /* a copy engine's, and counted apart */
 };
 
-/* A response repeats its request's header, but for the kind. */
+/* What L1 made of the sectors in a response. */
+typedef enum { HD_L1_PASSED, HD_L1_HIT, HD_L1_MISSED, HD_L1_MERGED } hd_l1_outcome;
+
+/* A response repeats its request's header, but for the kind and for where it was served. */
 typedef struct {
     uint64_t address;  /* of the line */
     uint32_t tag;      /* the requester's own */
@@ -39,6 +42,8 @@ typedef struct {
     hd_account account;
     hd_atomic atomic; /* atomics: `count` elements, each `operands` values of `size` bytes */
     uint8_t size, operands, count;
+    uint8_t l1_outcome; /* an hd_l1_outcome */
+    uint8_t l2_missed;  /* the sectors that L2 did not have */
 } hd_header;
 
 typedef struct {

@@ -28,6 +28,14 @@ uint64_t hd_ptx_data_bytes(const hd_ptx *ptx)
     return ptx->data_bytes;
 }
 
+const char *hd_origin_path(const hd_ptx *ptx, const hd_origin *origin)
+{
+    for (size_t i = 0; origin && i < ptx->files.count; i++)
+        if (ptx->files.items[i].number == origin->file)
+            return ptx->files.items[i].path;
+    return NULL;
+}
+
 uint64_t hd_symbol_address(const hd_ptx *ptx, const hd_symbol *symbol)
 {
     return symbol->function ? HD_CODE_BASE + (uint64_t)symbol->function->index * HD_CODE_STRIDE
@@ -65,6 +73,11 @@ bool hd_ptx_variable(const hd_ptx *ptx, const char *name, hd_range *range, hd_er
                        ptx->name, name);
     *range = (hd_range){hd_symbol_address(ptx, symbol), symbol->size};
     return true;
+}
+
+bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel)
+{
+    return kernel->source == &hd_ptx_source && ((const hd_program *)kernel)->ptx == ptx;
 }
 
 size_t hd_ptx_kernel_count(const hd_ptx *ptx)

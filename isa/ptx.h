@@ -20,6 +20,9 @@ bool hd_ptx_place(hd_ptx *ptx, uint64_t base, hd_ptx_writer *write, void *contex
 
 bool hd_ptx_variable(const hd_ptx *ptx, const char *name, hd_range *range, hd_error *error);
 
+/* Whether the kernel came from this module. */
+bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel);
+
 size_t hd_ptx_kernel_count(const hd_ptx *ptx);
 const char *hd_ptx_kernel_name(const hd_ptx *ptx, size_t index);
 

@@ -164,6 +164,8 @@ struct hd_ptx {
     hd_names matches; /* the table rows found so far, by spelling */
 };
 
+/* The CUDA source file that an origin names, or NULL. `origin` may be NULL. */
+const char *hd_origin_path(const hd_ptx *ptx, const hd_origin *origin);
 /* The address of a function, or of a .global or .const variable. */
 uint64_t hd_symbol_address(const hd_ptx *ptx, const hd_symbol *symbol);
 /* The bits of a number as a value of `type`. False if it cannot be one. */

@@ -82,6 +82,7 @@ struct hd_op {
     bool drains;          /* needs every earlier load of the warp to have landed */
     bool has_more;        /* either list below is there */
     uint32_t line;        /* in the PTX file */
+    uint32_t index;       /* among its kernel's operations */
     /* For prefetching: rows of 128 bytes that it will touch, as host lines after the hd_warp. */
     uint16_t rows[4];
     const uint16_t *more_sources, *more_results; /* NULL, or ending in HD_NO_SOURCE */
@@ -112,6 +113,15 @@ typedef struct {
     uint8_t slot[HD_MAX_BLOCK_WARPS]; /* each warp's %warpid */
 } hd_placement;
 
+/* Where an operation was written. */
+typedef struct {
+    const hd_op *op;
+    const char *source_path; /* in the CUDA source, or NULL */
+    uint32_t source_line;
+    const char *text; /* for code that has no PTX: the instruction itself, */
+    uint32_t pc;      /* and its address */
+} hd_op_place;
+
 /* Where a kernel's operations come from. */
 typedef struct {
     /* Host memory that one block needs. */
@@ -126,6 +136,9 @@ typedef struct {
     void (*complete)(hd_warp *warp, const hd_op *op, hd_lanes lanes, const uint8_t *data);
     /* Appends where a warp stands and what it waits for, such as "FILE:LINE, at barrier 0". */
     void (*describe)(const hd_warp *warp, hd_error *report);
+    /* How many operations the kernel has. More may become known whenever a block starts. */
+    uint32_t (*count_ops)(const hd_kernel *kernel);
+    hd_op_place (*locate)(const hd_kernel *kernel, uint32_t index);
 } hd_source;
 
 typedef struct {

@@ -237,3 +237,39 @@ bool hd_stats_kernel(hd_stats *stats, const hd_kernel_record *record, hd_error *
     /* At once: in functional mode no sample may follow for a long time. */
     return hd_stats_flush(stats, error);
 }
+
+/* ---- The profile */
+
+bool hd_stats_begin_profile(hd_stats *stats, uint64_t schedulers, hd_error *error)
+{
+    begin_message(stats);
+    put_number(stats, schedulers);
+    end_message(stats, HD_STATS_BEGIN_PROFILE);
+    return hd_stats_flush(stats, error);
+}
+
+bool hd_stats_file(hd_stats *stats, uint64_t number, const hd_profile_file *file, hd_error *error)
+{
+    begin_message(stats);
+    put_number(stats, number);
+    put_text(stats, file->name);
+    put_text(stats, file->kind);
+    put_text(stats, file->text);
+    end_message(stats, HD_STATS_FILE);
+    return hd_stats_flush(stats, error);
+}
+
+bool hd_stats_profile(hd_stats *stats, const hd_profile_record *record, hd_error *error)
+{
+    begin_message(stats);
+    put_text(stats, record->kernel.name);
+#define PUT_FIELD(name, ...) put_number(stats, record->kernel.name);
+    HD_PROFILE_KERNEL_FIELDS(PUT_FIELD)
+#undef PUT_FIELD
+    put_number(stats, record->line_count);
+    put(stats, record->lines, record->line_count * sizeof *record->lines);
+    put_number(stats, record->bin_count);
+    put(stats, record->bins, record->bin_count * sizeof *record->bins);
+    end_message(stats, HD_STATS_PROFILE);
+    return outcome(stats, error);
+}

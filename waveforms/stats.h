@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ports/kernel_record.h"
+#include "ports/profile_record.h"
 
 typedef struct hd_stats hd_stats;
 
@@ -24,6 +25,11 @@ hd_stats *hd_stats_open(const char *path, const hd_stats_run *run, hd_error *err
 /* After one of these has failed, all fail alike, and the file keeps its last good state. */
 bool hd_stats_sample(hd_stats *stats, uint64_t cycle, hd_error *error);
 bool hd_stats_kernel(hd_stats *stats, const hd_kernel_record *record, hd_error *error);
+/* Adds /profile, which the next two need. */
+bool hd_stats_begin_profile(hd_stats *stats, uint64_t schedulers, hd_error *error);
+/* Each replaces what was sent before for that file or launch. */
+bool hd_stats_file(hd_stats *stats, uint64_t number, const hd_profile_file *file, hd_error *error);
+bool hd_stats_profile(hd_stats *stats, const hd_profile_record *record, hd_error *error);
 /* Call it before a pause: recent samples are held back to be sent together. */
 bool hd_stats_flush(hd_stats *stats, hd_error *error);
 

@@ -12,9 +12,13 @@ typedef enum {
     /* The strings of hd_stats_run; the number of groups; for each its name, instances and number
      * of counters; for each of those its name, unit and help. */
     HD_STATS_BEGIN,
-    HD_STATS_SAMPLE, /* the cycle, then any number of hd_stats_change */
-    HD_STATS_KERNEL, /* the name, HD_KERNEL_FIELDS, then its share of each counter */
-    HD_STATS_END,    /* the stop reason */
+    HD_STATS_SAMPLE,        /* the cycle, then any number of hd_stats_change */
+    HD_STATS_KERNEL,        /* the name, HD_KERNEL_FIELDS, then its share of each counter */
+    HD_STATS_BEGIN_PROFILE, /* the number of schedulers */
+    HD_STATS_FILE,          /* its number, then the strings of hd_profile_file */
+    /* The name and HD_PROFILE_KERNEL_FIELDS; the number of lines, and those; likewise the bins. */
+    HD_STATS_PROFILE,
+    HD_STATS_END, /* the stop reason */
 } hd_stats_kind;
 
 typedef struct {

@@ -124,11 +124,16 @@ static void invalidate(cache_state *s)
     spoil_all_fetches(s);
 }
 
-static void respond(cache_state *s, const reader *to, const uint8_t *data)
+static void respond(cache_state *s, const reader *to, const uint8_t *data, uint8_t outcome,
+                    uint8_t l2_missed)
 {
     hd_packet *response = hd_send(&s->response);
-    response->header = (hd_header){
-        .tag = to->tag, .lanes = to->lanes, .kind = HD_PACKET_DATA, .sectors = to->sectors};
+    response->header = (hd_header){.tag = to->tag,
+                                   .lanes = to->lanes,
+                                   .kind = HD_PACKET_DATA,
+                                   .sectors = to->sectors,
+                                   .l1_outcome = outcome,
+                                   .l2_missed = l2_missed};
     hd_copy_sectors(response->data, data, to->sectors);
 }
 
@@ -179,6 +184,7 @@ static void serve_misses(cache_state *s, hd_packet *packet)
     hd_packet *miss = hd_send_packet(&s->miss, 0, HD_PACKET_READ);
     miss->header = *request;
     miss->header.tag = number;
+    miss->header.l1_outcome = HD_L1_MISSED;
     address_to_l2(s, &miss->header);
     wait_for(s, &s->fetches[number], request, request->sectors);
 }
@@ -207,7 +213,7 @@ static bool serve_read(cache_state *s, hd_packet *packet)
         if (!hd_can_send(&s->response))
             return false;
         reader to = split_off(s, request, hits);
-        respond(s, &to, hd_tags_data(&s->tags, line));
+        respond(s, &to, hd_tags_data(&s->tags, line), HD_L1_HIT, 0);
         s->count.hits += hd_count_bits(hits);
         hd_tags_touch(&s->tags, line, false);
     }
@@ -256,7 +262,7 @@ static bool serve(cache_state *s, hd_packet *request)
 }
 
 /* Serves one of the fill's readers, and returns whether that was the last. */
-static bool serve_fill(cache_state *s, const hd_packet *fill)
+static bool serve_fill(cache_state *s, hd_packet *fill)
 {
     uint32_t number = fill->header.tag;
     fetch *f = &s->fetches[number];
@@ -264,7 +270,8 @@ static bool serve_fill(cache_state *s, const hd_packet *fill)
         keep(s, find(s, f->address), f->address, fill->data, f->fresh);
     f->fresh = 0;
     const reader *first = &s->readers[f->first];
-    respond(s, first, fill->data);
+    respond(s, first, fill->data, fill->header.l1_outcome, fill->header.l2_missed);
+    fill->header.l1_outcome = HD_L1_MERGED; /* only the first reader asked for it */
     hd_pool_give(&s->reader_pool, f->first);
     f->first = first->next;
     if (f->first)
@@ -280,7 +287,7 @@ static bool serve_fill(cache_state *s, const hd_packet *fill)
 
 static bool take_from_l2(cache_state *s)
 {
-    const hd_packet *packet = hd_peek(&s->fill);
+    hd_packet *packet = hd_peek(&s->fill);
     if (!packet || !hd_can_send(&s->response))
         return false;
     bool passes = packet->header.flags & HD_PAST_L1;

@@ -1,7 +1,7 @@
 /* The SM's way to device memory: a queue of accesses, a coalescer that makes one request a cycle
  * for each line that an access touches, and the gathering of answers. Accesses leave in order. Not
  * modelled: address translation. */
-#include "components/cluster/sm_state.h"
+#include "components/cluster/sm_profile.h"
 
 /* An access goes in parts: its global lanes, and then its local lanes a word at a time. A request's
  * tag says which. */
@@ -82,6 +82,8 @@ static void pass_fence(sm_state *s, uint64_t slot)
         hd_wake(&s->component, s->component.now + 1);
     }
     s->awaits_fence &= ~hd_bit(slot);
+    if (s->profile)
+        hd_profile_fence(s, slot);
     hd_sm_plan(s, slot, s->warps[slot].not_before);
 }
 
@@ -236,6 +238,8 @@ static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
     hd_charge(&s->component, packet->header.account);
     s->count.requests++;
     s->count.sectors += hd_count_bits(packet->header.sectors);
+    if (HD_UNLIKELY(s->profile))
+        hd_profile_request(s, entry, &packet->header);
 }
 
 static void finish_part(sm_state *s, const hd_access *access)
@@ -246,6 +250,8 @@ static void finish_part(sm_state *s, const hd_access *access)
         lsu->lanes_left = access->local_lanes;
         return;
     }
+    if (HD_UNLIKELY(s->profile))
+        hd_profile_sent(s, &lsu->queue[lsu->first]);
     lsu->flight = 0;
     lsu->waiting--;
     lsu->first =
@@ -366,6 +372,8 @@ static void land(sm_state *s, const sm_flight *flight)
         if (s->awaits_load & hd_bit(flight->slot)) {
             s->awaits_load &= ~hd_bit(flight->slot);
             hd_sm_plan(s, flight->slot, warp->not_before);
+            if (HD_UNLIKELY(s->profile))
+                hd_profile_awaited(s, flight);
         }
     }
     block->in_flight--;
@@ -378,6 +386,8 @@ void hd_lsu_take_responses(sm_state *s, hd_in *port)
         uint32_t number = response->header.tag >> PART_BITS;
         sm_flight *flight = &s->lsu.flights[number];
         flight->missing -= (uint16_t)unpack(flight, response);
+        if (HD_UNLIKELY(s->profile))
+            hd_profile_response(s, flight, &response->header);
         if (!flight->missing) {
             land(s, flight);
             hd_pool_give(&s->lsu.pool, number);

@@ -3,7 +3,7 @@
  * holds its dependants back. A warp that must wait is put aside until that cycle, and costs
  * nothing. Not modelled: instruction fetch and its caches, register banks, dual issue. */
 #include "components/cluster/shared_memory.h"
-#include "components/cluster/sm_state.h"
+#include "components/cluster/sm_profile.h"
 
 static void set_timing(sm_state *s)
 {
@@ -47,7 +47,10 @@ static bool sm_init(void *self, const void *setup, hd_arena *arena)
 
 static void sm_release(void *self)
 {
-    hd_residents_release(&((sm_state *)self)->residents);
+    sm_state *s = self;
+    hd_residents_release(&s->residents);
+    if (s->profile)
+        hd_profile_release(s);
 }
 
 /* ---- Waiting */
@@ -218,6 +221,8 @@ static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
         make_youngest(s, slot);
         plan(s, slot, now + 1);
     }
+    if (s->profile)
+        hd_profile_block(s, block);
 }
 
 /* ---- Issue */
@@ -239,6 +244,8 @@ static void take_access(sm_state *s, uint64_t slot, const hd_op *op, hd_cycle no
         s->count.bank_conflicts += (cost.passes - cost.least) * each;
         hd_sm_set_results(&s->warps[slot], op,
                           use_pipe(s, cost.passes * each, now) + s->param.shared_latency);
+        if (HD_UNLIKELY(s->profile))
+            hd_profile_shared(s, slot, op, (cost.passes - cost.least) * each);
     }
     if (access->lanes)
         hd_lsu_accept(s, slot, op);
@@ -283,7 +290,8 @@ static void follow_events(sm_state *s, sm_subcore *subcore, uint64_t slot, const
     }
 }
 
-static inline void issue(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cycle now)
+static inline __attribute__((always_inline)) hd_outcome issue(sm_state *s, sm_subcore *subcore,
+                                                              uint64_t slot, hd_cycle now)
 {
     sm_warp *warp = &s->warps[slot];
     const hd_op *op = warp->warp->op;
@@ -320,6 +328,22 @@ static inline void issue(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cyc
         plan(s, slot, next);
     else
         follow_events(s, subcore, slot, op, outcome.events, next);
+    return outcome;
+}
+
+static __attribute__((noinline)) void issue_and_profile(sm_state *s, sm_subcore *subcore,
+                                                        uint64_t slot, hd_cycle now)
+{
+    if (now > subcore->issue_at)
+        hd_profile_gap(s, subcore, slot, now);
+    const hd_op *op = s->warps[slot].warp->op;
+    hd_op_profile *profile = hd_profile_of(s, slot, op);
+    hd_outcome outcome = issue(s, subcore, slot, now);
+    profile->executions++;
+    profile->thread_instructions += outcome.thread_instructions;
+    if (outcome.events & ~(uint32_t)HD_ACCESSED || op->cost == HD_COST_CONTROL ||
+        op->cost == HD_COST_SHUFFLE)
+        hd_profile_control(s, slot, op, outcome.events);
 }
 
 static inline unsigned pick(const sm_state *s, const sm_subcore *subcore, uint64_t ready)
@@ -354,7 +378,10 @@ static inline void schedule(sm_state *s, sm_subcore *subcore, hd_cycle now)
     for (uint64_t ready; (ready = s->ready & subcore->scheduler.warps);) {
         unsigned slot = pick(s, subcore, ready), unit = s->next_unit[slot];
         if (subcore->unit_at[unit] <= now) {
-            issue(s, subcore, slot, now);
+            if (HD_UNLIKELY(s->profile))
+                issue_and_profile(s, subcore, slot, now);
+            else
+                issue(s, subcore, slot, now);
             if (unit >= UNIT_SHARED)
                 hold_for_lsu(s, now);
             return;

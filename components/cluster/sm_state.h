@@ -155,10 +155,13 @@ typedef struct {
 
 enum { WHEEL = 64 };
 
+typedef struct hd_sm_profile hd_sm_profile;
+
 /* Masks have a bit for each warp slot. A running warp is in exactly one of `ready`, `wheel`, `far`,
  * `awaits_load`, `awaits_queue` and `awaits_fence`, or else at a barrier. */
 typedef struct {
     hd_component component;
+    hd_sm_profile *profile; /* NULL unless the run is profiled */
     uint64_t ready, wheel_used;
     uint64_t wants[UNITS]; /* by the unit of their next instruction */
     hd_cycle far_due, pipe_at;

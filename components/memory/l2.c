@@ -269,7 +269,7 @@ static bool flush(l2_state *s, const hd_header *request)
     return true;
 }
 
-static void count_request(l2_state *s, const line_state *line, const hd_header *request)
+static void count_request(l2_state *s, const line_state *line, hd_header *request)
 {
     unsigned sectors = hd_count_bits(request->sectors);
     s->count.requests++;
@@ -287,7 +287,8 @@ static void count_request(l2_state *s, const line_state *line, const hd_header *
     }
     s->count.accesses += sectors;
     s->count.hits += hd_count_bits(request->sectors & present);
-    s->count.misses += hd_count_bits(request->sectors & ~present);
+    request->l2_missed = (uint8_t)(request->sectors & ~present);
+    s->count.misses += hd_count_bits(request->l2_missed);
 }
 
 static void wait_on_line(l2_state *s, uint32_t index, const hd_packet *request, unsigned to_fetch)
@@ -328,7 +329,7 @@ static void look_ahead(const l2_state *s)
     }
 }
 
-static bool access_line(l2_state *s, uint32_t index, const hd_packet *request)
+static bool access_line(l2_state *s, uint32_t index, hd_packet *request)
 {
     const line_state *line = &s->lines[index];
     unsigned needed = lacking(line, &request->header);
@@ -349,7 +350,7 @@ static bool access_line(l2_state *s, uint32_t index, const hd_packet *request)
     return true;
 }
 
-static bool take_request(l2_state *s, const hd_packet *request)
+static bool take_request(l2_state *s, hd_packet *request)
 {
     const hd_header *header = &request->header;
     if (header->kind == HD_PACKET_FLUSH)

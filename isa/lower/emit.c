@@ -227,6 +227,7 @@ static void emit_node(emitter *e, const hd_routine *r, hd_node *node)
                                             : offsetof(hd_warp_state, active));
     op->guard_negated = node->guard.negated;
     base->instructions = (uint8_t)(op->counted + op->folded);
+    base->index = node->index;
     base->result = HD_NO_RESULT;
     base->more_sources = list_entries(e, r, node, false, base->sources, HD_COUNT(base->sources));
     base->more_results = list_entries(e, r, node, true, &base->result, 1);
@@ -272,7 +273,8 @@ void hd_emit(hd_lowering *l)
 {
     emitter e = {.l = l, .block_bytes = sizeof(hd_block)};
     lay_out_warp(&e);
-    e.ops = keep(l, number_nodes(l), sizeof *e.ops);
+    l->program->op_count = number_nodes(l);
+    e.ops = keep(l, l->program->op_count, sizeof *e.ops);
     if (!e.ops)
         return;
     for (size_t i = 0; i < l->routines.count; i++) {

@@ -109,5 +109,19 @@ static void complete(hd_warp *warp, const hd_op *base, hd_lanes lanes, const uin
     ((const hd_completion *)op->detail)->complete((hd_warp_state *)warp, op, lanes, data);
 }
 
-const hd_source hd_ptx_source = {block_bytes, start_block, end_block, complete,
-                                 hd_describe_ptx_warp};
+static uint32_t count_ops(const hd_kernel *kernel)
+{
+    return ((const hd_program *)kernel)->op_count;
+}
+
+static hd_op_place locate(const hd_kernel *kernel, uint32_t index)
+{
+    const hd_program *program = (const hd_program *)kernel;
+    const hd_instruction *op = &program->entry[index];
+    const char *path = hd_origin_path(program->ptx, op->origin);
+    return (hd_op_place){
+        .op = &op->base, .source_path = path, .source_line = path ? op->origin->line : 0};
+}
+
+const hd_source hd_ptx_source = {block_bytes,          start_block, end_block, complete,
+                                 hd_describe_ptx_warp, count_ops,   locate};

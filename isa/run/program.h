@@ -50,7 +50,7 @@ typedef struct {
     const hd_instruction *exit; /* where a warp's lanes gather to end together, or NULL */
     char *constants;
     const hd_uniform_row *uniforms;
-    uint32_t uniform_count;
+    uint32_t op_count, uniform_count;
     uint32_t shared_offset; /* in the block: after its header and uniform rows */
     uint32_t warp_bytes;    /* an hd_warp_state with its registers */
 } hd_program;

@@ -6,9 +6,9 @@
 
 static void append_origin(const hd_ptx *ptx, const hd_origin *origin, hd_error *report)
 {
-    for (size_t i = 0; origin && i < ptx->files.count; i++)
-        if (ptx->files.items[i].number == origin->file)
-            hd_error_append(report, " (from %s:%u)", ptx->files.items[i].path, origin->line);
+    const char *path = hd_origin_path(ptx, origin);
+    if (path)
+        hd_error_append(report, " (from %s:%u)", path, origin->line);
 }
 
 HD_PRINTF(6, 0)

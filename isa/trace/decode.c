@@ -117,10 +117,11 @@ static const hd_sass *add(hd_sass_table *table, const hd_sass **bucket, uint32_t
 
     size_t count = sass.role == HD_SASS_COPY ? HD_SASS_COPIES : 1;
     hd_sass *kept = hd_arena_alloc(&table->arena, count, sizeof *kept);
-    if (!kept || !sass.text) {
+    if (!kept || !sass.text || !hd_list_push(&table->listed, kept)) {
         (void)hd_fail_no_memory(error);
         return NULL;
     }
+    sass.op.line = sass.op.index = (uint32_t)table->listed.count;
     for (size_t i = 0; i < count; i++) {
         kept[i] = sass;
         if (sass.role == HD_SASS_COPY)

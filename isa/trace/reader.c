@@ -76,6 +76,7 @@ void hd_trace_free(hd_trace *trace)
     free(reader->early.items);
     close_file(reader);
     hd_spool_free(&reader->spool);
+    free(reader->instructions.listed.items);
     hd_arena_free(&reader->instructions.arena);
     hd_arena_free(&reader->arena);
     pthread_mutex_destroy(&reader->lock);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/list.h"
 #include "isa/trace/lines.h"
 #include "isa/warp.h"
 
@@ -69,7 +70,8 @@ typedef struct {
     hd_arena arena;
     const hd_sass **buckets;
     size_t count;
-    uint32_t target; /* 70 for sm_70 */
+    HD_LIST(const hd_sass *) listed; /* by op.index - 1; index 0 stands for no instruction */
+    uint32_t target;                 /* 70 for sm_70 */
 } hd_sass_table;
 
 /* Takes a line from its destination count to its memory width. A copy comes as HD_SASS_COPIES in a

@@ -259,10 +259,25 @@ static void describe(const hd_warp *warp, hd_error *report)
         hd_error_append(report, ", at a barrier");
 }
 
+static uint32_t count_ops(const hd_kernel *kernel)
+{
+    return (uint32_t)((const hd_trace_reader *)kernel)->instructions.listed.count + 1;
+}
+
+static hd_op_place locate(const hd_kernel *kernel, uint32_t index)
+{
+    if (!index)
+        return (hd_op_place){.op = &empty_warp};
+    const hd_sass *sass = ((const hd_trace_reader *)kernel)->instructions.listed.items[index - 1];
+    return (hd_op_place){.op = &sass->op, .text = sass->text, .pc = sass->pc};
+}
+
 const hd_source hd_trace_source = {
     .block_bytes = block_bytes,
     .start_block = start_block,
     .end_block = end_block,
     .complete = complete,
     .describe = describe,
+    .count_ops = count_ops,
+    .locate = locate,
 };

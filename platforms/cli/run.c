@@ -20,13 +20,23 @@ static const char help[] =
     "program's, but 0 after a limit, and not 0 after a fault, a deadlock or bad input.\n\n"
     "  --json FILE       write cycles, kernels and counter totals; - is standard output\n"
     "  --stats FILE      stream every counter to an HDF5 file\n"
+    "  --profile         add to that file where each cycle went, by reason and by line\n"
     "  --timeline FILE   stream kernels, copies, blocks and rates to a JSON file for Perfetto\n"
     "  --gpgpusim-stats  print GPGPU-Sim's statistics to standard output, after each kernel\n"
     "  --functional      compute results and no timing, which is faster\n"
     "  --lockstep        tick every component on every cycle: the same results, slowly\n"
     "  --threads N       host threads that Heddle may use; this version uses one\n";
 
-enum { JSON = HD_OPTION_OWN, STATS, TIMELINE, GPGPUSIM_STATS, FUNCTIONAL, LOCKSTEP, THREADS };
+enum {
+    JSON = HD_OPTION_OWN,
+    STATS,
+    PROFILE,
+    TIMELINE,
+    GPGPUSIM_STATS,
+    FUNCTIONAL,
+    LOCKSTEP,
+    THREADS
+};
 
 typedef struct {
     hd_run_options options;
@@ -52,6 +62,8 @@ static bool take(void *context, int option, const char *value, hd_error *error)
         options->json = strcmp(value, "-") == 0 ? "/dev/stdout" : value;
     else if (option == STATS)
         options->stats = value;
+    else if (option == PROFILE)
+        options->profile = true;
     else if (option == TIMELINE)
         options->timeline = value;
     else if (option == GPGPUSIM_STATS)
@@ -89,6 +101,13 @@ static bool check_unshared(const hd_run_options *options, const char *option, co
 static bool check_outputs(request *r, const hd_config *config, char **command, hd_error *error)
 {
     hd_run_options *o = &r->options;
+    if (o->profile && !o->stats)
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "--profile writes to the statistics file; add --stats FILE");
+    if (o->profile && o->flags & HD_GPU_FUNCTIONAL)
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "a functional run has no cycles to profile; leave out --profile, or "
+                       "simulate with timing");
     if (!resolve_output(config, "--json", &o->json, r->json, error) ||
         !resolve_output(config, "--stats", &o->stats, r->stats, error) ||
         !resolve_output(config, "--timeline", &o->timeline, r->timeline, error) ||
@@ -139,6 +158,7 @@ int hd_command_run(int argc, char **argv)
         HD_COMMON_OPTIONS,
         {"json", required_argument, NULL, JSON},
         {"stats", required_argument, NULL, STATS},
+        {"profile", no_argument, NULL, PROFILE},
         {"timeline", required_argument, NULL, TIMELINE},
         {"gpgpusim-stats", no_argument, NULL, GPGPUSIM_STATS},
         {"functional", no_argument, NULL, FUNCTIONAL},

@@ -88,6 +88,7 @@ void hd_gpu_free(hd_gpu *gpu)
     hd_process_free(gpu->process);
     hd_activities_free(gpu->activities);
     hd_machine_free(&gpu->machine); /* first, since its blocks point at launches and modules */
+    hd_profiler_free(gpu->profiler);
     for (size_t i = 0; i < gpu->streams.count; i++)
         while (gpu->streams.items[i].first)
             hd_stream_retire(gpu, gpu->streams.items[i].first, false);

@@ -104,6 +104,10 @@ typedef struct {
 
 bool hd_gpu_observe(hd_gpu *gpu, const hd_observer *observer, hd_error *error);
 
+/* Has hd_gpu_write_stats also write where each scheduler cycle went. Call it on a timed GPU, before
+ * that and before the first module is loaded. */
+bool hd_gpu_profile(hd_gpu *gpu, hd_error *error);
+
 /* They live as long as the GPU, and are up to date whenever the host or an observer runs. */
 const hd_counter_group *hd_gpu_counter_groups(const hd_gpu *gpu, size_t *count);
 

@@ -5,6 +5,7 @@
 #include "components/memory/copy_engine.h"
 #include "platforms/gpu/gpu.h"
 #include "platforms/gpu/machine.h"
+#include "platforms/gpu/profiler.h"
 #include "ports/systemc/kernel.h"
 
 #include <stdatomic.h>
@@ -105,6 +106,7 @@ struct hd_gpu {
     bool finished;
 
     HD_LIST(hd_observer) observers;
+    hd_profiler *profiler;     /* or NULL */
     hd_error observer_failure; /* the first */
     hd_activities *activities; /* NULL unless they are watched */
     HD_LIST(char *) warned_places;

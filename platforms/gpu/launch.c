@@ -26,7 +26,10 @@ hd_module *hd_module_load(hd_gpu *gpu, const char *name, const char *ptx, size_t
         hd_module *module = malloc(sizeof *module);
         if (module && hd_list_push(&gpu->modules, module)) {
             *module = (hd_module){gpu, parsed};
-            return module;
+            return hd_profiler_add_module(gpu->profiler, parsed, name, ptx, size) ||
+                           hd_fail_no_memory(error)
+                       ? module
+                       : NULL;
         }
         free(module);
         (void)hd_fail_no_memory(error);

@@ -142,6 +142,7 @@ static void add_cluster(builder *b)
         hd_sm_setup setup = sm_setup(b, path.endpoint * b->settings.cluster.sms + i);
         setup.journal = next_journal(b->machine);
         sms[i] = hd_engine_add(b->engine, &hd_sm, b->core, b->sm_params, &setup);
+        append(&b->machine->timed_sms, sms[i]);
         setup.journal->author = sms[i];
         connect_control(b, sms[i]);
     }
@@ -228,6 +229,7 @@ static bool add_timed_parts(builder *b)
     machine->journals.items =
         hd_arena_alloc(&machine->arena, machine->sms + copy_engines, sizeof(hd_journal));
     if (!b->requesters || !b->slices || !machine->journals.items ||
+        !make_room(machine, &machine->timed_sms, machine->sms) ||
         !make_room(machine, &machine->caches, 2 * (size_t)machine->sms) ||
         !make_room(machine, &machine->slices, machine->map.slices) ||
         !make_room(machine, &machine->channels, channels) ||

@@ -23,7 +23,7 @@ typedef struct {
     uint32_t sms;
     hd_component *host, *distributor;
     /* All empty in a functional machine. */
-    hd_components caches, slices, channels, copy_engines;
+    hd_components timed_sms, caches, slices, channels, copy_engines;
     struct {
         hd_journal *items; /* of the SMs, and then of the copy engines */
         size_t count;

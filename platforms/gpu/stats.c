@@ -2,7 +2,7 @@
 #include "waveforms/stats.h"
 
 #include "platforms/config/config.h"
-#include "platforms/gpu/gpu.h"
+#include "platforms/gpu/gpu_state.h"
 
 #include <stdlib.h>
 
@@ -49,7 +49,7 @@ bool hd_gpu_write_stats(hd_gpu *gpu, const char *path, hd_error *error)
                             .idle = on_idle,
                             .finish = on_finish};
     if (hd_gpu_observe(gpu, &observer, error))
-        return true;
+        return hd_profiler_write_to(gpu->profiler, stats, error);
     hd_stats_close(stats, "fault", &(hd_error){0});
     return false;
 }

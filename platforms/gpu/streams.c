@@ -216,6 +216,7 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
                  .priority = gpu->streams.items[command->stream].priority,
                  .account = (hd_account)account};
     gpu->running[account] = command;
+    hd_profiler_add_launch(gpu->profiler, (hd_account)account);
     command->started = true;
     command->sent = gpu->host->component.now;
 }

@@ -48,6 +48,7 @@ bool hd_handover_create(hd_handover *handover, const hd_config *config,
         hd_handover_page *page = handover->page;
         page->flags = options->flags;
         page->gpgpusim_stats = options->gpgpusim_stats;
+        page->profile = options->profile;
         snprintf(page->version, sizeof page->version, VERSION);
         snprintf(page->json, sizeof page->json, "%s", options->json ? options->json : "");
         snprintf(page->stats, sizeof page->stats, "%s", options->stats ? options->stats : "");
@@ -101,6 +102,7 @@ hd_run_options hd_handover_options(const hd_handover *handover)
         return (hd_run_options){0};
     return (hd_run_options){.flags = page->flags,
                             .gpgpusim_stats = page->gpgpusim_stats,
+                            .profile = page->profile,
                             .timeline = *page->timeline ? page->timeline : NULL,
                             .json = *page->json ? page->json : NULL,
                             .stats = *page->stats ? page->stats : NULL};

@@ -161,7 +161,7 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
         (options->stats && !(run->stats = hd_output_numbered(options->stats, number))))
         return hd_fail_no_memory(error);
     run->gpu = run->results.gpu = hd_gpu_new(config, options->flags, error);
-    if (!run->gpu)
+    if (!run->gpu || (options->profile && !hd_gpu_profile(run->gpu, error)))
         return false;
     hd_interrupt_watch(run->gpu);
     run->gpgpusim =

@@ -14,6 +14,7 @@ typedef struct {
     const char *json, *stats; /* absolute paths, or NULL */
     const char *timeline;     /* likewise; not with HD_GPU_FUNCTIONAL */
     bool gpgpusim_stats;      /* to standard output */
+    bool profile;             /* into the statistics */
 } hd_run_options;
 
 /* Keeps neither argument, and touches no file yet. */

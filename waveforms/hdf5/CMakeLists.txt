@@ -4,7 +4,7 @@ pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 # and loading those takes longer than writing a short run's whole file.
 find_library(HDF5_ARCHIVE NAMES libhdf5.a hdf5 HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 
-add_executable(heddle-hdf5 chunk.c counters.c kernels.c main.c objects.c reply.c snapshot.c)
+add_executable(heddle-hdf5 chunk.c counters.c kernels.c main.c objects.c profile.c reply.c snapshot.c)
 target_include_directories(heddle-hdf5 SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(heddle-hdf5 PRIVATE
     heddle_base ${HDF5_ARCHIVE} PkgConfig::ISAL sz z m ${CMAKE_DL_LIBS})

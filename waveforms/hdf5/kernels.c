@@ -25,10 +25,8 @@ static void describe_columns(const hd_objects *objects, hid_t table)
     const char *const helps[] = {"The kernel's mangled name", HD_KERNEL_FIELDS(HELP)};
 #undef UNIT
 #undef HELP
-    hid_t columns = H5Screate_simple(1, &(hsize_t){HD_COUNT(units)}, NULL);
-    hd_attribute_new(table, "unit", objects->text, columns, units);
-    hd_attribute_new(table, "help", objects->text, columns, helps);
-    H5Sclose(columns);
+    hd_attribute_new_texts(objects, table, "unit", units, HD_COUNT(units));
+    hd_attribute_new_texts(objects, table, "help", helps, HD_COUNT(helps));
 }
 
 static hid_t share_type(const hd_counter_group *groups, size_t group_count, size_t counter_count)

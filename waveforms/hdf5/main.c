@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "waveforms/hdf5/counters.h"
 #include "waveforms/hdf5/kernels.h"
+#include "waveforms/hdf5/profile.h"
 #include "waveforms/hdf5/reply.h"
 #include "waveforms/hdf5/snapshot.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     hd_snapshots snapshots;
     hd_kernel_tables kernels;
     hd_counter_sets *counters;
+    hd_profile_tables *profile; /* or NULL */
     uint64_t *shares;
 
     bool stale; /* the last snapshot lacks something */
@@ -58,6 +60,15 @@ static const char *take_text(message *m)
     return text;
 }
 
+/* A count and as many rows, which are to be freed. */
+static void *take_rows(message *m, size_t row_size, size_t *count)
+{
+    *count = take_number(m);
+    void *rows = hd_allocated(calloc(*count + 1, row_size));
+    take(m, rows, *count * row_size);
+    return rows;
+}
+
 static hd_counter_group take_group(message *m, hd_arena *arena)
 {
     hd_counter_group group = {.name = take_text(m)};
@@ -79,6 +90,8 @@ static hd_counter_group take_group(message *m, hd_arena *arena)
 static void publish(writer *w)
 {
     hd_counter_sets_flush(w->counters);
+    if (w->profile)
+        hd_profile_tables_flush(w->profile);
     uint64_t size = hd_snapshots_publish(&w->snapshots);
     w->stale = false;
     w->next_snapshot_at = hd_stats_milliseconds() +
@@ -141,6 +154,26 @@ static void add_kernel(writer *w, message *m)
     hd_kernel_tables_add(&w->kernels, &record);
 }
 
+static void add_file(writer *w, message *m)
+{
+    uint64_t number = take_number(m);
+    hd_profile_file file = {.name = take_text(m)};
+    file.kind = take_text(m);
+    file.text = take_text(m);
+    hd_profile_tables_set_file(w->profile, number, &file);
+}
+
+static void add_profile(writer *w, message *m)
+{
+    hd_profile_record record = {.kernel.name = take_text(m)};
+#define TAKE_FIELD(name, ...) record.kernel.name = take_number(m);
+    HD_PROFILE_KERNEL_FIELDS(TAKE_FIELD)
+#undef TAKE_FIELD
+    record.lines = take_rows(m, sizeof *record.lines, &record.line_count);
+    record.bins = take_rows(m, sizeof *record.bins, &record.bin_count);
+    hd_profile_tables_set_launch(w->profile, &record);
+}
+
 static _Noreturn void end(writer *w, const char *stop_reason)
 {
     if (w->counters) {
@@ -163,6 +196,15 @@ static void handle(writer *w, hd_stats_kind kind, message *m)
         break;
     case HD_STATS_KERNEL:
         add_kernel(w, m);
+        break;
+    case HD_STATS_BEGIN_PROFILE:
+        w->profile = hd_profile_tables_new(&w->objects, w->snapshots.file, take_number(m));
+        break;
+    case HD_STATS_FILE:
+        add_file(w, m);
+        break;
+    case HD_STATS_PROFILE:
+        add_profile(w, m);
         break;
     case HD_STATS_END:
         end(w, take_text(m));

@@ -75,6 +75,14 @@ void hd_attribute_new_text(const hd_objects *objects, hid_t object, const char *
     hd_attribute_new(object, name, objects->text, objects->scalar, &text);
 }
 
+void hd_attribute_new_texts(const hd_objects *objects, hid_t object, const char *name,
+                            const char *const *texts, hsize_t count)
+{
+    hid_t space = H5Screate_simple(1, &count, NULL);
+    hd_attribute_new(object, name, objects->text, space, texts);
+    H5Sclose(space);
+}
+
 void hd_describe(const hd_objects *objects, hid_t object, const char *unit, const char *help)
 {
     hd_attribute_new_text(objects, object, "unit", unit);

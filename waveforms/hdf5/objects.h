@@ -26,5 +26,7 @@ void hd_table_write(const hd_objects *objects, hid_t table, hid_t type, hsize_t 
 void hd_attribute_new(hid_t object, const char *name, hid_t type, hid_t space, const void *value);
 void hd_attribute_new_text(const hd_objects *objects, hid_t object, const char *name,
                            const char *text);
+void hd_attribute_new_texts(const hd_objects *objects, hid_t object, const char *name,
+                            const char *const *texts, hsize_t count);
 /* The attributes `unit` and `help`. */
 void hd_describe(const hd_objects *objects, hid_t object, const char *unit, const char *help);

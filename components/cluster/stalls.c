@@ -1,0 +1,251 @@
+/* Where a scheduler's cycles go when it issues nothing.
+ *
+ * Such a gap is booked once, when a warp ends it, and to that warp: it is the one whose wait the
+ * others could not hide. A warp's waits end in a fixed order (whatever its last instruction held it
+ * for, loads, other operands, its unit, room in a pipe), so the gap splits at the ends of those. */
+#include "components/cluster/sm_profile.h"
+
+#include <stdlib.h>
+
+/* The cycles that are still to be explained. */
+typedef struct {
+    hd_cycle start, end;
+} gap;
+
+/* Takes those before `until`, and returns how many they are. */
+static inline uint64_t take(gap *g, hd_cycle until)
+{
+    hd_cycle start = g->start;
+    g->start = hd_max(start, hd_min(until, g->end));
+    return g->start - start;
+}
+
+/* `otherwise` stands in for an operation whose launch has ended. */
+static hd_op_profile *find(const sm_state *s, op_name name, hd_op_profile *otherwise)
+{
+    const hd_launch_profile *launch = &s->profile->launches[name.account];
+    bool lasts = hd_short_id(launch) == name.launch && name.index < launch->op_count;
+    return lasts ? &launch->ops[name.index] : otherwise;
+}
+
+/* ---- A warp's waits, in order */
+
+static void charge_hold(const sm_state *s, const warp_waits *waits, uint64_t cycles)
+{
+    hd_op_profile *holder = &s->profile->launches[waits->hold.op.account].ops[waits->hold.op.index];
+    if (waits->held_by == HELD_BY_BARRIER)
+        holder->barrier += cycles;
+    else if (waits->held_by == HELD_BY_FENCE)
+        holder->fence += cycles;
+    else
+        holder->branch += cycles;
+}
+
+static void charge_loads(sm_state *s, uint64_t slot, hd_op_profile *waiter, gap *g)
+{
+    warp_waits *waits = &s->profile->warps[slot];
+    if (HD_UNLIKELY(s->awaits_load & hd_bit(slot))) {
+        uint64_t cycles = take(g, HD_NEVER);
+        waiter->memory_dependency += cycles;
+        waits->owed += cycles;
+    } else if (waits->load.until > g->start) {
+        uint64_t cycles = take(g, waits->load.until);
+        waiter->memory_dependency += cycles;
+        find(s, waits->load.op, waiter)->caused += cycles;
+    }
+}
+
+static uint16_t latest_source(const hd_cycle *scoreboard, const hd_op *op)
+{
+    uint16_t latest = op->sources[0];
+    for (size_t i = 1; i < HD_COUNT(op->sources); i++)
+        latest = scoreboard[op->sources[i]] > scoreboard[latest] ? op->sources[i] : latest;
+    for (const uint16_t *entry = op->more_sources; entry && *entry; entry++)
+        latest = scoreboard[*entry] > scoreboard[latest] ? *entry : latest;
+    return latest;
+}
+
+static void charge_operands(sm_state *s, uint64_t slot, hd_op_profile *waiter, gap *g)
+{
+    const sm_warp *warp = &s->warps[slot];
+    uint16_t entry = latest_source(warp->scoreboard, warp->warp->op);
+    uint64_t cycles = take(g, warp->scoreboard[entry]);
+    if (!cycles)
+        return;
+    const op_delay *shared = &s->profile->warps[slot].shared_results[entry];
+    if (shared->until == warp->scoreboard[entry]) {
+        waiter->shared_dependency += cycles;
+        find(s, shared->op, waiter)->caused += cycles;
+    } else {
+        waiter->execution_dependency += cycles;
+    }
+}
+
+/* Shares the cycles before `until` among those who kept the pipe full in each, and returns their
+ * number. The earliest user that is remembered answers for those before it. */
+static uint64_t charge_pipe(sm_state *s, const pipe_history *pipe, hd_op_profile *waiter, gap *g,
+                            hd_cycle until)
+{
+    hd_cycle start = g->start;
+    uint64_t cycles = take(g, until);
+    hd_cycle end = g->start;
+    for (uint32_t age = 1; end > start; age++) {
+        const op_delay *user = &pipe->users[(pipe->count - age) % PIPE_HISTORY];
+        const op_delay *before = &pipe->users[(pipe->count - age - 1) % PIPE_HISTORY];
+        hd_cycle from = age < PIPE_HISTORY ? hd_max(start, before->until) : start;
+        if (from < end) {
+            find(s, user->op, waiter)->caused += end - from;
+            end = from;
+        }
+    }
+    return cycles;
+}
+
+static void charge_unit(sm_state *s, const sm_subcore *subcore, uint64_t slot,
+                        hd_op_profile *waiter, gap *g)
+{
+    const hd_sm_profile *profile = s->profile;
+    unsigned unit = s->timing[s->warps[slot].warp->op->cost].unit;
+    waiter->unit_busy += take(g, unit < UNIT_SHARED ? HD_NEVER : subcore->unit_at[unit]);
+    if (unit == UNIT_MEMORY)
+        waiter->memory_pipe_full +=
+            charge_pipe(s, &profile->memory_pipe, waiter, g,
+                        s->awaits_queue & hd_bit(slot) ? HD_NEVER : profile->queue_full_until);
+    if (g->start < g->end)
+        waiter->shared_pipe_full += charge_pipe(s, &profile->shared_pipe, waiter, g, HD_NEVER);
+}
+
+static gap unbooked(const sm_state *s, const sm_subcore *subcore, hd_cycle end)
+{
+    return (gap){hd_max(subcore->issue_at, s->profile->booked[subcore - s->subcores]), end};
+}
+
+void hd_profile_gap(sm_state *s, const sm_subcore *subcore, uint64_t slot, hd_cycle end)
+{
+    gap g = unbooked(s, subcore, end);
+    const warp_waits *waits = &s->profile->warps[slot];
+    if (waits->hold.until > g.start)
+        charge_hold(s, waits, take(&g, waits->hold.until));
+    if (g.start >= g.end)
+        return;
+    hd_op_profile *waiter = hd_profile_of(s, slot, s->warps[slot].warp->op);
+    charge_loads(s, slot, waiter, &g);
+    if (g.start < g.end)
+        charge_operands(s, slot, waiter, &g);
+    if (g.start < g.end)
+        charge_unit(s, subcore, slot, waiter, &g);
+}
+
+/* ---- Gaps that no warp ends */
+
+void hd_sm_settle_profile(hd_component *sm, hd_cycle now)
+{
+    sm_state *s = (sm_state *)sm;
+    hd_sm_profile *profile = s->profile;
+    for (size_t i = 0; i < s->param.subcores; i++) {
+        if (profile->running & s->subcores[i].scheduler.warps)
+            continue;
+        gap g = unbooked(s, &s->subcores[i], now);
+        uint64_t cycles = take(&g, now);
+        profile->booked[i] = g.start;
+        if (profile->running)
+            profile->launches[s->warps[hd_lowest_bit(profile->running)].account].no_warp += cycles;
+    }
+}
+
+/* The oldest warp of each scheduler among `warps` stands in for the one that would end its gap. */
+static void cut_gaps(sm_state *s, uint64_t warps, hd_cycle end)
+{
+    hd_sm_settle_profile(&s->component, end);
+    for (size_t i = 0; i < s->param.subcores; i++) {
+        const sm_subcore *subcore = &s->subcores[i];
+        uint64_t waiting = s->profile->running & subcore->scheduler.warps;
+        if (waiting && (warps & subcore->scheduler.warps)) {
+            hd_profile_gap(s, subcore, hd_greedy_then_oldest(waiting, 0, s->older), end);
+            s->profile->booked[i] = hd_max(s->profile->booked[i], end);
+        }
+    }
+}
+
+void hd_sm_end_profile(hd_component *sm, hd_cycle now)
+{
+    cut_gaps((sm_state *)sm, UINT64_MAX, now);
+}
+
+/* ---- Noting what warps wait for */
+
+static bool start_warp(warp_waits *waits, uint32_t entries)
+{
+    if (entries > waits->capacity) {
+        op_delay *larger = reallocarray(waits->shared_results, entries, sizeof *larger);
+        if (!larger)
+            return false;
+        waits->shared_results = larger;
+        waits->capacity = entries;
+    }
+    memset(waits->shared_results, 0, entries * sizeof *waits->shared_results);
+    *waits = (warp_waits){.capacity = waits->capacity, .shared_results = waits->shared_results};
+    return true;
+}
+
+void hd_profile_block(sm_state *s, const hd_block *block)
+{
+    const hd_kernel *kernel = block->launch->kernel;
+    hd_launch_profile *launch = &s->profile->launches[block->account];
+    launch->id = block->launch->id;
+    bool ok = hd_launch_profile_reach(launch, kernel->source->count_ops(kernel));
+    HD_EACH_BIT(slot, block->slots)
+        ok = ok && start_warp(&s->profile->warps[slot], kernel->scoreboard_entries);
+    if (!ok) {
+        hd_profile_no_memory(s);
+        return;
+    }
+    /* A new warp may end a gap, but cannot explain the part from before it came. */
+    cut_gaps(s, block->slots, s->component.now + 1);
+    s->profile->running |= block->slots;
+}
+
+void hd_profile_control(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events)
+{
+    hd_sm_profile *profile = s->profile;
+    warp_waits *waits = &profile->warps[slot];
+    const sm_warp *warp = &s->warps[slot];
+    hd_cycle now = s->component.now;
+    if (events & HD_FAULTED)
+        return;
+    if (op->cost == HD_COST_SHUFFLE)
+        hd_profile_shared_pipe(s, slot, op);
+
+    hd_cycle next = events ? warp->not_before : now + op->count + s->timing[op->cost].pause;
+    waits->hold = hd_delay_by(s, slot, op, next);
+    waits->held_by = HELD_BY_BRANCH;
+    if (events & HD_EXITED) {
+        hd_sm_settle_profile(&s->component, now + 1);
+        profile->running &= ~hd_bit(slot);
+    } else if (s->awaits_fence & hd_bit(slot)) {
+        waits->hold.until = HD_NEVER;
+        waits->held_by = HELD_BY_FENCE;
+    } else if (events & HD_WAITS) {
+        waits->hold.until = HD_NEVER;
+        waits->held_by = HELD_BY_BARRIER;
+    }
+    if (events & HD_WAKES)
+        HD_EACH_BIT(index, s->step.woken)
+            profile->warps[warp->block->placement.slot[index]].hold.until =
+                now + s->param.barrier_latency;
+}
+
+void hd_profile_fence(sm_state *s, uint64_t slot)
+{
+    s->profile->warps[slot].hold.until = hd_max(s->component.now, s->warps[slot].not_before);
+}
+
+void hd_profile_awaited(sm_state *s, const sm_flight *flight)
+{
+    warp_waits *waits = &s->profile->warps[flight->slot];
+    if (s->awaits_load & hd_bit(flight->slot))
+        return;
+    waits->load = hd_delay_by(s, flight->slot, flight->op, s->component.now);
+    hd_profile_of(s, flight->slot, flight->op)->caused += waits->owed;
+    waits->owed = 0;
+}
