@@ -8,6 +8,7 @@ from measure import BenchError, Result
 
 OPTIONS = {
     "timeline": ["--timeline", "timeline.json"],
+    "profile": ["--profile"],
 }
 
 Run = Callable[[Sequence[str]], Result]  # one workload, with more options for `heddle run`

@@ -1,6 +1,6 @@
 heddle_test(fatbin test_fatbin.c LIBRARIES heddle_fatbin)
 
-set(suites libraries programs api trouble silicon)
+set(suites libraries programs api trouble silicon culprits)
 if(NOT HEDDLE_NVCC OR NOT TARGET heddle_cudart13)
     foreach(suite ${suites})
         heddle_python_test(cuda_${suite} test_${suite}.py) # each reports itself as skipped
@@ -40,7 +40,7 @@ set(plain -arch=compute_75 -cudart shared)
 file(GLOB workloads ${tests}/workloads/*.cu)
 foreach(source ${workloads})
     cmake_path(GET source STEM name)
-    cuda_program(${name} ${source} FLAGS ${plain} -O2)
+    cuda_program(${name} ${source} FLAGS ${plain} -O2 -lineinfo)
 endforeach()
 
 # The cases that use nothing that Heddle lacks. The second line of each holds its flags.
