@@ -70,16 +70,23 @@ static void drop_parameters(char *name)
         name[at] = '\0';
 }
 
-hd_figure hd_figure_kernel(const char *mangled)
+char *hd_figure_demangle(const char *mangled)
 {
+    static const char result[] = "void ";
     int status;
     /* Without the test, a C kernel called "f" would be shown as "float". */
     char *plain = strncmp(mangled, "_Z", 2) ? NULL : __cxa_demangle(mangled, NULL, NULL, &status);
-    const char *name = mangled;
-    if (plain) {
-        drop_parameters(plain);
-        name = strncmp(plain, "void ", 5) ? plain : plain + 5;
-    }
+    if (!plain)
+        return NULL;
+    drop_parameters(plain);
+    const char *name = strncmp(plain, result, strlen(result)) ? plain : plain + strlen(result);
+    return memmove(plain, name, strlen(name) + 1);
+}
+
+hd_figure hd_figure_kernel(const char *mangled)
+{
+    char *plain = hd_figure_demangle(mangled);
+    const char *name = plain ? plain : mangled;
     hd_figure figure;
     bool cut = strlen(name) > KERNEL_WIDTH;
     snprintf(figure.text, sizeof figure.text, "%.*s%s", cut ? KERNEL_WIDTH - 3 : KERNEL_WIDTH, name,

@@ -16,5 +16,7 @@ hd_figure hd_figure_scaled(double value, const char *unit);
 hd_figure hd_figure_ratio(uint64_t part, uint64_t whole);
 /* "12.3%", or "-". */
 hd_figure hd_figure_percent(uint64_t part, uint64_t whole);
-/* Demangled, without return type and parameters, and cut to fit. */
+/* Without return type and parameters, to be freed. NULL if the name is not a mangled one. */
+char *hd_figure_demangle(const char *mangled);
+/* The same, or the name as it is, cut to fit. */
 hd_figure hd_figure_kernel(const char *mangled);

@@ -1,0 +1,22 @@
+/* Reads a statistics file, as docs/statistics.md lays it out, into the tree of model.h. */
+#pragma once
+
+#include "platforms/report/tables.h"
+
+/* The run, or NULL. Only charts need the series, which take the longest to read. */
+json_t *hd_read_run(const char *path, bool with_series, hd_error *error);
+
+/* ---- Its parts */
+
+typedef struct {
+    hid_t file;
+    json_t *run;
+    json_t *by_name;   /* {mangled name: kernel} */
+    json_t *by_launch; /* [kernel, or null until the launch has ended] */
+} hd_reader;
+
+/* The one entry that stands for what was still running when the file was last written. */
+json_t *hd_reader_unfinished(const hd_reader *reader);
+
+bool hd_read_profile(const hd_reader *reader, hd_error *error);
+bool hd_read_samples(const hd_reader *reader, bool with_series, hd_error *error);
