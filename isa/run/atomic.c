@@ -37,8 +37,7 @@ static uint64_t apply_to_integers(hd_atomic atomic, unsigned size, uint64_t old,
 
 static float flushed(hd_atomic atomic, float x)
 {
-    return atomic & HD_ATOMIC_KEEPS_SUBNORMALS || fpclassify(x) != FP_SUBNORMAL ? x
-                                                                                : copysignf(0, x);
+    return atomic & HD_ATOMIC_IN_SHARED || fpclassify(x) != FP_SUBNORMAL ? x : copysignf(0, x);
 }
 
 static void add_f32(hd_atomic atomic, uint8_t *memory, const uint8_t *operand)
@@ -51,13 +50,23 @@ static void add_f32(hd_atomic atomic, uint8_t *memory, const uint8_t *operand)
     memcpy(memory, isnan(a) ? (const void *)&canonical_nan : &a, sizeof a);
 }
 
-static void add_f64(uint8_t *memory, const uint8_t *operand)
+/* Of two NaNs, L2 keeps the operand's as it is, and shared memory its own, made quiet. */
+static void add_f64(hd_atomic atomic, uint8_t *memory, const uint8_t *operand)
 {
-    double a = 0, b = 0;
-    memcpy(&a, memory, sizeof a);
-    memcpy(&b, operand, sizeof b);
-    a += b;
-    memcpy(memory, &a, sizeof a);
+    static const uint64_t default_nan = 0xfff8000000000000, quiet = 0x0008000000000000;
+    bool in_shared = atomic & HD_ATOMIC_IN_SHARED;
+    union {
+        double value;
+        uint64_t bits;
+    } a, b, sum;
+    memcpy(&a, in_shared ? memory : operand, sizeof a);
+    memcpy(&b, in_shared ? operand : memory, sizeof b);
+    sum.value = a.value + b.value;
+    if (isnan(sum.value)) {
+        sum.bits = isnan(a.value) ? a.bits : isnan(b.value) ? b.bits : default_nan;
+        sum.bits |= in_shared ? quiet : 0;
+    }
+    memcpy(memory, &sum, sizeof sum);
 }
 
 /* An f32 has over twice the digits of either format, so rounding twice does no harm. */
@@ -96,7 +105,7 @@ void hd_atomic_apply(hd_atomic atomic, unsigned size, uint8_t *memory, const uin
             add_f32(atomic, memory + i, operand + i);
         break;
     case HD_ATOMIC_F64:
-        add_f64(memory, operand);
+        add_f64(atomic, memory, operand);
         break;
     default:
         memcpy(&value, before, sizeof value);

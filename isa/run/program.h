@@ -130,5 +130,5 @@ enum {
     HD_ATOMIC_F64 = 0x50,
     HD_ATOMIC_FORMAT = 0x70,
 
-    HD_ATOMIC_KEEPS_SUBNORMALS = 0x80 /* as f32 does in shared memory only */
+    HD_ATOMIC_IN_SHARED = 0x80 /* where floats add as in the SM, not as at L2 */
 };

@@ -96,7 +96,7 @@ static uint32_t route_shared(routing *r, uint64_t lane, uint32_t offset)
     else if (access->kind == HD_STORE)
         memcpy(memory, operand, size);
     else
-        hd_atomic_apply(access->atomic | HD_ATOMIC_KEEPS_SUBNORMALS, access->size, memory, operand,
+        hd_atomic_apply(access->atomic | HD_ATOMIC_IN_SHARED, access->size, memory, operand,
                         result);
     return 0;
 }

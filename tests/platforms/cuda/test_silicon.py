@@ -54,9 +54,7 @@ class SiliconTest(CudaTest):
 
     def test_instructions(self) -> None:
         recording = str(DATA / "instructions_core.txt")
-        # Hardware keeps a NaN's payload differently in each state space; Heddle has one rule.
-        left_out = "^atom*add.f64"
-        outcome = run("instructions_core", recording, left_out, options=["--functional"])
+        outcome = run("instructions_core", recording, options=["--functional"])
         self.assertEqual([line for line in outcome.out.splitlines() if "FAIL" in line], [])
         self.assert_passes(outcome)
 
