@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Giving way costs convergence, so a loop that cannot be waiting for anyone may run very long. */
-enum { PATIENCE = 1 << 16, POLLS_BEFORE_YIELD = 32 };
+enum { PATIENCE = 1 << 16, POLLS_BEFORE_YIELD = 32, POLL = PATIENCE / POLLS_BEFORE_YIELD };
 
 static hd_join *innermost(const hd_paths *paths, hd_lanes lanes)
 {
@@ -341,7 +341,7 @@ void hd_note_iteration(hd_warp_state *warp, hd_loop loop)
 {
     hd_paths *paths = hd_paths_of(warp);
     hd_lanes starved = paths->starved & warp->live;
-    paths->waited += loop == HD_POLLING_LOOP ? PATIENCE / POLLS_BEFORE_YIELD : 1;
+    paths->waited += loop == HD_POLLING_LOOP ? POLL : 1;
     if (starved && paths->waited < PATIENCE)
         return;
     if (starved) {
@@ -354,7 +354,8 @@ void hd_note_iteration(hd_warp_state *warp, hd_loop loop)
         run(warp, oldest);
     }
     paths->starved = warp->live & ~warp->active;
-    paths->waited = 0;
+    /* Lanes that have been seen to wait for each other take turns at every poll. */
+    paths->waited = starved && loop == HD_POLLING_LOOP ? PATIENCE - POLL : 0;
 }
 
 void hd_paths_start(hd_warp_state *warp, const hd_program *program, hd_lanes lanes)

@@ -80,6 +80,20 @@ static void a_lock_between_lanes_ends(void **state)
     assert_int_equal(result->words[65], 31 * 32 / 2);
 }
 
+static void lanes_that_wait_for_each_other_take_quick_turns(void **state)
+{
+    (void)state;
+    /* Each lane counts its polls. After the first 32, a turn takes a round of the paths or two. */
+    assert_threads(RUN(.body = "mov.u32 %r3, 0;\n"
+                               "turn: ld.volatile.u32 %r2, [%rd0+264]; add.u32 %r3, %r3, 1;\n"
+                               "setp.ne.u32 %p1, %r2, %r0; @%p1 bra turn;\n"
+                               "red.add.u32 [%rd0+264], 1;\n"
+                               "all: ld.volatile.u32 %r2, [%rd0+264];\n"
+                               "setp.ne.u32 %p1, %r2, 32; @%p1 bra all;\n"
+                               "setp.le.u32 %p1, %r3, 160; selp.u32 %r1, 1, 0, %p1;\n"),
+                   32, 1);
+}
+
 static void even_a_loop_on_a_plain_load_gives_way(void **state)
 {
     (void)state;
@@ -222,6 +236,7 @@ int main(void)
         cmocka_unit_test(lanes_that_skip_the_body_end_with_the_rest),
         cmocka_unit_test(indexed_branches_go_each_their_way),
         cmocka_unit_test(a_lock_between_lanes_ends),
+        cmocka_unit_test(lanes_that_wait_for_each_other_take_quick_turns),
         cmocka_unit_test(even_a_loop_on_a_plain_load_gives_way),
         cmocka_unit_test(recursion_keeps_each_level_s_registers_and_frame),
         cmocka_unit_test(mutual_recursion_works_and_endless_recursion_overflows),
