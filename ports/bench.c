@@ -133,6 +133,7 @@ hd_cycle hd_bench_now(const hd_bench *bench)
 void hd_bench_run_to(hd_bench *bench, hd_cycle cycle)
 {
     assert(cycle >= bench->now);
+    assert(bench->stubs[0][0]); /* the first stub keeps the time, so the subject needs a port */
     for (size_t port = 0; port < bench->subject->type->ports.count; port++)
         for (size_t i = 0; i < stubs_at(bench, port); i++)
             if (cycle > bench->now)
