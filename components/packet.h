@@ -91,10 +91,10 @@ static inline unsigned hd_payload_bytes(const hd_header *header)
 static inline void hd_prefetch_payload(const hd_packet *packet)
 {
     if (packet->header.kind != HD_PACKET_READ && packet->header.kind != HD_PACKET_DONE) {
-        __builtin_prefetch(packet->data + (packet->header.sectors & 0x6 ? HD_SECTOR : 0));
-        __builtin_prefetch(packet->header.sectors & 0x8 || packet->header.kind != HD_PACKET_DATA
-                               ? packet->offsets
-                               : packet->data);
+        hd_prefetch_line(packet->data + (packet->header.sectors & 0x6 ? HD_SECTOR : 0));
+        hd_prefetch_line(packet->header.sectors & 0x8 || packet->header.kind != HD_PACKET_DATA
+                             ? packet->offsets
+                             : packet->data);
     }
 }
 

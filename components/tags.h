@@ -34,7 +34,7 @@ static inline uint32_t hd_tags_set(const hd_tags *tags, uint64_t number)
 
 static inline void hd_tags_prefetch(const hd_tags *tags, uint32_t set)
 {
-    hd_prefetch(&tags->words[set], tags->ways * sizeof *tags->words);
+    hd_prefetch_bytes(&tags->words[set], tags->ways * sizeof *tags->words);
 }
 
 static inline uint32_t hd_tags_find(const hd_tags *tags, uint32_t set, uint64_t address)

@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "ports/param.h"
 #include "ports/port.h"
+#include "ports/prefetch.h"
 
 typedef struct {
     const char *name;

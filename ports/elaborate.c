@@ -199,8 +199,10 @@ static void size_input(hd_engine *engine, hd_in *in)
     in->sender_count = 0;
 }
 
-static void size_output(hd_engine *engine, hd_out *out)
+static void size_output(hd_engine *engine, hd_partition *partition, hd_out *out)
 {
+    if (out->receiver_count > 1)
+        partition->fanouts[partition->fanout_count++] = out;
     out->receivers = hd_engine_alloc(engine, out->receiver_count, sizeof *out->receivers);
     out->returning = hd_engine_alloc(engine, out->credits, sizeof *out->returning);
     out->slots->capacity += out->credits;
@@ -228,6 +230,10 @@ static void form_domains(hd_engine *engine, hd_partition *partition)
 static void size_partition(hd_engine *engine, hd_partition *partition)
 {
     form_domains(engine, partition);
+    size_t port_count = 0;
+    for (size_t i = 0; i < partition->count; i++)
+        port_count += partition->components[i]->type->ports.count;
+    partition->fanouts = hd_engine_alloc(engine, port_count, sizeof(hd_out *));
     hd_in **inputs = partition->inputs =
         hd_engine_alloc(engine, partition->input_count, sizeof(hd_in *));
     for (size_t i = 0; i < partition->count && !failed(engine); i++) {
@@ -239,7 +245,7 @@ static void size_partition(hd_engine *engine, hd_partition *partition)
             if (row->is_input)
                 size_input(engine, *inputs++ = hd_port_of(component, row));
             else
-                size_output(engine, hd_port_of(component, row));
+                size_output(engine, partition, hd_port_of(component, row));
         }
     }
 }

@@ -12,8 +12,9 @@ typedef struct {
 typedef struct {
     hd_component **components;
     hd_domain *domains;
-    hd_in **inputs; /* of its components */
-    uint32_t count, domain_count, input_count;
+    hd_in **inputs;   /* of its components */
+    hd_out **fanouts; /* their outputs that feed more than one input */
+    uint32_t count, domain_count, fanout_count, input_count;
 } hd_partition;
 
 struct hd_engine {

@@ -103,25 +103,31 @@ static void sort_inputs(const hd_partition *partition)
 static void warm_state(const hd_partition *partition)
 {
     enum { HOT_BYTES = 512 }; /* a component's ports come first; it warms any more itself */
-    hd_prefetch(partition->domains, partition->domain_count * sizeof *partition->domains);
-    hd_prefetch(partition->inputs, partition->input_count * sizeof(hd_in *));
+    hd_prefetch_bytes(partition->domains, partition->domain_count * sizeof *partition->domains);
+    hd_prefetch_bytes(partition->inputs, partition->input_count * sizeof(hd_in *));
     for (size_t i = 0; i < partition->count; i++)
-        hd_prefetch(partition->components[i], HOT_BYTES);
+        hd_prefetch_bytes(partition->components[i], HOT_BYTES);
 }
 
-enum { MOST_MESSAGES = 64 };
+enum { FEW_MESSAGES = 4, MOST_MESSAGES = 64 };
 
 static void warm_queues(const hd_partition *partition)
 {
+    size_t messages = 0;
     for (size_t i = 0; i < partition->input_count; i++) {
         const hd_in *in = partition->inputs[i];
         size_t count = hd_in_count(in);
         if (count)
-            hd_prefetch(in->entries + in->head,
-                        hd_min(count, MOST_MESSAGES) * sizeof *in->entries + HD_HOST_LINE - 1);
-        if (count > 4)
-            hd_prefetch(in->senders, in->sender_count * sizeof(hd_out *));
+            hd_prefetch_bytes(in->entries + in->head,
+                              hd_min(count, MOST_MESSAGES) * sizeof *in->entries + HD_HOST_LINE -
+                                  1);
+        if (count > FEW_MESSAGES)
+            hd_prefetch_bytes(in->senders, in->sender_count * sizeof(hd_out *));
+        messages += count;
     }
+    for (size_t i = 0; messages > FEW_MESSAGES && i < partition->fanout_count; i++)
+        hd_prefetch_bytes(partition->fanouts[i]->receivers,
+                          partition->fanouts[i]->receiver_count * sizeof(hd_receiver));
 }
 
 static void warm_messages(const hd_partition *partition)
@@ -129,7 +135,7 @@ static void warm_messages(const hd_partition *partition)
     for (size_t i = 0; i < partition->input_count; i++) {
         const hd_in *in = partition->inputs[i];
         for (size_t at = 0, count = hd_min(hd_in_count(in), MOST_MESSAGES); at < count; at++)
-            __builtin_prefetch(hd_in_at(in, at));
+            hd_prefetch_line(hd_in_at(in, at));
     }
     for (size_t i = 0; i < partition->count; i++)
         if (partition->components[i]->wake != HD_NEVER && partition->components[i]->type->warm)

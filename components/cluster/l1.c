@@ -312,12 +312,12 @@ static void look_ahead(const cache_state *s)
     const hd_header *header = hd_in_at(&s->request, NEAR);
     uint32_t line = header->kind == HD_PACKET_READ ? find(s, header->address) : HD_NO_LINE;
     if (line != HD_NO_LINE)
-        hd_prefetch(hd_tags_data(&s->tags, line), HD_LINE);
+        hd_prefetch_bytes(hd_tags_data(&s->tags, line), HD_LINE);
     if (hd_in_count(&s->request) > FAR) {
         uint32_t set = hd_tags_set(
             &s->tags, ((const hd_header *)hd_in_at(&s->request, FAR))->address / HD_LINE);
         hd_tags_prefetch(&s->tags, set);
-        __builtin_prefetch(&s->valid[set]);
+        hd_prefetch_line(&s->valid[set]);
     }
 }
 
@@ -339,13 +339,13 @@ static void cache_warm(const void *self)
     enum { MOST_PER_FETCH = 256 /* bytes */ };
     const cache_state *s = self;
     size_t bytes = hd_tags_count(&s->tags) * sizeof *s->tags.words;
-    hd_prefetch(&s->fetch_pool, sizeof *s - offsetof(cache_state, fetch_pool));
+    hd_prefetch_bytes(&s->fetch_pool, sizeof *s - offsetof(cache_state, fetch_pool));
     if (bytes > (size_t)hd_pool_in_use(&s->fetch_pool) * MOST_PER_FETCH)
         return;
-    hd_prefetch(s->tags.words, bytes);
-    hd_prefetch(s->valid, hd_tags_count(&s->tags));
-    hd_prefetch(s->fetches, s->fetch_pool.issued * sizeof *s->fetches);
-    hd_prefetch(s->readers, s->reader_pool.issued * sizeof *s->readers);
+    hd_prefetch_bytes(s->tags.words, bytes);
+    hd_prefetch_bytes(s->valid, hd_tags_count(&s->tags));
+    hd_prefetch_bytes(s->fetches, s->fetch_pool.issued * sizeof *s->fetches);
+    hd_prefetch_bytes(s->readers, s->reader_pool.issued * sizeof *s->readers);
 }
 
 void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)

@@ -114,8 +114,8 @@ static hd_cycle more_operands_ready(const hd_cycle *scoreboard, const hd_op *op)
 static inline void prefetch_rows(const hd_warp *warp)
 {
     for (size_t i = 0; i < HD_COUNT(warp->op->rows); i++)
-        hd_prefetch((const char *)warp + (size_t)warp->op->rows[i] * HD_HOST_LINE,
-                    2 * HD_HOST_LINE);
+        hd_prefetch_bytes((const char *)warp + (size_t)warp->op->rows[i] * HD_HOST_LINE,
+                          2 * HD_HOST_LINE);
 }
 
 static inline void plan(sm_state *s, uint64_t slot, hd_cycle earliest)
@@ -453,18 +453,21 @@ static void sm_warm(const void *self)
     uint64_t planned = 0;
     for (size_t unit = 0; unit < UNITS; unit++)
         planned |= s->wants[unit];
-    hd_prefetch(&s->l1_response, offsetof(sm_state, subcores) - offsetof(sm_state, l1_response));
-    hd_prefetch(s->subcores, s->param.subcores * sizeof *s->subcores);
+    hd_prefetch_bytes(&s->l1_response,
+                      offsetof(sm_state, subcores) - offsetof(sm_state, l1_response));
+    hd_prefetch_bytes(s->subcores, s->param.subcores * sizeof *s->subcores);
     HD_EACH_BIT(slot, planned) {
-        __builtin_prefetch(&s->warps[slot]);
-        __builtin_prefetch(&s->older[slot]);
+        hd_prefetch_line(&s->warps[slot]);
+        hd_prefetch_line(&s->older[slot]);
     }
     HD_EACH_BIT(slot, planned) {
-        __builtin_prefetch(s->warps[slot].warp);
-        hd_prefetch(s->warps[slot].scoreboard, 2 * HD_HOST_LINE);
+        hd_prefetch_line(s->warps[slot].warp);
+        hd_prefetch_bytes(s->warps[slot].scoreboard, 2 * HD_HOST_LINE);
     }
     HD_EACH_BIT(slot, planned)
         prefetch_rows(s->warps[slot].warp);
+    for (size_t i = 1; s->lsu.waiting && i <= hd_min(s->lsu.pool.issued, HD_MAX_WARPS); i++)
+        hd_prefetch_bytes(&s->lsu.flights[i], 2 * HD_HOST_LINE);
 }
 
 static void sm_describe(const void *self, hd_error *report)

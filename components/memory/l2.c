@@ -319,8 +319,8 @@ static void look_ahead(const l2_state *s)
     uint32_t set = set_of(s, header->address), index = hd_tags_find(&s->tags, set, header->address);
     index = index == HD_NO_LINE ? hd_tags_victim(&s->tags, set) : index;
     if (index != HD_NO_LINE) {
-        __builtin_prefetch(&s->lines[index]);
-        hd_prefetch(hd_tags_data(&s->tags, index), HD_LINE);
+        hd_prefetch_line(&s->lines[index]);
+        hd_prefetch_bytes(hd_tags_data(&s->tags, index), HD_LINE);
     }
     if (hd_in_count(&s->request) > FAR) {
         const hd_packet *packet = hd_in_at(&s->request, FAR);
