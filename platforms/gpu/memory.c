@@ -37,8 +37,19 @@ static void publish_bounds(hd_gpu *gpu)
                               strict ? 0 : LOAD_SLACK, strict ? 0 : STORE_SLACK};
 }
 
+/* Moves `range` to the first gap that holds it, from before allocation `at` on. Returns its rank.
+ */
+static size_t first_fit(const hd_gpu *gpu, size_t at, hd_range *range)
+{
+    range->start = at ? after(gpu->allocations.items[at - 1]) : HEAP_START;
+    for (; at < gpu->allocations.count && after(*range) > gpu->allocations.items[at].start; at++)
+        range->start = after(gpu->allocations.items[at]);
+    return at;
+}
+
 bool hd_memory_allocate(hd_gpu *gpu, uint64_t size, hd_address *address, hd_error *error)
 {
+    enum { GAPS_TRIED_FIRST = 1024 }; /* trying all would be slow for a program with very many */
     if (size == 0)
         return hd_fail(error, HD_ERROR_INPUT, "an allocation of 0 bytes; ask for at least 1");
     if (size > gpu->capacity - gpu->allocated)
@@ -46,10 +57,11 @@ bool hd_memory_allocate(hd_gpu *gpu, uint64_t size, hd_address *address, hd_erro
                        "%" PRIu64 " bytes do not fit in the device's memory, which has %" PRIu64
                        " free; raise dram.size",
                        size, gpu->capacity - gpu->allocated);
-    hd_range range = {HEAP_START, size};
-    size_t at = 0;
-    for (; at < gpu->allocations.count && after(range) > gpu->allocations.items[at].start; at++)
-        range.start = after(gpu->allocations.items[at]);
+    hd_range range = {.size = size};
+    size_t at =
+        first_fit(gpu, hd_max(gpu->allocations.count, GAPS_TRIED_FIRST) - GAPS_TRIED_FIRST, &range);
+    if (after(range) > HEAP_END)
+        at = first_fit(gpu, 0, &range);
     if (after(range) > HEAP_END)
         return hd_fail(error, HD_ERROR_NO_MEMORY,
                        "the device's address space has no gap of %" PRIu64

@@ -77,6 +77,20 @@ static void memory_is_bounded_reused_and_cleared(void **state)
     rig_free(r);
 }
 
+static void a_gap_behind_thousands_of_allocations_is_found(void **state)
+{
+    (void)state;
+    const uint64_t huge = UINT64_C(300) << 30; /* the address space has room for only one */
+    rig *r = rig_new("tiny", "dram.size=448GiB", 0);
+    hd_address first = rig_allocate(r, huge);
+    for (uint64_t i = 0; i < 3000; i++) /* each takes 512 bytes, after as many unused */
+        assert_int_equal(rig_allocate(r, 1), first + huge + 512 + 1024 * i);
+    assert_true(hd_memory_release(r->gpu, first, &r->error));
+    assert_int_equal(rig_allocate(r, huge), first);
+    assert_true(hd_memory_release(r->gpu, first + huge + 512, &r->error));
+    rig_free(r);
+}
+
 static void each_kernel_sees_what_came_before(void **state)
 {
     (void)state;
@@ -293,6 +307,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_and_the_back_door_agree_with_a_plain_array),
         cmocka_unit_test(memory_is_bounded_reused_and_cleared),
+        cmocka_unit_test(a_gap_behind_thousands_of_allocations_is_found),
         cmocka_unit_test(each_kernel_sees_what_came_before),
         cmocka_unit_test(a_lock_guards_plain_accesses_across_sms_warps_and_lanes),
         cmocka_unit_test(streams_keep_cudas_order),
