@@ -2,6 +2,7 @@
 #include "platforms/cuda/binaries.h"
 
 #include "platforms/cuda/fatbin.h"
+#include "platforms/cuda/lost_text.h"
 
 #include <errno.h>
 #include <fatbinary_section.h>
@@ -193,6 +194,20 @@ static bool check_binary(const hd_cuda_binary *binary, hd_error *error)
     return true;
 }
 
+static void warn_of_lost_text(hd_cuda *cuda, const char *name, const char *text)
+{
+    const size_t line = hd_line_of_lost_text(text);
+    if (!line)
+        return;
+    char warning[NAME_MAX + 256];
+    (void)snprintf(warning, sizeof warning,
+                   "%s:%zu: nvcc seems to have removed inline assembly that was a comment. If that "
+                   "held an sst between CPTX_BEGIN and CPTX_END, the results are wrong: build with "
+                   "-lineinfo, and an -arch=sm_... target or none",
+                   name, line);
+    hd_run_warn(cuda->run, warning);
+}
+
 static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
 {
     origin where = {.available = SIZE_MAX, .file = program_invocation_short_name};
@@ -212,6 +227,7 @@ static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
     hd_error unsaved;
     if (ptx_folder() && !save_ptx(ptx_folder(), name, text, &unsaved))
         hd_run_fail(cuda->run, &unsaved);
+    warn_of_lost_text(cuda, name, text);
     binary->module = hd_module_load(cuda->gpu, name, text, strlen(text), error);
     free(text);
     return binary->module != NULL;

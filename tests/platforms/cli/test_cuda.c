@@ -29,6 +29,15 @@ static void ptx_in_a_comment_survives_nvcc(void **state)
     assert_contains(result->out, "PASS");
 }
 
+static void a_comment_that_nvcc_dropped_is_reported(void **state)
+{
+    (void)state;
+    const char *source = HD_SOURCE_DIR "/examples/instructions/sst.cu";
+    const char *compile[] = {NVCC, source, NULL};
+    assert_ends(run_command(compile, 0, NULL), 0, "");
+    assert_ends(heddle_run("./a.out"), 1, "build with -lineinfo");
+}
+
 static void source_gets_its_flags_and_arguments(void **state)
 {
     (void)state;
@@ -65,6 +74,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(the_example_compiles_and_passes),
         scratch_test(ptx_in_a_comment_survives_nvcc),
+        scratch_test(a_comment_that_nvcc_dropped_is_reported),
         scratch_test(source_gets_its_flags_and_arguments),
         scratch_test(heddle_wins_over_rpath_and_library_path),
     };

@@ -1,6 +1,7 @@
 /* Images are put together here byte by byte, at the offsets seen in nvcc 12.8 and 13.0's output. */
 #include "base/bits.h"
 #include "platforms/cuda/fatbin.h"
+#include "platforms/cuda/lost_text.h"
 #include "tests/testing.h"
 
 #include <lz4.h>
@@ -186,6 +187,26 @@ static void random_damage_gives_text_or_a_message(void **state)
     assert_in_range(refused, rounds / 10, rounds - rounds / 10);
 }
 
+/* The body starts on line 3. */
+#define KERNEL(body) ".entry k()\n{\n" body "ret;\n}\n\n\n\n"
+#define STRIPPED "\n\n\n"
+#define WRITE "mov.u32 %r1, %tid.x;\n"
+#define READ "st.shared.u32 [0], %r1;\n"
+
+static void a_stripped_comment_shows_by_its_operands(void **state)
+{
+    (void)state;
+    assert_int_equal(hd_line_of_lost_text(KERNEL(WRITE STRIPPED)), 4);
+    assert_int_equal(hd_line_of_lost_text(KERNEL(STRIPPED READ READ)), 3);
+    assert_int_equal(hd_line_of_lost_text(KERNEL(WRITE READ) KERNEL(STRIPPED READ)), 9 + 3);
+    assert_int_equal(hd_line_of_lost_text(KERNEL(WRITE STRIPPED READ)), 0);
+    assert_int_equal(hd_line_of_lost_text(KERNEL(WRITE "\n\n")), 0); /* an empty asm */
+    assert_int_equal(hd_line_of_lost_text(KERNEL(STRIPPED "atom.shared.add.u32 %r1, [0], 1;\n")),
+                     0);
+    assert_int_equal(hd_line_of_lost_text(KERNEL(STRIPPED "mov.b64 {%r1, %r2}, 0;\n" READ)), 0);
+    assert_int_equal(hd_line_of_lost_text(".entry "), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +216,7 @@ int main(void)
         cmocka_unit_test(each_wrong_field_is_named),
         cmocka_unit_test(every_truncation_is_refused),
         cmocka_unit_test(random_damage_gives_text_or_a_message),
+        cmocka_unit_test(a_stripped_comment_shows_by_its_operands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
