@@ -4,6 +4,7 @@
 #include "platforms/gpu/gpu_state.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* How often it looks for a deadlock or an interrupt, whatever stats.interval is. */
 enum { WATCH_INTERVAL = 4096 };
@@ -81,12 +82,26 @@ static void take_messages(hd_host *host)
         if (notice->status == HD_OK)
             hd_tell_warning(host->gpu, notice->message);
         else
-            hd_host_stop(host->gpu, "fault", notice);
+            hd_host_stop(host->gpu, notice->status == HD_ERROR_DEADLOCK ? "deadlock" : "fault",
+                         notice);
     }
     for (const hd_job_report *report; (report = hd_peek(&host->report)); hd_take(&host->report))
         take_report(host->gpu, report);
     for (const hd_copy *copy; (copy = hd_peek(&host->copied)); hd_take(&host->copied))
         end_copy(host->gpu, copy);
+}
+
+/* A list that filled the message ends after a whole line, and says that it is not complete. */
+static void mark_overflow(hd_error *report)
+{
+    static const char more[] = "\n  and more, for which this message has no room";
+    if (strlen(report->message) + 1 < sizeof report->message)
+        return;
+    report->message[sizeof report->message - sizeof more] = '\0';
+    char *last_line = strrchr(report->message, '\n');
+    if (last_line)
+        *last_line = '\0';
+    hd_error_append(report, "%s", more);
 }
 
 /* Nothing is timed out: a deadlock is a machine in which everything sleeps, with work undone. */
@@ -102,6 +117,7 @@ static void watch_for_deadlock(hd_host *host)
         "deadlock: nothing on the GPU can go on. Check that every thread that a barrier or "
         "warp-level instruction waits for can reach it.");
     hd_engine_describe(gpu->machine.engine, &report);
+    mark_overflow(&report);
     hd_host_stop(gpu, "deadlock", &report);
 }
 

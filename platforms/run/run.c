@@ -150,6 +150,13 @@ static bool note_kernel(void *context, const hd_kernel_record *record, hd_error 
     return hd_gpgpusim_stats_kernel(&run->gpgpusim, record, now() - run->started, error);
 }
 
+static void warn_of_idle_limit(hd_run *run, const hd_config *config)
+{
+    if (hd_gpu_flags(run->gpu) & HD_GPU_FUNCTIONAL && hd_config_get(config, "limits.max_cycles"))
+        hd_run_warn(run, "limits.max_cycles has no effect without timing; bound the run with "
+                         "limits.max_instructions instead");
+}
+
 static bool start(hd_run *run, const hd_config *config, const hd_run_options *options,
                   unsigned number, hd_error *error)
 {
@@ -163,6 +170,7 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
     run->gpu = run->results.gpu = hd_gpu_new(config, options->flags, error);
     if (!run->gpu || (options->profile && !hd_gpu_profile(run->gpu, error)))
         return false;
+    warn_of_idle_limit(run, config);
     hd_interrupt_watch(run->gpu);
     run->gpgpusim =
         (hd_gpgpusim_stats){.gpu = run->gpu, .out = options->gpgpusim_stats ? stdout : NULL};

@@ -49,6 +49,19 @@ class ExamplesTest(CommandTest):
             line = ptx.index(f"    bar.sync {n};") + 1
             self.assertRegex(self.err, rf"block 0, warp {n}: \S+kernels.ptx:{line}, at barrier {n}")
 
+    def test_a_large_deadlock_is_listed_in_whole_lines(self) -> None:
+        text = (EXAMPLES / "deadlock.yaml").read_text().replace("grid: 1,", "grid: 300,")
+        (self.folder / "many.yaml").write_text(text.replace("ptx: ", f"ptx: {EXAMPLES}/"))
+        self.simulate("many.yaml", status=1)
+        self.assertIn("warps have reached\n  and more,", self.err)
+
+    def test_a_cycle_limit_without_timing_is_not_dropped_silently(self) -> None:
+        options = ("--set", "gpgpu_max_cycle=5", EXAMPLES / "launch-latency.yaml")
+        self.assertEqual(self.simulate("--functional", *options)["stop_reason"], "finished")
+        self.assertIn("warning: limits.max_cycles has no effect", self.err)
+        self.assertEqual(self.simulate(*options)["stop_reason"], "max_cycles")
+        self.assertNotIn("warning", self.err)
+
     def test_hundreds_of_tiny_kernels_all_run(self) -> None:
         launches = self.write_launches(*(("increment", 1, 32, 1 + i % 6) for i in range(300)))
         streams = self.simulate(launches)["streams"]

@@ -268,6 +268,9 @@ static void a_deadlock_names_who_waits_for_what(void **state)
     const char *body = "setp.lt.u32 %q0, %t, 32; @%q0 bar.sync 1;\n@!%q0 bar.sync 2;";
     assert_stops("", body, "deadlock", HD_ERROR_DEADLOCK, "kernel k, block 2, warp 1: test.ptx:3");
     assert_stops("", body, "deadlock", HD_ERROR_DEADLOCK, "barrier 1");
+    const char *within_a_warp =
+        "setp.lt.u32 %q0, %t, 16; @%q0 bra A; bar.sync 0; ret;\nA: bar.warp.sync -1;";
+    assert_stops("", within_a_warp, "deadlock", HD_ERROR_DEADLOCK, "member mask");
 }
 
 static void the_stack_is_as_large_as_configured(void **state)
