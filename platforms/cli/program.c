@@ -97,7 +97,8 @@ static void suggest_remedy(const char *program, hd_error *error)
     if (exists && !strchr(program, '/'))
         hd_error_append(error, "; for the file in this folder, write ./%s", program);
     else if (exists)
-        hd_error_append(error, "; PROGRAM is an executable, a .cu file or a .yaml launch file");
+        hd_error_append(error, "; PROGRAM is an executable, a .cu file, a .yaml launch file or a "
+                               "kernelslist.g");
 }
 
 static bool simulate(const char *name, char **command, const hd_config *config,
