@@ -57,8 +57,10 @@ void hd_profile_shared_pipe(sm_state *s, uint64_t slot, const hd_op *op)
     op_delay delay = hd_delay_by(s, slot, op, room_at);
     add_user(&s->profile->shared_pipe, delay);
 
-    op_delay *results = s->profile->warps[slot].shared_results;
+    warp_waits *waits = &s->profile->warps[slot];
+    op_delay *results = waits->shared_results;
     delay.until = s->warps[slot].scoreboard[op->result];
+    waits->served_until = hd_max(waits->served_until, delay.until);
     results[op->result] = delay;
     for (const uint16_t *entry = op->more_results; entry && *entry; entry++)
         results[*entry] = delay;

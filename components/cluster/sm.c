@@ -331,19 +331,18 @@ static inline __attribute__((always_inline)) hd_outcome issue(sm_state *s, sm_su
     return outcome;
 }
 
-static __attribute__((noinline)) void issue_and_profile(sm_state *s, sm_subcore *subcore,
-                                                        uint64_t slot, hd_cycle now)
+static inline __attribute__((always_inline)) void
+issue_and_profile(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cycle now)
 {
-    if (now > subcore->issue_at)
-        hd_profile_gap(s, subcore, slot, now);
     const hd_op *op = s->warps[slot].warp->op;
     hd_op_profile *profile = hd_profile_of(s, slot, op);
+    if (now > subcore->issue_at && !hd_profile_plain_gap(s, subcore, slot, profile, now))
+        hd_profile_gap(s, subcore, slot, now);
     hd_outcome outcome = issue(s, subcore, slot, now);
     profile->executions++;
     profile->thread_instructions += outcome.thread_instructions;
-    if (outcome.events & ~(uint32_t)HD_ACCESSED || op->cost == HD_COST_CONTROL ||
-        op->cost == HD_COST_SHUFFLE)
-        hd_profile_control(s, slot, op, outcome.events);
+    if (outcome.events || op->cost >= HD_COST_CONTROL)
+        hd_profile_effects(s, slot, op, outcome.events);
 }
 
 static inline unsigned pick(const sm_state *s, const sm_subcore *subcore, uint64_t ready)

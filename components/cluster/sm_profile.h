@@ -21,10 +21,11 @@ typedef enum { HELD_BY_BRANCH, HELD_BY_BARRIER, HELD_BY_FENCE } hold_kind;
 
 /* Why a warp has waited since it last issued. What is older lies before any gap that it can end. */
 typedef struct {
-    op_delay hold; /* HD_NEVER while the end is not known */
-    op_delay load; /* the last one that landed while it awaited any */
+    hd_cycle held_until;   /* by its own operation `holder`; HD_NEVER while the end is not known */
+    hd_cycle served_until; /* the latest result of a load or from the shared-memory pipe */
+    op_delay load;         /* the last one that landed while it awaited any */
     hold_kind held_by;
-    uint32_t capacity;
+    uint32_t holder, capacity;
     op_delay *shared_results; /* by scoreboard entry */
     uint64_t owed;            /* cycles caused by a load that has not landed yet */
 } warp_waits;
@@ -69,8 +70,8 @@ static inline op_delay hd_delay_by(const sm_state *s, uint64_t slot, const hd_op
 void hd_profile_gap(sm_state *s, const sm_subcore *subcore, uint64_t slot, hd_cycle end);
 /* After the block's warps have been planned. */
 void hd_profile_block(sm_state *s, const hd_block *block);
-/* After an operation that may hold a warp up, let others go on, or end it. */
-void hd_profile_control(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events);
+/* After a step that waited at a barrier or fence, let others go on, or ended the warp. */
+void hd_profile_sync(sm_state *s, uint64_t slot, uint32_t events);
 /* As the warp passes its fence. */
 void hd_profile_fence(sm_state *s, uint64_t slot);
 /* After the load has landed and the warp that awaited loads has been planned again. */
@@ -90,3 +91,39 @@ void hd_profile_request(sm_state *s, const sm_queued *entry, const hd_header *re
 void hd_profile_sent(sm_state *s, const sm_queued *entry);
 /* After the flight has taken the response, and before it lands. */
 void hd_profile_response(sm_state *s, const sm_flight *flight, const hd_header *response);
+
+/* ---- Around each issue */
+
+/* A short way for hd_profile_gap's commonest case, arithmetic that waited only for arithmetic.
+ * Returns whether it was that. */
+static inline bool hd_profile_plain_gap(const sm_state *s, const sm_subcore *subcore, uint64_t slot,
+                                        hd_op_profile *waiter, hd_cycle now)
+{
+    const warp_waits *waits = &s->profile->warps[slot];
+    const hd_op *op = s->warps[slot].warp->op;
+    hd_cycle start = subcore->issue_at, ready = start;
+    if (waits->held_until > start || waits->served_until > start || op->has_more ||
+        s->profile->booked[s->subcore_of[slot]] > start || s->next_unit[slot] >= UNIT_SHARED)
+        return false;
+    for (size_t i = 0; i < HD_COUNT(op->sources); i++)
+        ready = hd_max(ready, s->warps[slot].scoreboard[op->sources[i]]);
+    waiter->execution_dependency += ready - start;
+    waiter->unit_busy += now - ready;
+    return true;
+}
+
+/* After a step that had events, or that was more than arithmetic. */
+static inline void hd_profile_effects(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events)
+{
+    if (events & HD_FAULTED)
+        return;
+    if (op->cost == HD_COST_SHUFFLE)
+        hd_profile_shared_pipe(s, slot, op);
+    warp_waits *waits = &s->profile->warps[slot];
+    waits->held_by = HELD_BY_BRANCH;
+    waits->holder = op->index;
+    waits->held_until = events ? s->warps[slot].not_before
+                               : s->component.now + op->count + s->timing[op->cost].pause;
+    if (events & (HD_EXITED | HD_RELEASES | HD_WAITS | HD_WAKES))
+        hd_profile_sync(s, slot, events);
+}

@@ -30,9 +30,9 @@ static hd_op_profile *find(const sm_state *s, op_name name, hd_op_profile *other
 
 /* ---- A warp's waits, in order */
 
-static void charge_hold(const sm_state *s, const warp_waits *waits, uint64_t cycles)
+static void charge_hold(hd_op_profile *ops, const warp_waits *waits, uint64_t cycles)
 {
-    hd_op_profile *holder = &s->profile->launches[waits->hold.op.account].ops[waits->hold.op.index];
+    hd_op_profile *holder = &ops[waits->holder];
     if (waits->held_by == HELD_BY_BARRIER)
         holder->barrier += cycles;
     else if (waits->held_by == HELD_BY_FENCE)
@@ -105,7 +105,7 @@ static void charge_unit(sm_state *s, const sm_subcore *subcore, uint64_t slot,
                         hd_op_profile *waiter, gap *g)
 {
     const hd_sm_profile *profile = s->profile;
-    unsigned unit = s->timing[s->warps[slot].warp->op->cost].unit;
+    unsigned unit = s->next_unit[slot];
     waiter->unit_busy += take(g, unit < UNIT_SHARED ? HD_NEVER : subcore->unit_at[unit]);
     if (unit == UNIT_MEMORY)
         waiter->memory_pipe_full +=
@@ -115,20 +115,21 @@ static void charge_unit(sm_state *s, const sm_subcore *subcore, uint64_t slot,
         waiter->shared_pipe_full += charge_pipe(s, &profile->shared_pipe, waiter, g, HD_NEVER);
 }
 
-static gap unbooked(const sm_state *s, const sm_subcore *subcore, hd_cycle end)
+static gap unbooked(const sm_state *s, size_t subcore, hd_cycle end)
 {
-    return (gap){hd_max(subcore->issue_at, s->profile->booked[subcore - s->subcores]), end};
+    return (gap){hd_max(s->subcores[subcore].issue_at, s->profile->booked[subcore]), end};
 }
 
 void hd_profile_gap(sm_state *s, const sm_subcore *subcore, uint64_t slot, hd_cycle end)
 {
-    gap g = unbooked(s, subcore, end);
+    gap g = unbooked(s, s->subcore_of[slot], end);
+    hd_op_profile *ops = s->profile->launches[s->warps[slot].account].ops;
     const warp_waits *waits = &s->profile->warps[slot];
-    if (waits->hold.until > g.start)
-        charge_hold(s, waits, take(&g, waits->hold.until));
+    if (waits->held_until > g.start)
+        charge_hold(ops, waits, take(&g, waits->held_until));
     if (g.start >= g.end)
         return;
-    hd_op_profile *waiter = hd_profile_of(s, slot, s->warps[slot].warp->op);
+    hd_op_profile *waiter = &ops[s->warps[slot].warp->op->index];
     charge_loads(s, slot, waiter, &g);
     if (g.start < g.end)
         charge_operands(s, slot, waiter, &g);
@@ -145,7 +146,7 @@ void hd_sm_settle_profile(hd_component *sm, hd_cycle now)
     for (size_t i = 0; i < s->param.subcores; i++) {
         if (profile->running & s->subcores[i].scheduler.warps)
             continue;
-        gap g = unbooked(s, &s->subcores[i], now);
+        gap g = unbooked(s, i, now);
         uint64_t cycles = take(&g, now);
         profile->booked[i] = g.start;
         if (profile->running)
@@ -205,39 +206,31 @@ void hd_profile_block(sm_state *s, const hd_block *block)
     s->profile->running |= block->slots;
 }
 
-void hd_profile_control(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events)
+void hd_profile_sync(sm_state *s, uint64_t slot, uint32_t events)
 {
     hd_sm_profile *profile = s->profile;
     warp_waits *waits = &profile->warps[slot];
     const sm_warp *warp = &s->warps[slot];
     hd_cycle now = s->component.now;
-    if (events & HD_FAULTED)
-        return;
-    if (op->cost == HD_COST_SHUFFLE)
-        hd_profile_shared_pipe(s, slot, op);
-
-    hd_cycle next = events ? warp->not_before : now + op->count + s->timing[op->cost].pause;
-    waits->hold = hd_delay_by(s, slot, op, next);
-    waits->held_by = HELD_BY_BRANCH;
     if (events & HD_EXITED) {
         hd_sm_settle_profile(&s->component, now + 1);
         profile->running &= ~hd_bit(slot);
     } else if (s->awaits_fence & hd_bit(slot)) {
-        waits->hold.until = HD_NEVER;
+        waits->held_until = HD_NEVER;
         waits->held_by = HELD_BY_FENCE;
     } else if (events & HD_WAITS) {
-        waits->hold.until = HD_NEVER;
+        waits->held_until = HD_NEVER;
         waits->held_by = HELD_BY_BARRIER;
     }
     if (events & HD_WAKES)
         HD_EACH_BIT(index, s->step.woken)
-            profile->warps[warp->block->placement.slot[index]].hold.until =
+            profile->warps[warp->block->placement.slot[index]].held_until =
                 now + s->param.barrier_latency;
 }
 
 void hd_profile_fence(sm_state *s, uint64_t slot)
 {
-    s->profile->warps[slot].hold.until = hd_max(s->component.now, s->warps[slot].not_before);
+    s->profile->warps[slot].held_until = hd_max(s->component.now, s->warps[slot].not_before);
 }
 
 void hd_profile_awaited(sm_state *s, const sm_flight *flight)
@@ -246,6 +239,7 @@ void hd_profile_awaited(sm_state *s, const sm_flight *flight)
     if (s->awaits_load & hd_bit(flight->slot))
         return;
     waits->load = hd_delay_by(s, flight->slot, flight->op, s->component.now);
+    waits->served_until = hd_max(waits->served_until, s->component.now);
     hd_profile_of(s, flight->slot, flight->op)->caused += waits->owed;
     waits->owed = 0;
 }
