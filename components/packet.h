@@ -36,14 +36,15 @@ typedef struct {
     uint64_t address;  /* of the line */
     uint32_t tag;      /* the requester's own */
     hd_lanes lanes;    /* likewise */
+    uint32_t id;       /* of the request that caused it, or 0; only waveforms read it */
     uint16_t endpoint; /* the way back: the crossbar's port, */
     uint8_t client;    /* and the requester behind it */
     uint8_t kind, flags, sectors;
     hd_account account;
     hd_atomic atomic; /* atomics: `count` elements, each `operands` values of `size` bytes */
     uint8_t size, operands, count;
-    uint8_t l1_outcome; /* an hd_l1_outcome */
-    uint8_t l2_missed;  /* the sectors that L2 did not have */
+    uint8_t l1_outcome : 2;         /* an hd_l1_outcome */
+    uint8_t l2_missed : HD_SECTORS; /* the sectors that L2 did not have */
 } hd_header;
 
 typedef struct {
@@ -63,6 +64,15 @@ static inline hd_packet *hd_send_packet(hd_out *out, size_t destination, hd_pack
 {
     return kind == HD_PACKET_READ || kind == HD_PACKET_DONE ? hd_send_brief(out, destination)
                                                             : hd_send_to(out, destination, 0);
+}
+
+enum { HD_SEQUENCE_BITS = 20, HD_LAST_SOURCE = 0xFFF };
+
+/* The id of a source's request after `earlier` others. SMs are the sources from 0 up, and copy
+ * engines those from the last down. */
+static inline uint32_t hd_request_id(uint32_t source, uint64_t earlier)
+{
+    return source << HD_SEQUENCE_BITS | (uint32_t)(earlier % hd_low_bits(HD_SEQUENCE_BITS) + 1);
 }
 
 /* Where a requester's responses go. */

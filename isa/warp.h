@@ -122,6 +122,12 @@ typedef struct {
     uint32_t pc;      /* and its address */
 } hd_op_place;
 
+/* Where a warp stands. */
+typedef struct {
+    uint32_t pc; /* a PTX line, or an address in SASS */
+    hd_lanes lanes;
+} hd_position;
+
 /* Where a kernel's operations come from. */
 typedef struct {
     /* Host memory that one block needs. */
@@ -139,6 +145,8 @@ typedef struct {
     /* How many operations the kernel has. More may become known whenever a block starts. */
     uint32_t (*count_ops)(const hd_kernel *kernel);
     hd_op_place (*locate)(const hd_kernel *kernel, uint32_t index);
+    /* Of a warp that has not exited. */
+    hd_position (*position)(const hd_warp *warp);
 } hd_source;
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* The component contract: plain state, declared parameters, counters and ports, and a tick.
+/* The component contract: plain state, declared parameters, counters, probes and ports, and a tick.
  *
  * A tick does the work of one cycle, and returns the next cycle at which it has any, or HD_NEVER.
  * Besides that it is ticked when a message arrives, and when room appears in a port that it found
@@ -46,6 +46,7 @@ struct hd_class {
 
     /* The rest may be NULL. */
 
+    const hd_probe_set *probes;
     /* With parameters set. `setup` is the class's own type: what it must know of the machine. False
      * if memory ran out. */
     bool (*init)(void *self, const void *setup, hd_arena *arena);

@@ -303,3 +303,10 @@ bool hd_engine_start(hd_engine *engine, hd_error *error)
         join(engine->connections.items[i].out, engine->connections.items[i].in);
     return true;
 }
+
+hd_component *const *hd_engine_components(const hd_engine *engine, size_t *count)
+{
+    size_t outside = engine->partitions.items[0].count;
+    *count = engine->components.count - outside;
+    return engine->components.items + outside;
+}

@@ -40,6 +40,9 @@ void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output
 /* Checks the wiring and sizes every queue. */
 bool hd_engine_start(hd_engine *engine, hd_error *error);
 
+/* The components inside partitions. */
+hd_component *const *hd_engine_components(const hd_engine *engine, size_t *count);
+
 /* ---- Running */
 
 /* When the next window starts, or HD_NEVER. */

@@ -11,6 +11,7 @@
 
 #include "base/bits.h"
 #include "ports/clock.h"
+#include "ports/probe.h"
 
 #include <assert.h>
 #include <stdbool.h>
@@ -23,12 +24,14 @@ typedef struct hd_out hd_out;
 typedef struct {
     const char *name;
     size_t size;
+    const hd_probe_set *probes; /* or NULL */
 } hd_message_type;
 
 /* Declares and defines the type that ports carrying `message` name. */
 #define HD_MESSAGE(message) extern const hd_message_type message##_type
-#define HD_DEFINE_MESSAGE(message) \
-    const hd_message_type message##_type = {#message, sizeof(message)}
+#define HD_DEFINE_PROBED_MESSAGE(message, probes) \
+    const hd_message_type message##_type = {#message, sizeof(message), probes}
+#define HD_DEFINE_MESSAGE(message) HD_DEFINE_PROBED_MESSAGE(message, NULL)
 
 enum { HD_SENDER_BITS = 16, HD_MAX_INPUTS = 6 };
 
@@ -85,6 +88,7 @@ struct hd_out {
     uint32_t credits;
     uint32_t returning_count;
     hd_cycle *returning; /* when each credit on its way back shows, in no order */
+    void *sent;          /* the latest message, for waveforms */
     hd_component *owner;
     hd_far_end far;
     hd_receiver *receivers;
@@ -135,6 +139,7 @@ struct hd_component {
     uint64_t *booked;  /* the counters as they were when the account was opened */
     uint64_t *ledger;  /* account 0's share of them */
     size_t ledger_stride;
+    void *watcher; /* of whoever has put a function of their own in `tick` */
 };
 
 /* Has the component ticked at `cycle` at the latest. */
@@ -175,6 +180,7 @@ static inline void hd_post(hd_out *out, size_t destination, hd_cycle delay, void
         hd_clock_cross(self->clock, self->now + delay + out->far.latency, out->far.clock);
     hd_entry entry = {due << HD_SENDER_BITS | to.sender, message};
     out->credits--;
+    out->sent = message;
     if (out->far.remote) {
         *self->mailbox->messages_end++ = (hd_mailed_message){to.in, entry};
     } else if (to.in->due != HD_NEVER) {

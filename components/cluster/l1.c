@@ -33,6 +33,11 @@
     X(writes, "sector", "Sectors of stores that went through the cache") \
     X(write_hits, "sector", "Those that were there")
 
+#define CACHE_PROBES(X) /* name, bits, unit, help */         \
+    X(hits, 3, "sector/cycle", "Sectors that a load finds")  \
+    X(misses, 3, "sector/cycle", "Sectors that it does not") \
+    X(mshrs, 13, "request", "Reads that wait for L2")
+
 /* A request to L2, which one or more of the SM's reads wait for. */
 typedef struct {
     uint64_t address;
@@ -44,7 +49,7 @@ typedef struct {
 } fetch;
 
 typedef struct {
-    uint32_t tag;
+    uint32_t tag, id;
     hd_lanes lanes;
     uint16_t next;
     uint8_t sectors;
@@ -124,16 +129,18 @@ static void invalidate(cache_state *s)
     spoil_all_fetches(s);
 }
 
-static void respond(cache_state *s, const reader *to, const uint8_t *data, uint8_t outcome,
-                    uint8_t l2_missed)
+static void respond(cache_state *s, const reader *to, uint64_t address, const uint8_t *data,
+                    uint8_t outcome, uint8_t l2_missed)
 {
     hd_packet *response = hd_send(&s->response);
-    response->header = (hd_header){.tag = to->tag,
+    response->header = (hd_header){.address = address,
+                                   .tag = to->tag,
+                                   .id = to->id,
                                    .lanes = to->lanes,
                                    .kind = HD_PACKET_DATA,
                                    .sectors = to->sectors,
-                                   .l1_outcome = outcome,
-                                   .l2_missed = l2_missed};
+                                   .l1_outcome = outcome & 3U,
+                                   .l2_missed = l2_missed & 0xFU};
     hd_copy_sectors(response->data, data, to->sectors);
 }
 
@@ -151,7 +158,10 @@ static reader split_off(cache_state *s, hd_header *request, unsigned sectors)
     hd_charge(&s->component, request->account);
     s->count.accesses += hd_count_bits(sectors);
     request->sectors &= (uint8_t)~sectors;
-    return (reader){.tag = request->tag, .lanes = request->lanes, .sectors = (uint8_t)sectors};
+    return (reader){.tag = request->tag,
+                    .id = request->id,
+                    .lanes = request->lanes,
+                    .sectors = (uint8_t)sectors};
 }
 
 static void wait_for(cache_state *s, fetch *f, hd_header *request, unsigned sectors)
@@ -213,7 +223,7 @@ static bool serve_read(cache_state *s, hd_packet *packet)
         if (!hd_can_send(&s->response))
             return false;
         reader to = split_off(s, request, hits);
-        respond(s, &to, hd_tags_data(&s->tags, line), HD_L1_HIT, 0);
+        respond(s, &to, request->address, hd_tags_data(&s->tags, line), HD_L1_HIT, 0);
         s->count.hits += hd_count_bits(hits);
         hd_tags_touch(&s->tags, line, false);
     }
@@ -270,7 +280,7 @@ static bool serve_fill(cache_state *s, hd_packet *fill)
         keep(s, find(s, f->address), f->address, fill->data, f->fresh);
     f->fresh = 0;
     const reader *first = &s->readers[f->first];
-    respond(s, first, fill->data, fill->header.l1_outcome, fill->header.l2_missed);
+    respond(s, first, f->address, fill->data, fill->header.l1_outcome, fill->header.l2_missed);
     fill->header.l1_outcome = HD_L1_MERGED; /* only the first reader asked for it */
     hd_pool_give(&s->reader_pool, f->first);
     f->first = first->next;
@@ -362,13 +372,26 @@ void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)
             read(context, hd_tags_address(&s->tags, line), hd_tags_data(&s->tags, line));
 }
 
+static hd_cycle read_cache(void *self, hd_cycle now, void *values, size_t parts)
+{
+    (void)now, (void)parts;
+    const cache_state *s = self;
+    struct {
+        CACHE_PROBES(HD_FIELD)
+    } v = {s->count.hits, s->count.misses, hd_pool_in_use(&s->reader_pool)};
+    memcpy(values, &v, sizeof v);
+    return HD_NEVER;
+}
+
+static const hd_probe_set cache_probes[] = {{HD_PROBES(CACHE_PROBES), .read = read_cache}, {0}};
+
 #define CACHE_CLASS(PARAMS, COUNTERS)                                                              \
     .size = sizeof(cache_state), .params = HD_PARAMS(cache_state, param, PARAMS),                  \
     .counters = HD_COUNTERS(cache_state, count, COUNTERS),                                         \
     .ports =                                                                                       \
         HD_PORTS(HD_IN(cache_state, request, hd_packet), HD_OUT(cache_state, response, hd_packet), \
                  HD_OUT(cache_state, miss, hd_packet), HD_IN(cache_state, fill, hd_packet)),       \
-    .init = cache_init, .tick = cache_tick, .warm = cache_warm
+    .probes = cache_probes, .init = cache_init, .tick = cache_tick, .warm = cache_warm
 
 const hd_class hd_l1 = {
     .name = "l1", .help = "Each SM's data cache", CACHE_CLASS(L1_PARAMS, L1_COUNTERS)};

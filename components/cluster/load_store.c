@@ -223,6 +223,7 @@ static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
                    part_start(lsu->part) / WORD * hd_local_stride(setup->sms, setup->warp_slots),
         .tag = (uint32_t)lsu->flight << PART_BITS | lsu->part,
         .lanes = lanes_with(lsu->lines, UINT32_MAX, lsu->lines[first]) & lsu->lanes_left,
+        .id = hd_request_id(setup->index, s->count.requests),
         .kind = packet_kinds[access->kind],
         .flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0,
         .account = s->warps[entry->slot].account,

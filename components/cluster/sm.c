@@ -300,6 +300,7 @@ static inline __attribute__((always_inline)) hd_outcome issue(sm_state *s, sm_su
     s->ready &= ~hd_bit(slot);
     s->wants[timing.unit] &= ~hd_bit(slot);
     subcore->scheduler.last = hd_bit(slot);
+    subcore->issued = slot;
     subcore->issue_at = now + count;
     subcore->unit_at[timing.unit] = now + count * timing.interval;
 
@@ -497,6 +498,7 @@ const hd_class hd_sm = {
         HD_OUT(sm_state, notice, hd_notice), HD_OUT(sm_state, l1_request, hd_packet),
         HD_IN(sm_state, l1_response, hd_packet), HD_OUT(sm_state, constant_request, hd_packet),
         HD_IN(sm_state, constant_response, hd_packet)),
+    .probes = hd_sm_probes,
     .init = sm_init,
     .tick = sm_tick,
     .warm = sm_warm,

@@ -112,6 +112,7 @@ typedef struct {
     hd_warp_scheduler scheduler;
     hd_cycle issue_at;
     hd_cycle unit_at[UNITS];
+    uint64_t issued; /* the slot that did so last */
 } sm_subcore;
 
 /* An access that waits for the coalescer. */
@@ -193,6 +194,10 @@ typedef struct {
 /* Works out when the warp's next instruction can issue, no earlier than `earliest`. */
 void hd_sm_plan(sm_state *s, uint64_t slot, hd_cycle earliest);
 void hd_sm_set_results(const sm_warp *warp, const hd_op *op, hd_cycle ready);
+
+/* ---- sm_probes.c */
+
+extern const hd_probe_set hd_sm_probes[];
 
 /* ---- load_store.c */
 

@@ -24,6 +24,24 @@
     X(ctas_dispatched, "block", "Blocks sent to SMs")  \
     X(ctas_completed, "block", "Blocks that SMs reported as ended")
 
+#define SLOT_PROBES(X) /* name, bits, unit, help */                                       \
+    X(kernel, 0, "text", "The kernel in the slot; kernels move down as earlier ones end") \
+    X(launch, 32, "index", "Its position in launch order, from 0")                        \
+    X(state, 0, "launching|dispatching|draining",                                         \
+      "Waits out its latency, has blocks to send, or has sent all")                       \
+    X(countdown, 42, "cycle", "What is left of its launch latency")                       \
+    X(dispatched, 32, "block", "Its blocks that were sent to SMs")                        \
+    X(completed, 32, "block", "Those that SMs have reported as ended")
+
+#define SM_VIEW_PROBES(X) \
+    X(blocks, 7, "block", "Blocks on that SM, as far as the distributor knows")
+
+enum { LAUNCHING, DISPATCHING, DRAINING };
+
+typedef struct {
+    SLOT_PROBES(HD_FIELD)
+} slot_values;
+
 typedef struct {
     hd_component component;
     hd_in job, sm_report;
@@ -231,6 +249,53 @@ bool hd_distributor_progress(const hd_component *distributor, uint64_t launch_id
     return kernel->launch_id == launch_id;
 }
 
+static hd_cycle read_slots(void *self, hd_cycle now, void *values, size_t parts)
+{
+    const hd_machine_view *view = &((const distributor_state *)self)->view;
+    hd_cycle change = HD_NEVER;
+    memset(values, 0xFF, parts * sizeof(slot_values)); /* HD_NO_VALUE */
+    for (size_t i = 0; i < hd_min(parts, view->kernel_count); i++) {
+        const hd_kernel_slot *kernel = view->kernels[i];
+        slot_values *v = (slot_values *)values + i;
+        *v = (slot_values){.kernel = (uintptr_t)kernel->job.launch->kernel->name,
+                           .launch = kernel->launch_id - 1,
+                           .state = kernel->dispatched < kernel->blocks ? DISPATCHING : DRAINING,
+                           .dispatched = kernel->dispatched,
+                           .completed = kernel->report.blocks_completed};
+        if (kernel->ready_at > now) {
+            v->state = LAUNCHING;
+            v->countdown = kernel->ready_at - now;
+            change = now + 1;
+        }
+    }
+    return change;
+}
+
+static hd_cycle read_sms(void *self, hd_cycle now, void *values, size_t parts)
+{
+    (void)now;
+    for (size_t i = 0; i < parts; i++)
+        ((uint64_t *)values)[i] = ((const distributor_state *)self)->view.sms[i].resident;
+    return HD_NEVER;
+}
+
+static size_t count_slots(const void *self)
+{
+    return ((const distributor_state *)self)->param.max_concurrent_kernels;
+}
+
+static size_t count_sms(const void *self)
+{
+    const hd_machine_view *view = &((const distributor_state *)self)->view;
+    return (size_t)view->clusters * view->sms_per_cluster;
+}
+
+static const hd_probe_set distributor_probes[] = {
+    {HD_PROBES(SLOT_PROBES), .read = read_slots, .part = "slot", .count_parts = count_slots},
+    {HD_PROBES(SM_VIEW_PROBES), .read = read_sms, .part = "sm", .count_parts = count_sms},
+    {0},
+};
+
 const hd_class hd_distributor = {
     .name = "distributor",
     .help = "The block distributor; cycles are those of clock.core",
@@ -241,6 +306,7 @@ const hd_class hd_distributor = {
                       HD_OUT(distributor_state, report, hd_job_report),
                       HD_OUT(distributor_state, dispatch, hd_dispatch),
                       HD_IN(distributor_state, sm_report, hd_sm_report)),
+    .probes = distributor_probes,
     .init = distributor_init,
     .tick = distributor_tick,
     .describe = distributor_describe,

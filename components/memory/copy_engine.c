@@ -80,10 +80,12 @@ static void begin_job(copy_state *s, const hd_copy *job, hd_cycle now)
 static hd_packet *send_to_slice(copy_state *s, uint32_t slice, hd_packet_kind kind, uint16_t number)
 {
     hd_packet *packet = hd_send_to(&s->request, slice, 0);
-    packet->header = (hd_header){.tag = number,
-                                 .endpoint = s->setup.endpoint,
-                                 .kind = (uint8_t)kind,
-                                 .flags = HD_FOR_COPY | (s->param.fill_l2 ? 0 : HD_TRANSIENT)};
+    packet->header =
+        (hd_header){.tag = number,
+                    .id = hd_request_id(HD_LAST_SOURCE - s->component.instance, s->count.requests),
+                    .endpoint = s->setup.endpoint,
+                    .kind = (uint8_t)kind,
+                    .flags = HD_FOR_COPY | (s->param.fill_l2 ? 0 : HD_TRANSIENT)};
     s->count.requests++;
     return packet;
 }

@@ -43,6 +43,21 @@
     X(queue_wait, "cycle", "Time in the queue, summed over requests")       \
     X(refreshes, "command", "Refreshes of all banks")
 
+#define DRAM_PROBES(X) /* name, bits, unit, help */                          \
+    X(row_command, 0, "activate|precharge", "The row command of this cycle") \
+    X(row_bank, 6, "index", "Its bank")                                      \
+    X(row_id, 32, "bits", "The request that it is for")                      \
+    X(column_command, 0, "read|write", "The column command of this cycle")   \
+    X(column_bank, 6, "index", "Its bank")                                   \
+    X(column_id, 32, "bits", "The request that it serves")                   \
+    X(queue, 13, "request", "Requests among which the scheduler chooses")
+
+#define BANK_PROBES(X)                                                                 \
+    X(state, 0, "idle|activating|active|precharging|refreshing", "What the bank does") \
+    X(row, 32, "index", "Its open row")
+
+enum { IDLE, ACTIVATING, ACTIVE, PRECHARGING, REFRESHING };
+
 enum { MAX_GROUPS = 8, ACTIVATE_WINDOW = 4 };
 #define NO_ROW UINT64_MAX
 
@@ -63,6 +78,13 @@ typedef struct {
     bool just_opened;
 } bank;
 
+/* The latest command of one bus, for waveforms. */
+typedef struct {
+    hd_cycle ends;
+    uint32_t id;
+    uint8_t kind, bank;
+} given_command;
+
 typedef struct {
     hd_component component;
     hd_in request;
@@ -77,6 +99,8 @@ typedef struct {
     hd_cycle group_at[MAX_GROUPS];
     hd_cycle window_ends[ACTIVATE_WINDOW];
     uint64_t activates;
+    given_command row_given, column_given;
+    hd_cycle refreshed_at; /* when the latest refresh ends */
     struct {
         DRAM_COUNTERS(HD_FIELD)
     } count;
@@ -124,6 +148,7 @@ static void refresh(dram_state *s)
         b->activate_at = start + s->param.t_rfc;
         b->choice = b->first;
     }
+    s->refreshed_at = start + s->param.t_rfc;
     s->refresh_at += s->param.t_refi;
 }
 
@@ -200,6 +225,8 @@ static void give_column_command(dram_state *s, bank *b, uint16_t number, hd_cycl
     const request *r = &s->requests[number];
     uint64_t sectors = hd_count_bits(r->header.sectors);
     hd_charge(&s->component, r->header.account);
+    s->column_given = (given_command){now + 1, r->header.id, r->header.kind != HD_PACKET_READ,
+                                      (uint8_t)(b - s->banks)};
     if (r->header.kind == HD_PACKET_READ)
         read_columns(s, b, &r->header, now, sectors * s->burst);
     else
@@ -216,6 +243,8 @@ static void give_column_command(dram_state *s, bank *b, uint16_t number, hd_cycl
 
 static void give_row_command(dram_state *s, bank *b, uint16_t number, hd_cycle now)
 {
+    s->row_given = (given_command){now + 1, s->requests[number].header.id, b->open_row != NO_ROW,
+                                   (uint8_t)(b - s->banks)};
     if (b->open_row != NO_ROW) {
         b->open_row = NO_ROW;
         b->activate_at = now + s->param.t_rp;
@@ -281,11 +310,16 @@ static plan make_plan(dram_state *s, hd_cycle now)
     return p;
 }
 
+static void catch_up_with_refreshes(dram_state *s, hd_cycle now)
+{
+    while (s->refresh_at <= now)
+        refresh(s);
+}
+
 static hd_cycle dram_tick(void *self, hd_cycle now)
 {
     dram_state *s = self;
-    while (s->refresh_at <= now)
-        refresh(s);
+    catch_up_with_refreshes(s, now);
     const hd_packet *packet = hd_peek(&s->request);
     if (packet && hd_pool_has_room(&s->pool)) {
         accept(s, packet, now);
@@ -322,6 +356,61 @@ void hd_dram_patch(hd_component *dram, const hd_patch *patch)
     }
 }
 
+static hd_cycle read_commands(void *self, hd_cycle now, void *values, size_t parts)
+{
+    (void)parts;
+    const dram_state *s = self;
+    hd_cycle change = HD_NEVER;
+    struct {
+        DRAM_PROBES(HD_FIELD)
+    } v;
+    memset(&v, 0xFF, sizeof v); /* HD_NO_VALUE */
+    if (hd_pending(s->row_given.ends, now, &change)) {
+        v.row_command = s->row_given.kind;
+        v.row_bank = s->row_given.bank;
+        v.row_id = s->row_given.id ? s->row_given.id : HD_NO_VALUE;
+    }
+    if (hd_pending(s->column_given.ends, now, &change)) {
+        v.column_command = s->column_given.kind;
+        v.column_bank = s->column_given.bank;
+        v.column_id = s->column_given.id ? s->column_given.id : HD_NO_VALUE;
+    }
+    v.queue = hd_pool_in_use(&s->pool);
+    memcpy(values, &v, sizeof v);
+    return change;
+}
+
+static hd_cycle read_banks(void *self, hd_cycle now, void *values, size_t parts)
+{
+    dram_state *s = self;
+    catch_up_with_refreshes(s, now);
+    hd_cycle change = s->refresh_at;
+    struct {
+        BANK_PROBES(HD_FIELD)
+    } *v = values;
+    for (const bank *b = s->banks; b != s->banks + parts; b++, v++) {
+        v->row = b->open_row == NO_ROW ? HD_NO_VALUE : b->open_row;
+        if (hd_pending(s->refreshed_at, now, &change))
+            v->state = REFRESHING;
+        else if (b->open_row == NO_ROW)
+            v->state = hd_pending(b->activate_at, now, &change) ? PRECHARGING : IDLE;
+        else
+            v->state = hd_pending(b->column_at, now, &change) ? ACTIVATING : ACTIVE;
+    }
+    return change;
+}
+
+static size_t count_banks(const void *self)
+{
+    return bank_count(self);
+}
+
+static const hd_probe_set dram_probes[] = {
+    {HD_PROBES(DRAM_PROBES), .read = read_commands},
+    {HD_PROBES(BANK_PROBES), .read = read_banks, .part = "bank", .count_parts = count_banks},
+    {0},
+};
+
 const hd_class hd_dram = {
     .name = "dram",
     .help = "DRAM channels; cycles are those of clock.dram",
@@ -330,6 +419,7 @@ const hd_class hd_dram = {
     .counters = HD_COUNTERS(dram_state, count, DRAM_COUNTERS),
     .ports =
         HD_PORTS(HD_IN(dram_state, request, hd_packet), HD_OUT(dram_state, response, hd_packet)),
+    .probes = dram_probes,
     .init = dram_init,
     .tick = dram_tick,
     .settle = dram_settle,

@@ -37,6 +37,12 @@
     X(fills, "sector", "Sectors asked of DRAM")                                     \
     X(writebacks, "sector", "Sectors written to DRAM")
 
+#define L2_PROBES(X) /* name, bits, unit, help */                       \
+    X(hits, 3, "sector/cycle", "Sectors that a kernel's request finds") \
+    X(misses, 3, "sector/cycle", "Sectors that it does not")            \
+    X(mshrs, 13, "request", "Requests that wait for DRAM")              \
+    X(atomic_busy, 1, "bool", "An atomic holds the slice")
+
 typedef struct {
     uint32_t known[HD_SECTORS]; /* bytes that hold the current value */
     uint16_t first, last;       /* waiting requests, oldest first */
@@ -287,7 +293,7 @@ static void count_request(l2_state *s, const line_state *line, hd_header *reques
     }
     s->count.accesses += sectors;
     s->count.hits += hd_count_bits(request->sectors & present);
-    request->l2_missed = (uint8_t)(request->sectors & ~present);
+    request->l2_missed = request->sectors & ~present & 0xFU;
     s->count.misses += hd_count_bits(request->l2_missed);
 }
 
@@ -303,7 +309,7 @@ static void wait_on_line(l2_state *s, uint32_t index, const hd_packet *request, 
     *(line->first ? &s->next_waiting[line->last] : &line->first) = number;
     line->last = number;
     if (to_fetch) {
-        ask_dram(s, index, HD_PACKET_READ, to_fetch);
+        ask_dram(s, index, HD_PACKET_READ, to_fetch)->header.id = request->header.id;
         line->awaited |= (uint8_t)to_fetch;
         s->count.fills += hd_count_bits(to_fetch);
     }
@@ -413,6 +419,19 @@ void hd_l2_patch(hd_component *l2, const hd_patch *patch)
     }
 }
 
+static hd_cycle read_l2(void *self, hd_cycle now, void *values, size_t parts)
+{
+    (void)parts;
+    const l2_state *s = self;
+    hd_cycle change = HD_NEVER;
+    struct {
+        L2_PROBES(HD_FIELD)
+    } v = {s->count.hits, s->count.misses, hd_pool_in_use(&s->mshrs),
+           hd_pending(s->free_at, now, &change)};
+    memcpy(values, &v, sizeof v);
+    return change;
+}
+
 const hd_class hd_l2 = {
     .name = "l2",
     .help = "The L2 cache, in slices; cycles are those of clock.l2",
@@ -421,6 +440,7 @@ const hd_class hd_l2 = {
     .counters = HD_COUNTERS(l2_state, count, L2_COUNTERS),
     .ports = HD_PORTS(HD_IN(l2_state, request, hd_packet), HD_OUT(l2_state, response, hd_packet),
                       HD_OUT(l2_state, miss, hd_packet), HD_IN(l2_state, fill, hd_packet)),
+    .probes = (const hd_probe_set[]){{HD_PROBES(L2_PROBES), .read = read_l2}, {0}},
     .init = l2_init,
     .tick = l2_tick,
 };

@@ -123,5 +123,10 @@ static hd_op_place locate(const hd_kernel *kernel, uint32_t index)
         .op = &op->base, .source_path = path, .source_line = path ? op->origin->line : 0};
 }
 
+static hd_position position(const hd_warp *warp)
+{
+    return (hd_position){warp->op->line, ((const hd_warp_state *)warp)->active};
+}
+
 const hd_source hd_ptx_source = {block_bytes,          start_block, end_block, complete,
-                                 hd_describe_ptx_warp, count_ops,   locate};
+                                 hd_describe_ptx_warp, count_ops,   locate,    position};

@@ -272,6 +272,13 @@ static hd_op_place locate(const hd_kernel *kernel, uint32_t index)
     return (hd_op_place){.op = &sass->op, .text = sass->text, .pc = sass->pc};
 }
 
+static hd_position position(const hd_warp *warp)
+{
+    const replayed_warp *w = (const replayed_warp *)warp;
+    return w->tape.at == w->tape.end ? (hd_position){0}
+                                     : (hd_position){head(w)->sass->pc, head(w)->lanes};
+}
+
 const hd_source hd_trace_source = {
     .block_bytes = block_bytes,
     .start_block = start_block,
@@ -280,4 +287,5 @@ const hd_source hd_trace_source = {
     .describe = describe,
     .count_ops = count_ops,
     .locate = locate,
+    .position = position,
 };

@@ -1,5 +1,5 @@
 add_executable(heddle child.c libraries.c main.c options.c params.c program.c report.c run.c
-    source.c)
+    source.c wave_options.c)
 add_dependencies(heddle heddle-report)
 target_compile_definitions(heddle PRIVATE HD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle PRIVATE heddle_run ${CMAKE_DL_LIBS})

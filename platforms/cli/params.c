@@ -12,11 +12,12 @@ static const char help[] =
     "Lists a GPU's parameters with value, unit, range and meaning; with a PREFIX such as l2,\n"
     "only those whose names start so.\n\n"
     "  --counters        list the counters instead\n"
+    "  --probes          list the signals of waveforms instead\n"
     "  --yaml            write a complete configuration file instead\n"
     "  --markdown        write the manual's reference page instead\n"
     "  --gpgpusim        list what becomes of GPGPU-Sim's options instead\n";
 
-enum { TABLE, COUNTERS = HD_OPTION_OWN, YAML, MARKDOWN, GPGPUSIM };
+enum { TABLE, COUNTERS = HD_OPTION_OWN, PROBES, YAML, MARKDOWN, GPGPUSIM };
 
 /* A parameter, spelt out. */
 typedef struct {
@@ -104,6 +105,17 @@ static bool print_counters(const hd_config *config, const char *prefix, bool mar
            (listing.shown || fail_no_match("counter", prefix, error));
 }
 
+static void print_probe(void *context, const char *scope, const hd_probe *probe)
+{
+    const bool *markdown = context;
+    char name[64];
+    snprintf(name, sizeof name, "%s.%s", scope, probe->name);
+    printf(*markdown ? "| `%s` | " : "%-32s %s: ", name, probe->help);
+    for (const char *c = probe->unit; *c; c++)
+        fputs(*c == '|' ? ", " : (const char[]){*c, 0}, stdout);
+    printf(*markdown ? " | %s |\n" : "\n", probe->help);
+}
+
 static bool print_markdown(const hd_config *config, hd_error *error)
 {
     printf(
@@ -123,6 +135,9 @@ static bool print_markdown(const hd_config *config, hd_error *error)
                    group.params->rows[i].help);
         }
     }
+    puts("\n## Probes\n\n[waveforms.md](waveforms.md) says how to record them.\n\n"
+         "| Probe | Unit or states | Meaning |\n| --- | --- | --- |");
+    hd_catalog_probes(print_probe, &(bool){true});
     puts("\n## Counters\n\n| Counter | Unit | Meaning |\n| --- | --- | --- |");
     return print_counters(config, "", true, error);
 }
@@ -143,7 +158,7 @@ static bool take(void *context, int option, const char *value, hd_error *error)
     int *form = context;
     if (*form != TABLE && *form != option)
         return hd_fail(error, HD_ERROR_INPUT,
-                       "give only one of --counters, --yaml, --markdown and --gpgpusim");
+                       "give only one of --counters, --probes, --yaml, --markdown and --gpgpusim");
     *form = option;
     return true;
 }
@@ -162,6 +177,9 @@ static bool print(const hd_config *config, int form, char **rest, hd_error *erro
         return true;
     case COUNTERS:
         return print_counters(config, prefix, false, error);
+    case PROBES:
+        hd_catalog_probes(print_probe, &(bool){false});
+        return true;
     case YAML:
         return print_yaml(config, error);
     case MARKDOWN:
@@ -176,6 +194,7 @@ int hd_command_params(int argc, char **argv)
     static const struct option options[] = {
         HD_COMMON_OPTIONS,
         {"counters", no_argument, NULL, COUNTERS},
+        {"probes", no_argument, NULL, PROBES},
         {"yaml", no_argument, NULL, YAML},
         {"markdown", no_argument, NULL, MARKDOWN},
         {"gpgpusim", no_argument, NULL, GPGPUSIM},

@@ -61,7 +61,8 @@ static void explain_absence(const char *program, hd_error *error)
 static bool check_end(const char *program, const hd_child_end *end, const hd_handover_page *page,
                       hd_error *error)
 {
-    bool incomplete = page->finished < page->started && (*page->json || *page->stats);
+    bool incomplete =
+        page->finished < page->started && (*page->waves || *page->json || *page->stats);
     if (end->killed_by)
         return hd_fail(error, HD_ERROR_INPUT, "%s was killed by signal %d (%s)%s", program,
                        end->killed_by, strsignal(end->killed_by),

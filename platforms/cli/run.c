@@ -2,6 +2,7 @@
 #include "platforms/cli/cli.h"
 #include "platforms/cli/libraries.h"
 #include "platforms/cli/program.h"
+#include "platforms/cli/wave_options.h"
 #include "platforms/config/file.h"
 #include "platforms/gpgpusim/gpgpusim.h"
 #include "platforms/run/output.h"
@@ -22,6 +23,11 @@ static const char help[] =
     "  --stats FILE      stream every counter to an HDF5 file\n"
     "  --profile         add to that file where each cycle went, by reason and by line\n"
     "  --timeline FILE   stream kernels, copies, blocks and rates to a JSON file for Perfetto\n"
+    "  --waves FILE      write waveforms to FILE.fst or FILE.vcd, and a layout to FILE.gtkw\n"
+    "  --waves-signals GLOB   which, as in sm3 or 'warp*.state'; repeatable (default: SM 0, L2\n"
+    "                         slice 0, DRAM channel 0 and the distributor)\n"
+    "  --waves-kernel K       while K runs: part of a name, or a launch from 0; repeatable\n"
+    "  --waves-cycles A:B     from core cycle A until B (default: while any kernel runs)\n"
     "  --gpgpusim-stats  print GPGPU-Sim's statistics to standard output, after each kernel\n"
     "  --functional      compute results and no timing, which is faster\n"
     "  --lockstep        tick every component on every cycle: the same results, slowly\n"
@@ -35,12 +41,16 @@ enum {
     GPGPUSIM_STATS,
     FUNCTIONAL,
     LOCKSTEP,
-    THREADS
+    THREADS,
+    WAVES,
+    WAVES_SIGNALS,
+    WAVES_KERNEL,
+    WAVES_CYCLES
 };
 
 typedef struct {
     hd_run_options options;
-    char json[PATH_MAX], stats[PATH_MAX], timeline[PATH_MAX];
+    char json[PATH_MAX], stats[PATH_MAX], timeline[PATH_MAX], waves[PATH_MAX];
 } request;
 
 static bool take_threads(const char *value, hd_error *error)
@@ -53,9 +63,24 @@ static bool take_threads(const char *value, hd_error *error)
     return false;
 }
 
+static bool take_waves(hd_run_options *options, int option, const char *value, hd_error *error)
+{
+    hd_wave_selection *selection = &options->wave_selection;
+    if (option == WAVES_SIGNALS)
+        return hd_wave_option_list("--waves-signals", value, selection->signals, error);
+    if (option == WAVES_KERNEL)
+        return hd_wave_option_list("--waves-kernel", value, selection->kernels, error);
+    if (option == WAVES_CYCLES)
+        return hd_wave_option_cycles(value, selection, error);
+    options->waves = value;
+    return true;
+}
+
 static bool take(void *context, int option, const char *value, hd_error *error)
 {
     hd_run_options *options = context;
+    if (option >= WAVES && option <= WAVES_CYCLES)
+        return take_waves(options, option, value, error);
     if (option == THREADS)
         return take_threads(value, error);
     if (option == JSON)
@@ -108,9 +133,12 @@ static bool check_outputs(request *r, const hd_config *config, char **command, h
         return hd_fail(error, HD_ERROR_INPUT,
                        "a functional run has no cycles to profile; leave out --profile, or "
                        "simulate with timing");
-    if (!resolve_output(config, "--json", &o->json, r->json, error) ||
+    if (!hd_wave_options_check(o, error) ||
+        !resolve_output(config, "--json", &o->json, r->json, error) ||
         !resolve_output(config, "--stats", &o->stats, r->stats, error) ||
         !resolve_output(config, "--timeline", &o->timeline, r->timeline, error) ||
+        !resolve_output(config, "--waves", &o->waves, r->waves, error) ||
+        !check_unshared(o, "--waves", o->waves, error) ||
         !check_unshared(o, "--stats", o->stats, error) ||
         !check_unshared(o, "--timeline", o->timeline, error))
         return false;
@@ -160,6 +188,10 @@ int hd_command_run(int argc, char **argv)
         {"stats", required_argument, NULL, STATS},
         {"profile", no_argument, NULL, PROFILE},
         {"timeline", required_argument, NULL, TIMELINE},
+        {"waves", required_argument, NULL, WAVES},
+        {"waves-signals", required_argument, NULL, WAVES_SIGNALS},
+        {"waves-kernel", required_argument, NULL, WAVES_KERNEL},
+        {"waves-cycles", required_argument, NULL, WAVES_CYCLES},
         {"gpgpusim-stats", no_argument, NULL, GPGPUSIM_STATS},
         {"functional", no_argument, NULL, FUNCTIONAL},
         {"lockstep", no_argument, NULL, LOCKSTEP},

@@ -1,7 +1,8 @@
 add_library(heddle_gpu STATIC
     activity.c back_door.c catalog.c gpu.c host.c launch.c machine.c memory.c observers.c
-    profile_files.c profiler.c stats.c streams.c)
+    profile_files.c profiler.c stats.c streams.c waves.c)
 target_compile_definitions(heddle_gpu PRIVATE HD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(heddle_gpu PUBLIC heddle_components heddle_config heddle_waveforms)
+target_link_libraries(heddle_gpu PUBLIC heddle_components heddle_config heddle_waveforms
+    heddle_waves)
 # A configuration reads the catalog, which is here.
 target_link_libraries(heddle_config INTERFACE heddle_gpu)

@@ -7,8 +7,11 @@
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
 #include "platforms/gpu/settings.h"
+#include "platforms/gpu/waves.h"
+#include "ports/port_probes.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define SETTINGS_ROW(group, LIST, help) \
     {#group, help, &(const hd_param_table)HD_PARAMS(hd_settings, group, LIST)},
@@ -40,6 +43,25 @@ hd_param_group hd_catalog_group(size_t index)
     index -= HD_COUNT(settings_groups);
     const hd_class *type = component_groups[index].type;
     return (hd_param_group){component_groups[index].name, type->help, &type->params};
+}
+
+static void visit_set(const char *owner, const hd_probe_set *set, hd_probe_visitor *visit,
+                      void *context)
+{
+    char scope[64];
+    snprintf(scope, sizeof scope, set->part ? "%s.%sN" : "%s", owner, set->part);
+    for (size_t i = 0; i < set->count; i++)
+        visit(context, scope, &set->rows[i]);
+}
+
+void hd_catalog_probes(hd_probe_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < HD_COUNT(component_groups); i++)
+        for (const hd_probe_set *set = component_groups[i].type->probes; set && set->rows; set++)
+            visit_set(component_groups[i].name, set, visit, context);
+    visit_set("INPUT", &hd_input_probes, visit, context);
+    visit_set("OUTPUT", &hd_output_probes, visit, context);
+    visit_set("PORT", hd_packet_type.probes, visit, context);
 }
 
 hd_settings hd_settings_of(const hd_config *config)

@@ -12,6 +12,7 @@ const char *hd_version(void)
 static hd_time activate(void *context)
 {
     hd_gpu *gpu = context;
+    hd_tell_step(gpu);
     hd_engine_step(gpu->machine.engine, gpu->now);
     if (gpu->paused)
         return HD_NEVER;

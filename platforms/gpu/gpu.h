@@ -92,6 +92,8 @@ typedef struct {
     bool (*report)(void *context, hd_error *error);
     /* Often while the GPU works, in functional mode too. Counters of cycles may lag. */
     bool (*pulse)(void *context, hd_error *error);
+    /* Before each window and each turn of the host, with all before that time simulated. */
+    bool (*step)(void *context, uint64_t picoseconds, hd_error *error);
     /* When a kernel ends, or is cut short by the end of the run: not always in launch order. */
     bool (*kernel)(void *context, const hd_kernel_record *record, hd_error *error);
     /* Once for each place and cause. */

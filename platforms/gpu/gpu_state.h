@@ -161,6 +161,7 @@ void hd_activities_free(hd_activities *activities);
 void hd_tell_sample(hd_gpu *gpu);
 void hd_tell_report(hd_gpu *gpu);
 void hd_tell_pulse(hd_gpu *gpu);
+void hd_tell_step(hd_gpu *gpu);
 void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report);
 void hd_tell_warning(hd_gpu *gpu, const char *text);
 void hd_tell_idle(hd_gpu *gpu);

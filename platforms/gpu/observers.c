@@ -82,6 +82,11 @@ void hd_tell_pulse(hd_gpu *gpu)
     TELL(gpu, pulse, &error)
 }
 
+void hd_tell_step(hd_gpu *gpu)
+{
+    TELL(gpu, step, gpu->now, &error)
+}
+
 void hd_tell_idle(hd_gpu *gpu)
 {
     TELL(gpu, idle, &error)

@@ -54,6 +54,8 @@ bool hd_handover_create(hd_handover *handover, const hd_config *config,
         snprintf(page->stats, sizeof page->stats, "%s", options->stats ? options->stats : "");
         snprintf(page->timeline, sizeof page->timeline, "%s",
                  options->timeline ? options->timeline : "");
+        snprintf(page->waves, sizeof page->waves, "%s", options->waves ? options->waves : "");
+        page->wave_selection = options->wave_selection;
         snprintf(page->gpu_name, sizeof page->gpu_name, "%s", hd_config_name(config));
         memcpy(page->config, yaml, strlen(yaml) + 1);
     } else {
@@ -104,6 +106,8 @@ hd_run_options hd_handover_options(const hd_handover *handover)
                             .gpgpusim_stats = page->gpgpusim_stats,
                             .profile = page->profile,
                             .timeline = *page->timeline ? page->timeline : NULL,
+                            .waves = *page->waves ? page->waves : NULL,
+                            .wave_selection = page->wave_selection,
                             .json = *page->json ? page->json : NULL,
                             .stats = *page->stats ? page->stats : NULL};
 }

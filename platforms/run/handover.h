@@ -17,6 +17,8 @@ typedef struct {
     bool gpgpusim_stats, profile;
     char json[PATH_MAX], stats[PATH_MAX]; /* empty if not wanted */
     char timeline[PATH_MAX];              /* likewise */
+    char waves[PATH_MAX];                 /* likewise */
+    hd_wave_selection wave_selection;
     char gpu_name[PATH_MAX];
     atomic_uint started, finished; /* runs: a script may start several programs */
     atomic_int status;             /* the highest that hd_run_finish gave, or will give */

@@ -56,6 +56,7 @@ const char *hd_output_option(const hd_run_options *options, const char *path)
         {"--json", options->json},
         {"--stats", options->stats},
         {"--timeline", options->timeline},
+        {"--waves", options->waves},
     };
     for (size_t i = 0; i < HD_COUNT(outputs); i++)
         if (outputs[i].path &&

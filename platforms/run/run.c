@@ -31,7 +31,8 @@ struct hd_run {
     hd_results results;
     hd_tally printed;           /* the run, at the last line of runtime statistics */
     hd_gpgpusim_stats gpgpusim; /* its `out` is NULL unless they are wanted */
-    char *json, *stats, *timeline;
+    char *json, *stats, *timeline, *waves;
+    hd_wave_selection wave_selection;
     pid_t owner;
     double started, progress_due;
     bool progress_shown, finished;
@@ -167,6 +168,9 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
         (options->timeline && !(run->timeline = hd_output_numbered(options->timeline, number))) ||
         (options->stats && !(run->stats = hd_output_numbered(options->stats, number))))
         return hd_fail_no_memory(error);
+    if (options->waves && !(run->waves = hd_output_numbered(options->waves, number)))
+        return hd_fail_no_memory(error);
+    run->wave_selection = options->wave_selection;
     run->gpu = run->results.gpu = hd_gpu_new(config, options->flags, error);
     if (!run->gpu || (options->profile && !hd_gpu_profile(run->gpu, error)))
         return false;
@@ -185,6 +189,9 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
 
 bool hd_run_open_outputs(hd_run *run, hd_error *error)
 {
+    /* First, so that a bad glob costs no earlier file. */
+    if (run->waves && !hd_gpu_write_waves(run->gpu, run->waves, &run->wave_selection, error))
+        return false;
     if (run->gpgpusim.out)
         hd_gpgpusim_stats_begin(&run->gpgpusim);
     if (run->timeline && !hd_gpu_write_timeline(run->gpu, run->timeline, error))
@@ -266,6 +273,8 @@ static void report(hd_run *run)
             fprintf(stderr, "  statistics    %s\n", run->stats);
         if (run->timeline)
             fprintf(stderr, "  timeline      %s\n", run->timeline);
+        if (run->waves)
+            fprintf(stderr, "  waveforms     %s\n", run->waves);
         if (run->json && !json_failed)
             fprintf(stderr, "  JSON          %s\n", run->json);
     }
@@ -311,6 +320,7 @@ void hd_run_free(hd_run *run)
     free_log(&run->failures);
     hd_results_free(&run->results);
     hd_gpgpusim_stats_free(&run->gpgpusim);
+    free(run->waves);
     free(run->json);
     free(run->stats);
     free(run->timeline);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "platforms/gpu/gpu.h"
+#include "platforms/gpu/waves.h"
 
 typedef struct hd_run hd_run;
 
@@ -15,6 +16,8 @@ typedef struct {
     const char *timeline;     /* likewise; not with HD_GPU_FUNCTIONAL */
     bool gpgpusim_stats;      /* to standard output */
     bool profile;             /* into the statistics */
+    const char *waves;        /* an absolute path, or NULL */
+    hd_wave_selection wave_selection;
 } hd_run_options;
 
 /* Keeps neither argument, and touches no file yet. */

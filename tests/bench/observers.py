@@ -9,6 +9,7 @@ from measure import BenchError, Result
 OPTIONS = {
     "timeline": ["--timeline", "timeline.json"],
     "profile": ["--profile"],
+    "waves": ["--waves", "waves.fst", "--waves-signals", "sm0"],
 }
 
 Run = Callable[[Sequence[str]], Result]  # one workload, with more options for `heddle run`

@@ -35,3 +35,6 @@ if(TARGET heddle_cudart13 AND HEDDLE_NVCC AND NOT HEDDLE_SANITIZE)
     add_dependencies(test_cli_cuda heddle_cudart12 heddle_cudart13)
 endif()
 set_tests_properties(cli_cuda PROPERTIES SKIP_RETURN_CODE 77)
+
+heddle_python_test(waves test_waves.py HEDDLE=$<TARGET_FILE:heddle> GUEST=$<TARGET_FILE:cli_guest>
+    HEDDLE_FST=$<TARGET_EXISTS:heddle_fstapi> HEDDLE_SANITIZE=$<BOOL:${HEDDLE_SANITIZE}>)
