@@ -89,9 +89,26 @@ static double warps_per_sm(const subject *s)
     return hd_share(sum(s, "sm.warp_cycles"), sum(s, "sm.kernel_cycles"));
 }
 
+/* Counters cannot tell whether a load in flight held anything up. A profile can. */
+static bool waits_for_loads(const subject *s)
+{
+    json_t *stalls = json_object_get(s->kernel, "stalls");
+    if (!stalls)
+        return hd_share(sum(s, "sm.load_cycles"), sum(s, "sm.warp_cycles")) >= mostly_loading;
+    double memory =
+        hd_model_number(stalls, "memory_dependency") + hd_model_number(stalls, "memory_pipe_full");
+    EACH_COLUMN(stalls, reason) {
+        bool is_wait =
+            strcmp(reason, "issued") && strcmp(reason, "no_warp") && strcmp(reason, "idle");
+        if (is_wait && hd_model_number(stalls, reason) > memory)
+            return false;
+    }
+    return memory > 0 && sum(s, "sm.loads") > 0;
+}
+
 static bool blame_loads(const subject *s)
 {
-    if (hd_share(sum(s, "sm.load_cycles"), sum(s, "sm.warp_cycles")) < mostly_loading)
+    if (!waits_for_loads(s))
         return false;
     if (requests_per_access(s) > most_requests)
         return conclude(s, "uncoalesced accesses",

@@ -86,8 +86,15 @@ function lineDetails(run, kernel, line) {
         latencyPanel(kernel, isPtx ? [line] : kernel.lines.filter(ptx => sameSource(ptx, line))));
 }
 
+// Turns {column: [values]} into rows. A column leaves out its last zeros.
+function unpack(columns) {
+    const entries = Object.entries(columns), length = Math.max(...entries.map(([, values]) => values.length));
+    return Array.from({length}, (_, row) => Object.fromEntries(entries.map(([name, values]) => [name, values[row] ?? 0])));
+}
+
 function showListing(run, kernel) {
-    if (!kernel?.lines) return fill("listing");
+    if (!kernel?.packed?.lines) return fill("listing");
+    for (const [name, columns] of Object.entries(kernel.packed)) kernel[name] ??= unpack(columns);
     const total = sum(kernel.lines.map(line => line.cost));
     const details = element("div");
     const source = kernel.source_lines && codePane(run, kernel.source_lines, "source", total, pick);

@@ -45,6 +45,13 @@ class BottleneckTest(ReportTest):
         summary = self.heddle("report", self.write_run(Launch(counters=busy, wait=1000)))
         self.assertIn("DRAM buses are 85% busy.\n  Launch latency is 50% of its cycles.", summary)
 
+    def test_a_profile_tells_whether_loads_in_flight_held_anything_up(self) -> None:
+        loading = {"sm.loads": 30, "sm.load_cycles": 12000}
+        for waits, limit in (99, "latency within the SM"), (101, "memory latency"):
+            line = {"ptx_line": 1, "issued": 500, "barrier": 100, "memory_dependency": waits}
+            [row] = self.rows(self.write_run(Launch(counters=loading, lines=[line])))
+            self.assertEqual(row["bottleneck"], limit)
+
     def test_launches_of_one_kernel_are_summed(self) -> None:
         first = Launch("_Z5scaleILi2EEvPf", {"l1.accesses": 10, "l1.hits": 10, "dram.reads": 3})
         second = Launch(first.name, {"l1.accesses": 30, "dram.writes": 1})
