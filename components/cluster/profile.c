@@ -51,7 +51,7 @@ static void add_user(pipe_history *pipe, op_delay user)
     pipe->users[pipe->count++ % PIPE_HISTORY] = user;
 }
 
-void hd_profile_shared_pipe(sm_state *s, uint64_t slot, const hd_op *op)
+static inline void join_shared_pipe(sm_state *s, uint64_t slot, const hd_op *op)
 {
     hd_cycle room_at = hd_max(s->pipe_at + 1, s->param.shared_queue) - s->param.shared_queue;
     op_delay delay = hd_delay_by(s, slot, op, room_at);
@@ -60,10 +60,15 @@ void hd_profile_shared_pipe(sm_state *s, uint64_t slot, const hd_op *op)
     warp_waits *waits = &s->profile->warps[slot];
     op_delay *results = waits->shared_results;
     delay.until = s->warps[slot].scoreboard[op->result];
-    waits->served_until = hd_max(waits->served_until, delay.until);
+    waits->plain_from = hd_max(waits->plain_from, delay.until);
     results[op->result] = delay;
     for (const uint16_t *entry = op->more_results; entry && *entry; entry++)
         results[*entry] = delay;
+}
+
+void hd_profile_shuffle(sm_state *s, uint64_t slot, const hd_op *op)
+{
+    join_shared_pipe(s, slot, op);
 }
 
 void hd_profile_shared(sm_state *s, uint64_t slot, const hd_op *op, uint64_t conflicts)
@@ -71,7 +76,7 @@ void hd_profile_shared(sm_state *s, uint64_t slot, const hd_op *op, uint64_t con
     hd_op_profile *profile = hd_profile_of(s, slot, op);
     profile->shared_accesses++;
     profile->bank_conflicts += conflicts;
-    hd_profile_shared_pipe(s, slot, op);
+    join_shared_pipe(s, slot, op);
 }
 
 void hd_profile_request(sm_state *s, const sm_queued *entry, const hd_header *request)

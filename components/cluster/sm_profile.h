@@ -7,8 +7,7 @@
 /* Names an operation for longer than its launch may last. */
 typedef struct {
     uint32_t index;
-    uint16_t launch; /* the low bits of its id */
-    hd_account account;
+    uint32_t launch; /* the low bits of its id, above its account */
 } op_name;
 
 /* An operation, and until when it held something up. */
@@ -21,11 +20,12 @@ typedef enum { HELD_BY_BRANCH, HELD_BY_BARRIER, HELD_BY_FENCE } hold_kind;
 
 /* Why a warp has waited since it last issued. What is older lies before any gap that it can end. */
 typedef struct {
-    hd_cycle held_until;   /* by its own operation `holder`; HD_NEVER while the end is not known */
-    hd_cycle served_until; /* the latest result of a load or from the shared-memory pipe */
-    op_delay load;         /* the last one that landed while it awaited any */
+    hd_cycle held_until; /* by its own operation `holder`; HD_NEVER while the end is not known */
+    hd_cycle plain_from; /* no result from memory, and no cut in a gap, lies after it */
+    op_delay load;       /* the last one that landed while it awaited any */
     hold_kind held_by;
     uint32_t holder, capacity;
+    uint32_t launch;          /* as in op_name */
     op_delay *shared_results; /* by scoreboard entry */
     uint64_t owed;            /* cycles caused by a load that has not landed yet */
 } warp_waits;
@@ -52,16 +52,10 @@ static inline hd_op_profile *hd_profile_of(const sm_state *s, uint64_t slot, con
     return &s->profile->launches[s->warps[slot].account].ops[op->index];
 }
 
-static inline uint16_t hd_short_id(const hd_launch_profile *launch)
-{
-    return (uint16_t)launch->id;
-}
-
 static inline op_delay hd_delay_by(const sm_state *s, uint64_t slot, const hd_op *op,
                                    hd_cycle until)
 {
-    hd_account account = s->warps[slot].account;
-    return (op_delay){until, {op->index, hd_short_id(&s->profile->launches[account]), account}};
+    return (op_delay){until, {op->index, s->profile->warps[slot].launch}};
 }
 
 /* ---- stalls.c */
@@ -83,7 +77,7 @@ void hd_profile_release(sm_state *s);
 /* The run cannot go on with a profile that lacks something. */
 void hd_profile_no_memory(sm_state *s);
 /* After the operation has joined the shared-memory pipe and set its results. */
-void hd_profile_shared_pipe(sm_state *s, uint64_t slot, const hd_op *op);
+void hd_profile_shuffle(sm_state *s, uint64_t slot, const hd_op *op);
 void hd_profile_shared(sm_state *s, uint64_t slot, const hd_op *op, uint64_t conflicts);
 /* After the coalescer has made a request of the first access in its queue. */
 void hd_profile_request(sm_state *s, const sm_queued *entry, const hd_header *request);
@@ -102,9 +96,13 @@ static inline bool hd_profile_plain_gap(const sm_state *s, const sm_subcore *sub
     const warp_waits *waits = &s->profile->warps[slot];
     const hd_op *op = s->warps[slot].warp->op;
     hd_cycle start = subcore->issue_at, ready = start;
-    if (waits->held_until > start || waits->served_until > start || op->has_more ||
-        s->profile->booked[s->subcore_of[slot]] > start || s->next_unit[slot] >= UNIT_SHARED)
+    if (waits->held_until > start || waits->plain_from > start || op->has_more ||
+        s->next_unit[slot] >= UNIT_SHARED)
         return false;
+    if (subcore->unit_at[s->next_unit[slot]] < now) { /* so an operand was the last to come */
+        waiter->execution_dependency += now - start;
+        return true;
+    }
     for (size_t i = 0; i < HD_COUNT(op->sources); i++)
         ready = hd_max(ready, s->warps[slot].scoreboard[op->sources[i]]);
     waiter->execution_dependency += ready - start;
@@ -115,10 +113,10 @@ static inline bool hd_profile_plain_gap(const sm_state *s, const sm_subcore *sub
 /* After a step that had events, or that was more than arithmetic. */
 static inline void hd_profile_effects(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events)
 {
-    if (events & HD_FAULTED)
+    if (events == HD_ACCESSED || events & HD_FAULTED)
         return;
     if (op->cost == HD_COST_SHUFFLE)
-        hd_profile_shared_pipe(s, slot, op);
+        hd_profile_shuffle(s, slot, op);
     warp_waits *waits = &s->profile->warps[slot];
     waits->held_by = HELD_BY_BRANCH;
     waits->holder = op->index;

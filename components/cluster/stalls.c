@@ -20,11 +20,17 @@ static inline uint64_t take(gap *g, hd_cycle until)
     return g->start - start;
 }
 
-/* `otherwise` stands in for an operation whose launch has ended. */
-static hd_op_profile *find(const sm_state *s, op_name name, hd_op_profile *otherwise)
+static uint32_t launch_name(uint64_t id, hd_account account)
 {
-    const hd_launch_profile *launch = &s->profile->launches[name.account];
-    bool lasts = hd_short_id(launch) == name.launch && name.index < launch->op_count;
+    return (uint32_t)id * HD_ACCOUNTS + account;
+}
+
+/* `otherwise` stands in for an operation whose launch has ended. */
+static inline hd_op_profile *find(const sm_state *s, op_name name, hd_op_profile *otherwise)
+{
+    hd_account account = name.launch % HD_ACCOUNTS;
+    const hd_launch_profile *launch = &s->profile->launches[account];
+    bool lasts = launch_name(launch->id, account) == name.launch && name.index < launch->op_count;
     return lasts ? &launch->ops[name.index] : otherwise;
 }
 
@@ -83,8 +89,8 @@ static void charge_operands(sm_state *s, uint64_t slot, hd_op_profile *waiter, g
 
 /* Shares the cycles before `until` among those who kept the pipe full in each, and returns their
  * number. The earliest user that is remembered answers for those before it. */
-static uint64_t charge_pipe(sm_state *s, const pipe_history *pipe, hd_op_profile *waiter, gap *g,
-                            hd_cycle until)
+static inline uint64_t charge_pipe(sm_state *s, const pipe_history *pipe, hd_op_profile *waiter,
+                                   gap *g, hd_cycle until)
 {
     hd_cycle start = g->start;
     uint64_t cycles = take(g, until);
@@ -164,6 +170,9 @@ static void cut_gaps(sm_state *s, uint64_t warps, hd_cycle end)
         if (waiting && (warps & subcore->scheduler.warps)) {
             hd_profile_gap(s, subcore, hd_greedy_then_oldest(waiting, 0, s->older), end);
             s->profile->booked[i] = hd_max(s->profile->booked[i], end);
+            HD_EACH_BIT(slot, waiting)
+                s->profile->warps[slot].plain_from =
+                    hd_max(s->profile->warps[slot].plain_from, end);
         }
     }
 }
@@ -175,8 +184,9 @@ void hd_sm_end_profile(hd_component *sm, hd_cycle now)
 
 /* ---- Noting what warps wait for */
 
-static bool start_warp(warp_waits *waits, uint32_t entries)
+static bool start_warp(warp_waits *waits, const hd_block *block, hd_cycle first)
 {
+    uint32_t entries = block->launch->kernel->scoreboard_entries;
     if (entries > waits->capacity) {
         op_delay *larger = reallocarray(waits->shared_results, entries, sizeof *larger);
         if (!larger)
@@ -185,7 +195,10 @@ static bool start_warp(warp_waits *waits, uint32_t entries)
         waits->capacity = entries;
     }
     memset(waits->shared_results, 0, entries * sizeof *waits->shared_results);
-    *waits = (warp_waits){.capacity = waits->capacity, .shared_results = waits->shared_results};
+    *waits = (warp_waits){.plain_from = first,
+                          .launch = launch_name(block->launch->id, block->account),
+                          .capacity = waits->capacity,
+                          .shared_results = waits->shared_results};
     return true;
 }
 
@@ -196,7 +209,7 @@ void hd_profile_block(sm_state *s, const hd_block *block)
     launch->id = block->launch->id;
     bool ok = hd_launch_profile_reach(launch, kernel->source->count_ops(kernel));
     HD_EACH_BIT(slot, block->slots)
-        ok = ok && start_warp(&s->profile->warps[slot], kernel->scoreboard_entries);
+        ok = ok && start_warp(&s->profile->warps[slot], block, s->component.now + 1);
     if (!ok) {
         hd_profile_no_memory(s);
         return;
@@ -239,7 +252,7 @@ void hd_profile_awaited(sm_state *s, const sm_flight *flight)
     if (s->awaits_load & hd_bit(flight->slot))
         return;
     waits->load = hd_delay_by(s, flight->slot, flight->op, s->component.now);
-    waits->served_until = hd_max(waits->served_until, s->component.now);
+    waits->plain_from = hd_max(waits->plain_from, s->component.now);
     hd_profile_of(s, flight->slot, flight->op)->caused += waits->owed;
     waits->owed = 0;
 }
