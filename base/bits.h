@@ -1,7 +1,6 @@
 /* Integer and bit-mask arithmetic. */
 #pragma once
 
-#include <stddef.h>
 #include <stdint.h>
 
 enum { HD_HOST_LINE = 64 }; /* bytes in a line of the host's cache */
@@ -15,14 +14,6 @@ enum { HD_HOST_LINE = 64 }; /* bytes in a line of the host's cache */
     for (uint64_t index##_left = (mask), (index) = 0;                \
          index##_left && ((index) = hd_lowest_bit(index##_left), 1); \
          index##_left &= index##_left - 1)
-
-/* Asks the host to bring memory into its cache. A machine of many SMs does not fit there, and
- * waiting for one line at a time would be most of the run. */
-static inline void hd_prefetch(const void *start, size_t bytes)
-{
-    for (size_t offset = 0; offset < bytes; offset += HD_HOST_LINE)
-        __builtin_prefetch((const char *)start + offset);
-}
 
 static inline uint64_t hd_bit(uint64_t index)
 {

@@ -8,7 +8,8 @@
 
 #include "isa/access.h"
 
-#include <heddle/heddle.h>
+#include <heddle/dim.h>
+#include <heddle/error.h>
 
 typedef struct hd_op hd_op;
 typedef struct hd_warp hd_warp;

@@ -5,6 +5,7 @@
 #ifndef HEDDLE_HEDDLE_H
 #define HEDDLE_HEDDLE_H
 
+#include <heddle/dim.h>
 #include <heddle/error.h>
 
 #include <stdbool.h>
@@ -21,10 +22,6 @@ typedef struct hd_gpu hd_gpu;
 typedef struct hd_module hd_module;
 
 typedef uint64_t hd_address; /* in device memory */
-
-typedef struct {
-    uint32_t x, y, z;
-} hd_dim;
 
 const char *hd_version(void);
 

@@ -10,15 +10,13 @@ from pathlib import Path
 ALLOWED = {
     "include": set[str](),
     "base": {"include/heddle/error.h"},
-    "isa": {"include/heddle/error.h", "base"},
+    "isa": {"include/heddle/error.h", "include/heddle/dim.h", "base"},
     "ports": {"include/heddle/error.h", "base"},
     "components": {"include/heddle/error.h", "base", "isa", "ports"},
     "waveforms": {"include/heddle/error.h", "base", "ports"},
     "platforms": {"include", "base", "isa", "ports", "components", "waveforms"},
     "examples": {"include"},
 }
-# A launch's shape is the public hd_dim all the way down.
-EXCEPTIONS = {("isa/warp.h", "include/heddle/heddle.h")}
 FOLDERS = {*ALLOWED, "tests"}
 SYSTEMC_USERS = ("ports/systemc/", "platforms/", "include/", "examples/")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
@@ -34,7 +32,7 @@ def resolve(file: str, header: str) -> str:
 def objection(file: str, header: str) -> str | None:
     path = resolve(file, header)
     source, target = file.split("/")[0], path.split("/")[0]
-    if source not in ALLOWED or (file, path) in EXCEPTIONS:
+    if source not in ALLOWED:
         return None
     if re.match(r"systemc(\.h)?$|sysc/|tlm", header) and not file.startswith(SYSTEMC_USERS):
         return "models reach SystemC only through ports/systemc/"

@@ -13,7 +13,7 @@ class LayersTest(unittest.TestCase):
             ("waveforms/hdf5/a.c", '"../stats.h"'),
             ("base/a.c", "<heddle/error.h>"),
             ("isa/a.c", "<sys/mman.h>"),
-            ("isa/warp.h", "<heddle/heddle.h>"),
+            ("isa/warp.h", "<heddle/dim.h>"),
             ("ports/systemc/a.cpp", "<systemc>"),
             ("tests/isa/a.c", '"platforms/gpu/gpu.h"'),
         ]:
