@@ -1,6 +1,8 @@
 /* The file is the format's bare array, since viewers accept that without its closing bracket. */
 #include "waveforms/timeline.h"
 
+#include "waveforms/json_text.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
@@ -23,21 +25,6 @@ static void note(hd_timeline *timeline, bool ok)
 }
 
 /* ---- Values */
-
-/* JSON is UTF-8. In a text that is not, what is not ASCII becomes a question mark. */
-static json_t *text_json(const char *text)
-{
-    json_t *json = json_string(text);
-    char *ascii = json ? NULL : strdup(text);
-    if (!ascii)
-        return json;
-    for (char *at = ascii; *at; at++)
-        if ((unsigned char)*at > 0x7f)
-            *at = '?';
-    json = json_string(ascii);
-    free(ascii);
-    return json;
-}
 
 /* Takes over `value`, which is NULL if memory ran out. */
 static void put_json(hd_timeline *timeline, json_t *value)
@@ -65,7 +52,7 @@ static void put(hd_timeline *timeline, char before, hd_detail detail)
         fprintf(file, "%c\"%s\":%" PRId64, before, detail.name, (int64_t)detail.number);
     } else {
         fprintf(file, "%c\"%s\":", before, detail.name);
-        put_json(timeline, detail.text ? text_json(detail.text) : json_real(detail.number));
+        put_json(timeline, detail.text ? hd_json_text(detail.text) : json_real(detail.number));
     }
 }
 

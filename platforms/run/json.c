@@ -1,6 +1,7 @@
 /* The file that --json asks for. docs/running.md describes it; its names are frozen. */
 #include "platforms/run/output.h"
 #include "platforms/run/results.h"
+#include "waveforms/json_text.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -50,7 +51,7 @@ static json_t *kernel_json(const hd_gpu *gpu, const hd_kernel_result *result)
 {
     const hd_kernel_record *record = &result->record;
     json_t *kernel = json_object();
-    bool ok = put(kernel, "name", json_string(record->name)) &&
+    bool ok = put(kernel, "name", hd_json_text(record->name)) &&
               put_count(kernel, "stream", record->stream) &&
               put_count(kernel, "queued_cycle", record->queued_cycle) &&
               put_count(kernel, "start_cycle", record->start_cycle) &&

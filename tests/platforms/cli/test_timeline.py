@@ -211,6 +211,11 @@ class Properties(TimelineTest):
             self.read()
             self.assertEqual(self.tracks["Stream 0"], [(shown, 8, 25)])
 
+    def test_json_results_take_a_name_that_is_not_utf8(self) -> None:
+        path = self.folder / "results.json"
+        self.heddle("run", "--json", str(path), *arguments(self.traces(b"bad\xff")))
+        self.assertEqual(json.loads(path.read_text())["kernels"][0]["name"], "bad?")
+
 
 class Endings(TimelineTest):
     def test_a_limit_cuts_short_what_is_under_way(self) -> None:
