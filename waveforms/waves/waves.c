@@ -279,10 +279,14 @@ void hd_waves_focus(hd_waves *waves, hd_time from, hd_time to)
 
 bool hd_waves_close(hd_waves *waves, hd_error *error)
 {
-    if (!hd_waves_recorded_any(waves))
+    if (!hd_waves_recorded_any(waves)) {
+        /* An FST file without a value does not open. */
         stamp(waves, 0);
-    else if (waves->showing)
+        for (uint32_t i = 0; i < waves->signals.list.count; i++)
+            show(waves, i, HD_UNRECORDED);
+    } else if (waves->showing) {
         stamp(waves, waves->now);
+    }
     hd_waves_focus(waves, 0, waves->stamped);
     bool ok =
         check_write(waves, waves->format->close(waves->file), error) &&

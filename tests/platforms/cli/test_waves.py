@@ -244,10 +244,12 @@ class Selection(WavesTest):
                 self.assertEqual((self.folder / "w.vcd").read_text(), "earlier")
 
     def test_an_empty_dump_is_explained(self) -> None:
-        self.record("--waves-kernel", "sgemm", self.one_thread(), status=1)
-        self.assertIn('none of the 1 launches matches "sgemm"', self.err)
-        self.record("--waves-cycles", "1000000:", self.one_thread())
-        self.assertIn("nothing ran in the chosen cycles", self.err)
+        for path in ("w.vcd", "w.fst") if HAS_FST else ("w.vcd",):
+            run = ("run", "--gpu", "tiny", "--waves", path)
+            done = self.heddle(*run, "--waves-kernel", "sgemm", self.one_thread(), status=1)
+            self.assertIn('none of the 1 launches matches "sgemm"', done.stderr)
+            done = self.heddle(*run, "--waves-cycles", "1000000:", self.one_thread())
+            self.assertIn("nothing ran in the chosen cycles", done.stderr)
 
 
 class Files(WavesTest):
