@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CHUNK_BYTES = 1 << 20 };
+enum { FIRST_CHUNK_BYTES = 1 << 20, MOST_CHUNK_BYTES = 32 << 20 };
 
 #ifdef __SANITIZE_ADDRESS__
 enum { RED_ZONE = 32 };
@@ -27,7 +27,9 @@ enum { LARGE = 4096 };
 
 static bool grow(hd_arena *arena, hd_arena_space *space, size_t wanted)
 {
-    size_t bytes = hd_max(CHUNK_BYTES, wanted + sizeof(struct hd_arena_chunk));
+    size_t usual =
+        arena->chunks ? hd_min(2 * arena->chunks->bytes, MOST_CHUNK_BYTES) : FIRST_CHUNK_BYTES;
+    size_t bytes = hd_max(usual, wanted + sizeof(struct hd_arena_chunk));
     struct hd_arena_chunk *chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (chunk == MAP_FAILED)

@@ -175,6 +175,7 @@ typedef struct {
     hd_out report, notice, l1_request, constant_request;
     sm_load_store lsu;
     hd_residents residents;
+    hd_cycle booked; /* occupancy is counted up to here */
     struct {
         SM_COUNTERS(HD_FIELD)
     } count;
@@ -185,7 +186,7 @@ typedef struct {
     sm_subcore subcores[HD_MAX_SUBCORES];
     sm_warp warps[HD_MAX_WARPS];
     uint64_t older[HD_MAX_WARPS]; /* for each warp, those that go before it */
-    hd_cycle booked;              /* occupancy is counted up to here */
+
     uint64_t last_launch[HD_ACCOUNTS];
 } sm_state;
 
