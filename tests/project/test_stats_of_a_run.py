@@ -59,7 +59,8 @@ class StatsOfARunTest(unittest.TestCase):
     def test_the_manuals_script_runs_and_its_config_repeats_the_run(self) -> None:
         self.run_demo("run.h5", *SMALL)
         manual = (ROOT / "docs/statistics.md").read_text()
-        [script] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+        section = manual.partition("## Reading it with h5py")[2].partition("\n## ")[0]
+        [script] = re.findall(r"```python\n(.*?)```", section, re.DOTALL)
         printed = subprocess.check_output([sys.executable, "-c", script], cwd=self.folder)
         self.assertIn(b"\nsaxpy ", printed)
         self.run_demo("again.h5", "--gpu", "same.yaml")
