@@ -1,13 +1,14 @@
 #include "components/tags.h"
 
-bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, hd_arena *arena)
+bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, bool fills_up, hd_arena *arena)
 {
     ways = hd_min(ways, lines);
     *tags = (hd_tags){.sets = ways ? (uint32_t)(lines / ways) : 1, .ways = (uint32_t)ways};
     while (hd_bit(tags->way_bits) < ways)
         tags->way_bits++;
     tags->words = hd_arena_alloc(arena, hd_tags_count(tags), sizeof *tags->words);
-    tags->data = hd_arena_alloc(arena, tags->sets * ways, HD_LINE);
+    tags->data =
+        (fills_up ? hd_arena_alloc_dense : hd_arena_alloc)(arena, tags->sets * ways, HD_LINE);
     return tags->words && tags->data;
 }
 

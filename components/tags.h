@@ -17,8 +17,9 @@ typedef struct {
     uint32_t sets, ways, way_bits;
 } hd_tags;
 
-/* Holds `lines` lines, rounded down to whole sets; with fewer than `ways`, one smaller set. */
-bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, hd_arena *arena);
+/* Holds `lines` lines, rounded down to whole sets; with fewer than `ways`, one smaller set.
+ * `fills_up` is a guess, which affects only how the host stores the data. */
+bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, bool fills_up, hd_arena *arena);
 
 /* One more than the highest line's number. */
 static inline uint32_t hd_tags_count(const hd_tags *tags)

@@ -1,7 +1,6 @@
 #include "components/cluster/block.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { INSTRUCTION_GRID = 256 };
@@ -9,6 +8,7 @@ enum { INSTRUCTION_GRID = 256 };
 bool hd_residents_init(hd_residents *residents, const hd_sm_setup *setup, hd_arena *arena)
 {
     residents->setup = *setup;
+    residents->arena = arena;
     residents->blocks = hd_arena_alloc(arena, HD_MAX_BLOCKS, sizeof *residents->blocks);
     residents->notice = hd_arena_alloc(arena, 1, sizeof *residents->notice);
     return residents->blocks && residents->notice;
@@ -18,26 +18,22 @@ void hd_residents_release(hd_residents *residents)
 {
     HD_EACH_BIT(index, residents->used_blocks)
         residents->blocks[index].source->end_block(residents->blocks[index].storage);
-    /* Places are taken lowest first, so those that were ever used come first. */
-    for (size_t i = 0; i < HD_MAX_BLOCKS && residents->blocks[i].storage; i++)
-        free(residents->blocks[i].storage);
 }
 
 /* Allocates only when a larger kernel comes. What another launch left is cleared, so that a program
  * that reads what it never wrote cannot see the host's addresses. */
-static bool prepare_storage(hd_block *block, const hd_launch *launch, size_t bytes)
+static bool prepare_storage(hd_arena *arena, hd_block *block, const hd_launch *launch, size_t bytes)
 {
-    bool fresh = bytes > block->capacity;
-    if (fresh) {
-        void *larger = aligned_alloc(HD_HOST_LINE, bytes);
+    if (bytes > block->capacity) {
+        size_t capacity = hd_max(bytes, 2 * block->capacity); /* which bounds what is left behind */
+        void *larger = hd_arena_alloc_dense(arena, 1, capacity);
         if (!larger)
             return false;
-        free(block->storage);
         block->storage = larger;
-        block->capacity = bytes;
-    }
-    if (fresh || block->storage_launch != launch->id)
+        block->capacity = capacity;
+    } else if (block->storage_launch != launch->id) {
         memset(block->storage, 0, bytes);
+    }
     block->storage_launch = launch->id;
     return true;
 }
@@ -50,7 +46,8 @@ hd_block *hd_start_block(hd_residents *residents, const hd_dispatch *dispatch, h
     unsigned index = hd_lowest_bit(~residents->used_blocks);
     hd_block *block = &residents->blocks[index];
     size_t own_bytes = hd_round_up(source->block_bytes(launch), HD_HOST_LINE);
-    if (!prepare_storage(block, launch, own_bytes + hd_round_up(extra_bytes, HD_HOST_LINE))) {
+    if (!prepare_storage(residents->arena, block, launch,
+                         own_bytes + hd_round_up(extra_bytes, HD_HOST_LINE))) {
         (void)hd_fail_no_memory(residents->notice);
         residents->faulted = true;
         return NULL;

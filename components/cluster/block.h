@@ -25,6 +25,7 @@ enum { HD_REMEMBERED_WARNINGS = 16 };
 
 typedef struct {
     hd_sm_setup setup;
+    hd_arena *arena; /* for blocks' storage */
     hd_block *blocks;
     uint64_t used_blocks, used_slots;
     uint64_t ended_blocks; /* still to be reported */

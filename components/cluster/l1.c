@@ -82,7 +82,8 @@ static bool cache_init(void *self, const void *setup, hd_arena *arena)
 {
     cache_state *s = self;
     s->path = *(const hd_return_path *)setup;
-    if (!hd_tags_init(&s->tags, s->param.size / HD_LINE, s->param.ways, arena))
+    if (!hd_tags_init(&s->tags, s->param.size / HD_LINE, s->param.ways, s->component.type == &hd_l1,
+                      arena))
         return false;
     s->valid = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->valid);
     s->fetches = hd_pool_init(&s->fetch_pool, s->param.mshrs, sizeof *s->fetches, arena);

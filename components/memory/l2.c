@@ -80,7 +80,7 @@ static bool l2_init(void *self, const void *setup, hd_arena *arena)
     s->setup = *(const hd_l2_setup *)setup;
     s->first_listed = HD_NO_LINE;
     uint64_t lines = s->param.size ? s->param.size / HD_LINE / s->setup.map.slices : s->param.mshrs;
-    if (!hd_tags_init(&s->tags, lines, s->param.ways, arena))
+    if (!hd_tags_init(&s->tags, lines, s->param.ways, true, arena))
         return false;
     s->lines = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->lines);
     s->waiting = hd_pool_init(&s->mshrs, s->param.mshrs, sizeof *s->waiting, arena);
