@@ -76,11 +76,6 @@ void hd_lines_close(hd_lines *lines)
     free(lines);
 }
 
-uint64_t hd_lines_number(const hd_lines *lines)
-{
-    return lines->number;
-}
-
 bool hd_lines_blame(const hd_lines *lines, hd_error *error)
 {
     hd_error_prepend(error, "%s:%" PRIu64 ": ", lines->path, hd_max(lines->number, 1));

@@ -19,7 +19,6 @@ void hd_lines_close(hd_lines *lines);
 /* The next line that is not blank, trimmed, and valid until the next call. At the end of the file,
  * `line->at` is NULL. */
 bool hd_lines_next(hd_lines *lines, hd_text *line, hd_error *error);
-uint64_t hd_lines_number(const hd_lines *lines);
 
 /* Puts the file and the current line before the message. Always false. */
 bool hd_lines_blame(const hd_lines *lines, hd_error *error);

@@ -4,26 +4,19 @@
 #include "components/memory/l2.h"
 #include "platforms/gpu/machine.h"
 
-/* The oldest copy goes first, so that a read is left with the newest. */
-static void patch_channels(const hd_machine *machine, const hd_patch *patch, size_t first,
-                           size_t end)
+void hd_machine_patch(const hd_machine *machine, const hd_patch *patch)
 {
-    size_t per_channel = machine->map.slices_per_channel;
+    size_t first = 0, end = machine->channels.count, per_channel = machine->map.slices_per_channel;
+    if (end && patch->range.start % HD_LINE + patch->range.size <= HD_LINE) {
+        first = hd_slice_of(&machine->map, patch->range.start) / per_channel;
+        end = first + 1;
+    }
+    /* The oldest copy goes first, so that a read is left with the newest. */
     hd_storage_patch(machine->storage, patch);
     for (size_t i = first; i < end; i++)
         hd_dram_patch(machine->channels.items[i], patch);
     for (size_t i = first * per_channel; i < end * per_channel; i++)
         hd_l2_patch(machine->slices.items[i], patch);
-}
-
-void hd_machine_patch(const hd_machine *machine, const hd_patch *patch)
-{
-    size_t first = 0, end = machine->channels.count;
-    if (end && patch->range.start % HD_LINE + patch->range.size <= HD_LINE) {
-        first = hd_slice_of(&machine->map, patch->range.start) / machine->map.slices_per_channel;
-        end = first + 1;
-    }
-    patch_channels(machine, patch, first, end);
 }
 
 static void read_line(void *machine, uint64_t address, uint8_t data[HD_LINE])
