@@ -1,0 +1,40 @@
+# A100 SXM4 40 GB at its boost clock. What is not named here is as on the V100.
+# Sources: [W] NVIDIA's A100 whitepaper, [G] the CUDA programming guide, [S] Sun et al.,
+# arXiv:2206.02874, [R] RRZE-HPC/gpu-benches, [H] our recording of an H200.
+version: 1
+gpu: {clusters: 108, compute_capability: 80} # [W]
+clock: {core: 1410MHz, interconnect: 1410MHz, l2: 1410MHz, dram: 1215MHz} # [W]
+distributor:
+  kernel_launch_latency: 2600 # fitted: the shortest kernels take 2.6 us under the profiler
+sm:
+  shared_memory: 164KiB # [W]
+  max_shared_per_cta: 163KiB # [G]
+  fp16_interval: 1 # [G] 256 results a cycle
+  int_mul_latency: 4 # [H]
+  sfu_latency: 17 # [H]
+  convert_latency: 17 # [H]
+  tensor_interval: 1 # [S] 1,024 FMA a cycle
+  tensor_latency: 10 # fitted to [S]: m16n8k16 takes 25 cycles
+  shared_latency: 23 # [S]
+  shuffle_latency: 25 # [H]
+l1: {size: 192KiB, latency: 33} # [W], [R]
+crossbar: {slice_width: 64} # [W] 5,120 bytes a cycle
+l2: {size: 40MiB, latency: 42} # [W]; fitted to [R]: a near hit takes 206 cycles
+dram:
+  size: 40GiB # [W]
+  channels: 40 # [W] 5,120 bits
+  banks_per_group: 8 # two pseudo-channels of 16 banks
+  latency: 260 # fitted to [R]: a miss takes 552 cycles
+  return_queue: 576
+  # The V100's times, in cycles of this clock.
+  t_cl: 17
+  t_wl: 6
+  t_rcd: 17
+  t_rp: 17
+  t_ras: 39
+  t_rtp: 4
+  t_wr: 14
+  t_wtr: 4
+  t_refi: 4740
+  t_rfc: 194
+copy: {host_bandwidth: 25GB/s, device_bandwidth: 1555GB/s} # PCIe 4 x16; [W]

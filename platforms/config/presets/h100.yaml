@@ -1,0 +1,46 @@
+# H100 SXM5 80 GB at its highest clock. What is not named here is as on the V100.
+# Sources: [W] NVIDIA's Hopper whitepaper, [G] the CUDA programming guide, [M] caps-tum/mt4g,
+# [R] RRZE-HPC/gpu-benches, [H] our recording of an H200, which has the same SMs.
+version: 1
+gpu: {clusters: 132, compute_capability: 90} # [W]
+clock: {core: 1980MHz, interconnect: 1980MHz, l2: 1980MHz, dram: 2619MHz} # [M]
+distributor:
+  kernel_launch_latency: 3200 # fitted: the shortest kernels take 2.2 us under the profiler
+sm:
+  shared_memory: 228KiB # [W]
+  max_shared_per_cta: 227KiB # [G]
+  fp16_latency: 8 # [H]
+  fp16_interval: 1 # [G] 256 results a cycle
+  fp32_interval: 1 # [W] 128 lanes
+  fp64_interval: 2 # [W] 64 lanes
+  int_mul_latency: 4 # [H]
+  sfu_latency: 17 # [H]
+  convert_latency: 17 # [H]
+  tensor_interval: 1 # as on the A100: only wgmma reaches twice that rate
+  tensor_latency: 9 # fitted to [H]: m16n8k16 takes 24 cycles
+  shared_latency: 23 # [H]
+  shuffle_latency: 26 # [H]
+l1: {size: 256KiB, latency: 32} # [W], [H]
+constant: {latency: 28} # [H]
+crossbar: {latency: 96, slice_width: 64, input_queue: 256}
+l2: {size: 50MiB, latency: 54, request_queue: 160} # [W]; fitted to [H]: a near hit takes 281 cycles
+dram:
+  size: 80GiB # [W]
+  channels: 40 # [M] 5,120 bits
+  bank_groups: 8 # four pseudo-channels of 16 banks
+  banks_per_group: 8
+  queue: 128
+  latency: 450 # fitted to [H]: a miss takes 680 cycles
+  return_queue: 1024
+  # The V100's times, in cycles of this clock.
+  t_cl: 36
+  t_wl: 12
+  t_rcd: 36
+  t_rp: 36
+  t_ras: 84
+  t_rtp: 9
+  t_wr: 30
+  t_wtr: 9
+  t_refi: 10200
+  t_rfc: 418
+copy: {host_bandwidth: 55GB/s, device_bandwidth: 3352GB/s} # [H]; [M]
