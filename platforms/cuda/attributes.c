@@ -29,7 +29,6 @@ static const int fixed[HD_CUDA_LAST_ATTRIBUTE + 1] = {
     [cudaDevAttrSingleToDoublePrecisionPerfRatio] = 2,
     [cudaDevAttrHostRegisterSupported] = 1,
     [cudaDevAttrHostRegisterReadOnlySupported] = 1,
-    [cudaDevAttrPciBusId] = 1,
 
     [cudaDevAttrMaxTexture1DWidth] = 131072,
     [cudaDevAttrMaxTexture1DMipmappedWidth] = 32768,
@@ -109,6 +108,8 @@ static uint64_t value_of(const hd_cuda *cuda, int attribute)
         return hd_cuda_default_shared_bytes(cuda);
     case cudaDevAttrMaxSharedMemoryPerBlockOptin:
         return hd_cuda_parameter(cuda, "sm.max_shared_per_cta");
+    case cudaDevAttrPciBusId:
+        return (uint64_t)cuda->ordinal + 1;
     case cudaDevAttrConcurrentKernels:
         return hd_cuda_parameter(cuda, "distributor.max_concurrent_kernels") > 1;
     default:
@@ -124,9 +125,10 @@ int hd_cuda_attribute(const hd_cuda *cuda, int attribute)
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device)
 {
     HD_CUDA_ENTER_QUERY(cuda);
-    HD_CUDA_REQUIRE(device == 0, cudaErrorInvalidDevice);
+    hd_cuda *asked;
+    HD_CUDA_TRY(hd_cuda_find_device(cuda, device, &asked));
     HD_CUDA_REQUIRE(value && attr > 0 && (unsigned)attr <= HD_CUDA_LAST_ATTRIBUTE,
                     cudaErrorInvalidValue);
-    *value = hd_cuda_attribute(cuda, (int)attr);
+    *value = hd_cuda_attribute(asked, (int)attr);
     return cudaSuccess;
 }

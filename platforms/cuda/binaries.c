@@ -21,7 +21,7 @@ typedef struct symbol {
     hd_cuda_binary *binary;
     const char *name;
     bool is_function;
-    hd_cuda_function function;
+    hd_cuda_function function[HD_MAX_DEVICES];
 } symbol;
 
 struct hd_cuda_binary {
@@ -30,7 +30,7 @@ struct hd_cuda_binary {
     unsigned number; /* in order of registration, from 1 */
     symbol *symbols;
     const char *managed_variable;
-    hd_module *module; /* NULL until first used */
+    hd_module *module[HD_MAX_DEVICES]; /* NULL until first used on that device */
     hd_error *failure; /* why it cannot be loaded, kept so that each launch does not try again */
 };
 
@@ -41,9 +41,10 @@ HD_CUDA_EXPORT(void **, __cudaRegisterFatBinary, (void *wrapper))
     HD_CUDA_LOCK(cuda);
     hd_cuda_binary *binary = malloc(sizeof *binary);
     if (binary) {
-        *binary = (hd_cuda_binary){
-            .next = cuda->binaries, .wrapper = wrapper, .number = ++cuda->binaries_registered};
-        cuda->binaries = binary;
+        *binary = (hd_cuda_binary){.next = cuda->process->binaries,
+                                   .wrapper = wrapper,
+                                   .number = ++cuda->process->binaries_registered};
+        cuda->process->binaries = binary;
     }
     return (void **)binary;
 }
@@ -58,12 +59,13 @@ static void add_symbol(void **handle, const void *host, const char *name, bool i
     HD_CUDA_LOCK(cuda);
     hd_cuda_binary *binary = (hd_cuda_binary *)handle;
     /* Each source file that instantiates a template registers it, and any copy will do. */
-    if (!binary || hd_table_find(&cuda->symbols, host))
+    if (!binary || hd_table_find(&cuda->process->symbols, host))
         return;
-    symbol *added = hd_table_add(&cuda->symbols, (hd_range){(uintptr_t)host, 1}, sizeof *added);
+    symbol *added =
+        hd_table_add(&cuda->process->symbols, (hd_range){(uintptr_t)host, 1}, sizeof *added);
     if (!added)
         return;
-    *added = (symbol){added->host, binary->symbols, binary, name, is_function, {0}};
+    *added = (symbol){added->host, binary->symbols, binary, name, is_function, {{0}}};
     binary->symbols = added;
 }
 
@@ -99,7 +101,7 @@ HD_CUDA_EXPORT(void, __cudaRegisterManagedVar,
 HD_CUDA_EXPORT(void, __cudaUnregisterFatBinary, (void **handle))
 {
     HD_CUDA_LOCK(cuda);
-    hd_cuda_binary **link = &cuda->binaries;
+    hd_cuda_binary **link = &cuda->process->binaries;
     while (*link && *link != (hd_cuda_binary *)handle)
         link = &(*link)->next;
     hd_cuda_binary *binary = *link;
@@ -108,7 +110,7 @@ HD_CUDA_EXPORT(void, __cudaUnregisterFatBinary, (void **handle))
     *link = binary->next;
     for (symbol *each = binary->symbols, *next; each; each = next) {
         next = each->next;
-        hd_table_remove(&cuda->symbols, each);
+        hd_table_remove(&cuda->process->symbols, each);
     }
     free(binary->failure);
     free(binary);
@@ -117,10 +119,10 @@ HD_CUDA_EXPORT(void, __cudaUnregisterFatBinary, (void **handle))
 /* Loading a module afresh is what gives its variables their first values again. */
 void hd_cuda_reset_binaries(hd_cuda *cuda)
 {
-    for (hd_cuda_binary *binary = cuda->binaries; binary; binary = binary->next) {
-        binary->module = NULL;
+    for (hd_cuda_binary *binary = cuda->process->binaries; binary; binary = binary->next) {
+        binary->module[cuda->ordinal] = NULL;
         for (symbol *each = binary->symbols; each; each = each->next)
-            each->function = (hd_cuda_function){0};
+            each->function[cuda->ordinal] = (hd_cuda_function){0};
     }
 }
 
@@ -228,9 +230,9 @@ static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
     if (ptx_folder() && !save_ptx(ptx_folder(), name, text, &unsaved))
         hd_run_fail(cuda->run, &unsaved);
     warn_of_lost_text(cuda, name, text);
-    binary->module = hd_module_load(cuda->gpu, name, text, strlen(text), error);
+    binary->module[cuda->ordinal] = hd_module_load(cuda->gpu, name, text, strlen(text), error);
     free(text);
-    return binary->module != NULL;
+    return binary->module[cuda->ordinal] != NULL;
 }
 
 static cudaError_t refuse_code(hd_cuda *cuda, const hd_error *error)
@@ -247,7 +249,7 @@ static cudaError_t refuse_code(hd_cuda *cuda, const hd_error *error)
 
 static cudaError_t ensure_loaded(hd_cuda *cuda, hd_cuda_binary *binary)
 {
-    if (binary->module)
+    if (binary->module[cuda->ordinal])
         return cudaSuccess;
     if (binary->failure)
         return refuse_code(cuda, binary->failure);
@@ -274,32 +276,33 @@ HD_CUDA_EXPORT(char, __cudaInitModule, (void **handle))
 
 bool hd_cuda_is_function(const hd_cuda *cuda, const void *host)
 {
-    const symbol *found = hd_table_find(&cuda->symbols, host);
+    const symbol *found = hd_table_find(&cuda->process->symbols, host);
     return found && found->is_function;
 }
 
 cudaError_t hd_cuda_find_function(hd_cuda *cuda, const void *host, hd_cuda_function **function)
 {
     HD_CUDA_REQUIRE(hd_cuda_is_function(cuda, host), cudaErrorInvalidDeviceFunction);
-    symbol *found = hd_table_find(&cuda->symbols, host);
-    *function = &found->function;
-    if (found->function.kernel)
+    symbol *found = hd_table_find(&cuda->process->symbols, host);
+    *function = &found->function[cuda->ordinal];
+    if ((*function)->kernel)
         return cudaSuccess;
     HD_CUDA_TRY(ensure_loaded(cuda, found->binary));
     hd_error error;
-    found->function.kernel =
-        hd_ptx_kernel(hd_module_ptx(found->binary->module), found->name, &error);
-    found->function.carveout = cudaSharedmemCarveoutDefault;
-    return found->function.kernel ? cudaSuccess : refuse_code(cuda, &error);
+    (*function)->kernel =
+        hd_ptx_kernel(hd_module_ptx(found->binary->module[cuda->ordinal]), found->name, &error);
+    (*function)->carveout = cudaSharedmemCarveoutDefault;
+    return (*function)->kernel ? cudaSuccess : refuse_code(cuda, &error);
 }
 
 cudaError_t hd_cuda_find_variable(hd_cuda *cuda, const void *host, hd_range *variable)
 {
-    const symbol *found = hd_table_find(&cuda->symbols, host);
+    const symbol *found = hd_table_find(&cuda->process->symbols, host);
     HD_CUDA_REQUIRE(found && !found->is_function, cudaErrorInvalidSymbol);
     HD_CUDA_TRY(ensure_loaded(cuda, found->binary));
     hd_error error;
-    if (!hd_ptx_variable(hd_module_ptx(found->binary->module), found->name, variable, &error))
+    if (!hd_ptx_variable(hd_module_ptx(found->binary->module[cuda->ordinal]), found->name, variable,
+                         &error))
         return hd_cuda_warn(cuda, cudaErrorInvalidSymbol, "%s", error.message);
     return cudaSuccess;
 }

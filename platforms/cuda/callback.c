@@ -27,8 +27,10 @@ static void invoke(void *context)
 
 static void unlink_entry(hd_cuda_callback *entry)
 {
-    *(entry->previous ? &entry->previous->next : &entry->cuda->first_callback) = entry->next;
-    *(entry->next ? &entry->next->previous : &entry->cuda->last_callback) = entry->previous;
+    *(entry->previous ? &entry->previous->next : &entry->cuda->process->first_callback) =
+        entry->next;
+    *(entry->next ? &entry->next->previous : &entry->cuda->process->last_callback) =
+        entry->previous;
 }
 
 static void on_reached(void *context, bool reached)
@@ -36,14 +38,14 @@ static void on_reached(void *context, bool reached)
     hd_cuda_callback *entry = context;
     unlink_entry(entry);
     /* By the time the program exits, the data that it meant for the callback is gone. */
-    if (reached && !entry->cuda->exiting)
+    if (reached && !entry->cuda->process->exiting)
         hd_cuda_call_program(invoke, entry);
     free(entry);
 }
 
 void hd_cuda_abandon_callbacks(hd_cuda *cuda)
 {
-    for (hd_cuda_callback *entry = cuda->first_callback; entry; entry = entry->next)
+    for (hd_cuda_callback *entry = cuda->process->first_callback; entry; entry = entry->next)
         hd_cuda_call_program(invoke, entry);
 }
 
@@ -53,16 +55,16 @@ void hd_cuda_abandon_callbacks(hd_cuda *cuda)
 static bool watch_once(uint64_t *calls)
 {
     HD_CUDA_LOCK(cuda);
-    bool usable = !cuda->unavailable && !cuda->fault;
-    if (usable && cuda->first_callback && cuda->calls == *calls) {
+    bool usable = !cuda->process->unavailable && !cuda->fault;
+    if (usable && cuda->process->first_callback && cuda->process->calls == *calls) {
         hd_run_warn(cuda->run, "the program seems to wait for a stream callback outside CUDA, so "
                                "the GPU runs on; cycle counts may depend on the host's speed");
-        while (usable && cuda->first_callback)
+        while (usable && cuda->process->first_callback)
             usable = hd_cuda_poll(cuda) == cudaSuccess;
     }
-    *calls = cuda->calls + 1; /* this visit counts as one */
-    cuda->watching_callbacks = usable && cuda->first_callback;
-    return cuda->watching_callbacks;
+    *calls = cuda->process->calls + 1; /* this visit counts as one */
+    cuda->process->watching_callbacks = usable && cuda->process->first_callback;
+    return cuda->process->watching_callbacks;
 }
 
 static void *watch(void *unused)
@@ -75,11 +77,11 @@ static void *watch(void *unused)
 static bool start_watching(hd_cuda *cuda)
 {
     pthread_t thread;
-    if (!cuda->watching_callbacks && pthread_create(&thread, NULL, watch, NULL) == 0) {
+    if (!cuda->process->watching_callbacks && pthread_create(&thread, NULL, watch, NULL) == 0) {
         pthread_detach(thread);
-        cuda->watching_callbacks = true;
+        cuda->process->watching_callbacks = true;
     }
-    return cuda->watching_callbacks;
+    return cuda->process->watching_callbacks;
 }
 
 static cudaError_t enqueue(hd_cuda_callback wanted)
@@ -93,9 +95,9 @@ static cudaError_t enqueue(hd_cuda_callback wanted)
     HD_CUDA_REQUIRE(entry, cudaErrorMemoryAllocation);
     *entry = wanted;
     entry->cuda = cuda;
-    entry->previous = cuda->last_callback;
-    *(entry->previous ? &entry->previous->next : &cuda->first_callback) = entry;
-    cuda->last_callback = entry;
+    entry->previous = cuda->process->last_callback;
+    *(entry->previous ? &entry->previous->next : &cuda->process->first_callback) = entry;
+    cuda->process->last_callback = entry;
     hd_error error;
     if (hd_stream_call(cuda->gpu, queue, on_reached, entry, &error))
         return cudaSuccess;

@@ -1,6 +1,7 @@
 /* The life of the run inside someone else's process: its start, its lock, its waits and its end. */
 #include "platforms/cuda/context.h"
 
+#include "base/bits.h"
 #include "platforms/config/config.h"
 #include "platforms/cuda/binaries.h"
 
@@ -19,7 +20,7 @@ typedef struct {
 } thread_state;
 
 /* All three are ready before any constructor runs, and outlast every destructor. */
-static hd_cuda context;
+static hd_cuda_process process = {.devices[0].process = &process};
 static pthread_mutex_t context_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Thread_local thread_state thread;
 
@@ -47,12 +48,12 @@ hd_cuda *hd_cuda_lock(void)
     pthread_mutex_lock(&context_lock);
     if (thread.locks_held++ == 0)
         use_default_environment();
-    return &context;
+    return &process.devices[thread.api.device];
 }
 
 void hd_cuda_unlock(hd_cuda *const *cuda)
 {
-    (*cuda)->calls++;
+    (*cuda)->process->calls++;
     if (--thread.locks_held == 0)
         use_program_environment();
     pthread_mutex_unlock(&context_lock);
@@ -63,6 +64,13 @@ void hd_cuda_call_program(void (*function)(void *), void *argument)
     use_program_environment();
     function(argument);
     use_default_environment();
+}
+
+cudaError_t hd_cuda_find_device(const hd_cuda *cuda, int ordinal, hd_cuda **device)
+{
+    HD_CUDA_REQUIRE(ordinal >= 0 && ordinal < cuda->process->device_count, cudaErrorInvalidDevice);
+    *device = &cuda->process->devices[ordinal];
+    return cudaSuccess;
 }
 
 uint64_t hd_cuda_parameter(const hd_cuda *cuda, const char *name)
@@ -76,7 +84,9 @@ uint64_t hd_cuda_parameter(const hd_cuda *cuda, const char *name)
 static _Noreturn void end_program(hd_cuda *cuda)
 {
     (void)fflush(stdout);
-    int status = hd_run_finish(cuda->run);
+    int status = 0;
+    HD_CUDA_EACH_DEVICE(device, cuda)
+        status = (int)hd_max((uint64_t)status, (uint64_t)hd_run_finish(device->run));
     (void)fcloseall(); /* unlike fflush(NULL), it waits for no thread that is reading a stream */
     _exit(status);
 }
@@ -92,16 +102,18 @@ static void end_on_interrupt(void *unused)
 __attribute__((destructor)) static void finish_at_exit(void)
 {
     HD_CUDA_LOCK(cuda);
-    if (!cuda->run || cuda->unavailable)
+    if (!cuda->run || cuda->process->unavailable)
         return;
-    cuda->exiting = true;
+    cuda->process->exiting = true;
     (void)fflush(stdout);
     hd_error error;
     bool inside_wait = thread.locks_held > 1; /* a callback has called exit */
-    if (!cuda->fault && !inside_wait && !hd_gpu_wait(cuda->gpu, &error))
-        hd_cuda_refuse(cuda, hd_cuda_error_for(error.status), &error);
-    hd_run_finish(cuda->run);
-    cuda->unavailable = cudaErrorCudartUnloading;
+    HD_CUDA_EACH_DEVICE(device, cuda) {
+        if (!device->fault && !inside_wait && !hd_gpu_wait(device->gpu, &error))
+            hd_cuda_refuse(device, hd_cuda_error_for(error.status), &error);
+        hd_run_finish(device->run);
+    }
+    cuda->process->unavailable = cudaErrorCudartUnloading;
 }
 
 /* ---- Its start */
@@ -110,30 +122,44 @@ __attribute__((destructor)) static void finish_at_exit(void)
 static void disown_after_fork(void)
 {
     context_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    context.unavailable = cudaErrorInitializationError;
+    process.unavailable = cudaErrorInitializationError;
 }
 
-static void start_run(hd_cuda *cuda)
+/* Each device is a run of its own, with its own summary and files. */
+static bool start_device(int ordinal)
 {
     hd_error error;
-    if (pthread_atfork(NULL, NULL, disown_after_fork) == 0)
-        cuda->run = hd_run_from_environment(&error);
-    if (!cuda->run) {
-        cuda->unavailable = cudaErrorInitializationError;
-        return;
-    }
-    cuda->gpu = hd_run_gpu(cuda->run);
-    hd_run_on_interrupt(cuda->run, end_on_interrupt, NULL);
+    hd_run *run = hd_run_from_environment(&error);
+    if (!run)
+        return false;
+    hd_cuda *device = &process.devices[ordinal];
+    *device =
+        (hd_cuda){.process = &process, .ordinal = ordinal, .run = run, .gpu = hd_run_gpu(run)};
+    hd_gpu_set_device(device->gpu, (unsigned)ordinal);
+    process.device_count++;
+    return true;
+}
+
+static void start_runs(hd_cuda *first)
+{
+    bool started = pthread_atfork(NULL, NULL, disown_after_fork) == 0 && start_device(0);
+    for (int i = 1; started && i < (int)hd_cuda_parameter(first, "host.devices"); i++)
+        started = start_device(i);
+    if (started)
+        hd_run_on_interrupt(first->run, end_on_interrupt, NULL);
+    else
+        process.unavailable = cudaErrorInitializationError;
 }
 
 cudaError_t hd_cuda_admit(hd_cuda *cuda, bool despite_fault)
 {
     HD_CUDA_REQUIRE(thread.locks_held == 1, cudaErrorNotPermitted); /* called by a callback */
-    if (!cuda->run && !cuda->unavailable)
-        start_run(cuda);
-    HD_CUDA_REQUIRE(!cuda->unavailable, cuda->unavailable);
+    if (!cuda->run && !cuda->process->unavailable)
+        start_runs(cuda);
+    HD_CUDA_REQUIRE(!cuda->process->unavailable, cuda->process->unavailable);
     if (hd_run_must_end(cuda->run))
         end_program(cuda);
+    thread.api.admitted = true;
     HD_CUDA_REQUIRE(!cuda->fault || despite_fault, cuda->fault);
     return cudaSuccess;
 }

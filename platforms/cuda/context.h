@@ -1,4 +1,4 @@
-/* The one context behind the CUDA library, and how an entry point gets at it.
+/* The state behind the CUDA library, and how an entry point gets at it.
  *
  * A function here that returns a CUDA error has already made it the thread's last error. */
 #pragma once
@@ -7,6 +7,7 @@
 #include "base/list.h"
 #include "platforms/cuda/api.h"
 #include "platforms/cuda/table.h"
+#include "platforms/gpu/devices.h"
 #include "platforms/run/run.h"
 
 typedef struct hd_cuda_binary hd_cuda_binary;
@@ -28,28 +29,48 @@ typedef struct {
     size_t limits[HD_CUDA_LIMITS];
 } hd_cuda_settings;
 
+typedef struct hd_cuda_process hd_cuda_process;
+
+/* One device and what the program has made on it: CUDA's primary context. */
 typedef struct {
+    hd_cuda_process *process;
+    int ordinal;
     hd_run *run; /* NULL until the first call that needs a GPU */
     hd_gpu *gpu;
-    cudaError_t unavailable; /* the run did not start, has ended, or is the parent process's */
-    cudaError_t fault;       /* what stopped the GPU */
+    cudaError_t fault; /* what stopped the GPU */
+    hd_cuda_settings settings;
+
+    hd_table allocations;
+    HD_LIST(hd_cuda_release) releases;
+} hd_cuda;
+
+/* What all devices share. */
+struct hd_cuda_process {
+    hd_cuda devices[HD_MAX_DEVICES];
+    int device_count;        /* 0 until their runs have started */
+    cudaError_t unavailable; /* the runs did not start, have ended, or are the parent process's */
     uint64_t calls;          /* entry points that have returned */
     bool exiting;
-    hd_cuda_settings settings;
 
     hd_cuda_binary *binaries; /* the newest first */
     unsigned binaries_registered;
-    hd_table symbols, allocations, pinned, streams, events;
-    HD_LIST(hd_cuda_release) releases;
+    hd_table symbols, pinned, streams, events;
 
     hd_cuda_callback *first_callback, *last_callback; /* queued, and yet to run */
     bool watching_callbacks;
-} hd_cuda;
+};
+
+/* Declares `device` as each of the devices in turn. */
+#define HD_CUDA_EACH_DEVICE(device, cuda)                                                     \
+    for (hd_cuda *device = (cuda)->process->devices; /* NOLINT(bugprone-macro-parentheses) */ \
+         (device) < (cuda)->process->devices + (cuda)->process->device_count; (device)++)
 
 typedef struct {
+    int device;    /* the current one */
+    bool admitted; /* it has made a call that needs a device */
     cudaError_t last_error;
-    bool in_per_thread_call; /* stream 0 means cudaStreamPerThread */
-    hd_stream own_stream;    /* cudaStreamPerThread, or 0 before its first use */
+    bool in_per_thread_call;              /* stream 0 means cudaStreamPerThread */
+    hd_stream own_stream[HD_MAX_DEVICES]; /* cudaStreamPerThread, or 0 before its first use */
     /* A kernel's arguments may launch kernels, so <<<...>>> nests. The stack wraps around, since
      * an argument that throws leaves its entry behind. */
     cudaLaunchConfig_t pending[32];
@@ -60,8 +81,8 @@ hd_cuda_thread *hd_cuda_this_thread(void);
 
 /* ---- Entering */
 
-/* Takes the one lock, and swaps the program's floating-point environment and locale for the
- * default ones. The same thread may take it again. */
+/* Gives the thread's current device. Takes the one lock, and swaps the program's floating-point
+ * environment and locale for the default ones. The same thread may take it again. */
 hd_cuda *hd_cuda_lock(void);
 void hd_cuda_unlock(hd_cuda *const *cuda);
 /* Calls the program's own code from inside a wait, in the program's environment. */
@@ -94,6 +115,9 @@ cudaError_t hd_cuda_admit(hd_cuda *cuda, bool despite_fault);
 #define HD_CUDA_ENTER_QUERY(cuda) \
     HD_CUDA_LOCK(cuda);           \
     HD_CUDA_TRY(hd_cuda_admit(cuda, true))
+
+/* Finds a device by the number that the program gave. */
+cudaError_t hd_cuda_find_device(const hd_cuda *cuda, int ordinal, hd_cuda **device);
 
 uint64_t hd_cuda_parameter(const hd_cuda *cuda, const char *name);
 

@@ -1,4 +1,4 @@
-/* The one device: choosing it, its settings, waiting for it and resetting it. */
+/* Devices: choosing one, its settings, waiting for it and resetting it. */
 #include "base/bits.h"
 #include "platforms/cuda/attributes.h"
 
@@ -11,8 +11,8 @@ static cudaError_t check(int device, bool valid)
 {
     HD_CUDA_ENTER_QUERY(cuda);
     HD_CUDA_REQUIRE(valid, cudaErrorInvalidValue);
-    HD_CUDA_REQUIRE(device == 0, cudaErrorInvalidDevice);
-    return cudaSuccess;
+    hd_cuda *found;
+    return hd_cuda_find_device(cuda, device, &found);
 }
 
 static cudaError_t answer(int *result, int value)
@@ -24,17 +24,22 @@ static cudaError_t answer(int *result, int value)
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    return answer(count, 1);
+    HD_CUDA_ENTER_QUERY(cuda);
+    HD_CUDA_REQUIRE(count, cudaErrorInvalidValue);
+    *count = cuda->process->device_count;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGetDevice(int *device)
 {
-    return answer(device, 0);
+    return answer(device, hd_cuda_this_thread()->device);
 }
 
 cudaError_t cudaSetDevice(int device)
 {
-    return check(device, true);
+    HD_CUDA_TRY(check(device, true));
+    hd_cuda_this_thread()->device = device;
+    return cudaSuccess;
 }
 
 cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *prop)

@@ -14,7 +14,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
     HD_CUDA_REQUIRE(event && !(flags & ~known), cudaErrorInvalidValue);
     HD_CUDA_REQUIRE(!(flags & cudaEventInterprocess) || (flags & cudaEventDisableTiming),
                     cudaErrorInvalidValue);
-    event_object *object = hd_table_add(&cuda->events, (hd_range){0}, sizeof *object);
+    event_object *object = hd_table_add(&cuda->process->events, (hd_range){0}, sizeof *object);
     HD_CUDA_REQUIRE(object, cudaErrorMemoryAllocation);
     object->flags = flags;
     *event = (cudaEvent_t)object;
@@ -29,13 +29,13 @@ cudaError_t cudaEventCreate(cudaEvent_t *event)
 static void destroy(hd_cuda *cuda, event_object *object)
 {
     hd_marker_free(object->marker);
-    hd_table_remove(&cuda->events, object);
+    hd_table_remove(&cuda->process->events, object);
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
     HD_CUDA_ENTER(cuda);
-    event_object *object = hd_table_find(&cuda->events, event);
+    event_object *object = hd_table_find(&cuda->process->events, event);
     HD_CUDA_REQUIRE(object, cudaErrorInvalidResourceHandle);
     destroy(cuda, object);
     return cudaSuccess;
@@ -43,14 +43,14 @@ cudaError_t cudaEventDestroy(cudaEvent_t event)
 
 void hd_cuda_reset_events(hd_cuda *cuda)
 {
-    for (event_object *each; (each = hd_table_any(&cuda->events));)
+    for (event_object *each; (each = hd_table_any(&cuda->process->events));)
         destroy(cuda, each);
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     HD_CUDA_ENTER(cuda);
-    event_object *object = hd_table_find(&cuda->events, event);
+    event_object *object = hd_table_find(&cuda->process->events, event);
     HD_CUDA_REQUIRE(object, cudaErrorInvalidResourceHandle);
     hd_stream queue;
     HD_CUDA_TRY(hd_cuda_find_stream(cuda, stream, &queue));
@@ -74,7 +74,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 {
     HD_CUDA_ENTER(cuda);
     HD_CUDA_REQUIRE(flags == cudaEventWaitDefault, cudaErrorInvalidValue);
-    const event_object *object = hd_table_find(&cuda->events, event);
+    const event_object *object = hd_table_find(&cuda->process->events, event);
     HD_CUDA_REQUIRE(object, cudaErrorInvalidResourceHandle);
     hd_stream queue;
     HD_CUDA_TRY(hd_cuda_find_stream(cuda, stream, &queue));
@@ -87,7 +87,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
     HD_CUDA_ENTER(cuda);
-    const event_object *object = hd_table_find(&cuda->events, event);
+    const event_object *object = hd_table_find(&cuda->process->events, event);
     HD_CUDA_REQUIRE(object, cudaErrorInvalidResourceHandle);
     return object->marker ? hd_cuda_wait_for_marker(cuda, object->marker) : cudaSuccess;
 }
@@ -104,7 +104,7 @@ static cudaError_t query(hd_cuda *cuda, const hd_marker *marker, uint64_t *picos
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
     HD_CUDA_ENTER(cuda);
-    const event_object *object = hd_table_find(&cuda->events, event);
+    const event_object *object = hd_table_find(&cuda->process->events, event);
     HD_CUDA_REQUIRE(object, cudaErrorInvalidResourceHandle);
     uint64_t picoseconds;
     return object->marker ? query(cuda, object->marker, &picoseconds) : cudaSuccess;
@@ -119,8 +119,8 @@ cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
 {
     HD_CUDA_ENTER(cuda);
     HD_CUDA_REQUIRE(ms, cudaErrorInvalidValue);
-    const event_object *first = hd_table_find(&cuda->events, start);
-    const event_object *last = hd_table_find(&cuda->events, end);
+    const event_object *first = hd_table_find(&cuda->process->events, start);
+    const event_object *last = hd_table_find(&cuda->process->events, end);
     HD_CUDA_REQUIRE(is_timed(first) && is_timed(last), cudaErrorInvalidResourceHandle);
     uint64_t from, to;
     HD_CUDA_TRY(query(cuda, first->marker, &from));

@@ -12,13 +12,14 @@ typedef struct {
 
 bool hd_cuda_is_pinned(const hd_cuda *cuda, hd_range range)
 {
-    const pinned_memory *memory = hd_table_find(&cuda->pinned, hd_cuda_pointer(range.start));
+    const pinned_memory *memory =
+        hd_table_find(&cuda->process->pinned, hd_cuda_pointer(range.start));
     return memory && range.size <= memory->range.size - (range.start - memory->range.start);
 }
 
 static bool remember(hd_cuda *cuda, pinned_memory memory)
 {
-    pinned_memory *added = hd_table_add(&cuda->pinned, memory.range, sizeof memory);
+    pinned_memory *added = hd_table_add(&cuda->process->pinned, memory.range, sizeof memory);
     if (added)
         *added = memory;
     return added != NULL;
@@ -28,12 +29,12 @@ static void forget(hd_cuda *cuda, pinned_memory *memory)
 {
     if (memory->ours)
         munmap(hd_cuda_pointer(memory->range.start), memory->range.size);
-    hd_table_remove(&cuda->pinned, memory);
+    hd_table_remove(&cuda->process->pinned, memory);
 }
 
 void hd_cuda_reset_host_memory(hd_cuda *cuda)
 {
-    for (pinned_memory *each; (each = hd_table_any(&cuda->pinned));)
+    for (pinned_memory *each; (each = hd_table_any(&cuda->process->pinned));)
         forget(cuda, each);
 }
 
@@ -52,8 +53,8 @@ cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags)
     HD_CUDA_REQUIRE(pages != MAP_FAILED, cudaErrorMemoryAllocation);
     hd_range range = {(uintptr_t)pages, size};
     /* Fresh pages overlap only what the program registered, and then freed without telling us. */
-    for (pinned_memory *stale; (stale = hd_table_overlap(&cuda->pinned, range));)
-        hd_table_remove(&cuda->pinned, stale);
+    for (pinned_memory *stale; (stale = hd_table_overlap(&cuda->process->pinned, range));)
+        hd_table_remove(&cuda->process->pinned, stale);
     if (!remember(cuda, (pinned_memory){range, flags, true})) {
         munmap(pages, size);
         return hd_cuda_raise(cudaErrorMemoryAllocation);
@@ -77,7 +78,8 @@ cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags)
     HD_CUDA_REQUIRE(ptr && size && !(flags & ~known) && !hd_cuda_is_device_address(ptr),
                     cudaErrorInvalidValue);
     hd_range range = {(uintptr_t)ptr, size};
-    HD_CUDA_REQUIRE(!hd_table_overlap(&cuda->pinned, range), cudaErrorHostMemoryAlreadyRegistered);
+    HD_CUDA_REQUIRE(!hd_table_overlap(&cuda->process->pinned, range),
+                    cudaErrorHostMemoryAlreadyRegistered);
     HD_CUDA_REQUIRE(remember(cuda, (pinned_memory){range, flags, false}),
                     cudaErrorMemoryAllocation);
     return cudaSuccess;
@@ -89,7 +91,7 @@ static cudaError_t give_up(const void *pointer, bool ours, cudaError_t if_unknow
     HD_CUDA_ENTER(cuda);
     if (!pointer)
         return ours ? cudaSuccess : hd_cuda_raise(cudaErrorInvalidValue);
-    pinned_memory *memory = hd_table_find(&cuda->pinned, pointer);
+    pinned_memory *memory = hd_table_find(&cuda->process->pinned, pointer);
     HD_CUDA_REQUIRE(memory && memory->ours == ours && memory->range.start == (uintptr_t)pointer,
                     if_unknown);
     HD_CUDA_TRY(hd_cuda_wait_for_device(cuda));
@@ -110,7 +112,7 @@ cudaError_t cudaHostUnregister(void *ptr)
 cudaError_t cudaHostGetFlags(unsigned *pFlags, void *pHost)
 {
     HD_CUDA_ENTER(cuda);
-    const pinned_memory *memory = hd_table_find(&cuda->pinned, pHost);
+    const pinned_memory *memory = hd_table_find(&cuda->process->pinned, pHost);
     HD_CUDA_REQUIRE(pFlags && memory, cudaErrorInvalidValue);
     *pFlags = memory->flags;
     return cudaSuccess;

@@ -1,12 +1,13 @@
 /* Every entry point of NVIDIA's libraries (12.8 and 13.0) that Heddle does not implement. Each is
- * exported, so that any program loads, and fails by name. To implement one, delete its line. */
+ * exported, so that any program loads, and fails by name. The stubs are weak, so a
+ * definition elsewhere takes the place of one. */
 #include "platforms/cuda/context.h"
 
-#define STUB(function, symbol, name)                                                   \
-    __attribute__((visibility("default"))) cudaError_t function(void) __asm__(symbol); \
-    cudaError_t function(void)                                                         \
-    {                                                                                  \
-        return hd_cuda_unsupported(name);                                              \
+#define STUB(function, symbol, name)                                                         \
+    __attribute__((weak, visibility("default"))) cudaError_t function(void) __asm__(symbol); \
+    cudaError_t function(void)                                                               \
+    {                                                                                        \
+        return hd_cuda_unsupported(name);                                                    \
     }
 
 /* `name` is only ever pasted or quoted, which keeps the toolkit's renaming macros off it. */

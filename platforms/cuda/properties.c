@@ -90,13 +90,14 @@ cudaError_t hd_cuda_get_properties(void *properties, int device, hd_cuda_layout 
 {
     HD_CUDA_ENTER_QUERY(cuda);
     HD_CUDA_REQUIRE(properties, cudaErrorInvalidValue);
-    HD_CUDA_REQUIRE(device == 0, cudaErrorInvalidDevice);
+    hd_cuda *asked;
+    HD_CUDA_TRY(hd_cuda_find_device(cuda, device, &asked));
     /* Every layout begins alike. */
-    struct cudaDeviceProp start = {.uuid = {"Heddle device 0"},
-                                   .totalGlobalMem = hd_cuda_parameter(cuda, "dram.size")};
+    struct cudaDeviceProp start = {.totalGlobalMem = hd_cuda_parameter(cuda, "dram.size")};
+    snprintf(start.uuid.bytes, sizeof start.uuid.bytes, "Heddle device %c", '0' + device);
     snprintf(start.name, sizeof start.name, "Heddle %s", hd_config_name(hd_gpu_config(cuda->gpu)));
     memset(properties, 0, layout_bytes[layout]);
     memcpy(properties, &start, offsetof(struct cudaDeviceProp, sharedMemPerBlock));
-    write_fields(cuda, properties, layout);
+    write_fields(asked, properties, layout);
     return cudaSuccess;
 }

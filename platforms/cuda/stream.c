@@ -13,13 +13,14 @@ static cudaError_t find_object(hd_cuda *cuda, cudaStream_t handle, stream_object
     hd_cuda_thread *thread = hd_cuda_this_thread();
     if (handle == cudaStreamPerThread || (!handle && thread->in_per_thread_call)) {
         hd_error error;
-        if (!thread->own_stream && !hd_stream_new(cuda->gpu, 0, true, &thread->own_stream, &error))
+        hd_stream *own = &thread->own_stream[cuda->ordinal];
+        if (!*own && !hd_stream_new(cuda->gpu, 0, true, own, &error))
             return hd_cuda_failed(cuda, &error);
-        *found = (stream_object){.queue = thread->own_stream};
+        *found = (stream_object){.queue = *own};
     } else if (!handle || handle == cudaStreamLegacy) {
         *found = (stream_object){.queue = 0};
     } else {
-        const stream_object *object = hd_table_find(&cuda->streams, handle);
+        const stream_object *object = hd_table_find(&cuda->process->streams, handle);
         HD_CUDA_REQUIRE(object, cudaErrorInvalidResourceHandle);
         *found = *object;
     }
@@ -46,7 +47,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned flags, 
     hd_error error;
     if (!hd_stream_new(cuda->gpu, priority, flags != cudaStreamNonBlocking, &queue, &error))
         return hd_cuda_failed(cuda, &error);
-    stream_object *object = hd_table_add(&cuda->streams, (hd_range){0}, sizeof *object);
+    stream_object *object = hd_table_add(&cuda->process->streams, (hd_range){0}, sizeof *object);
     HD_CUDA_REQUIRE(object, cudaErrorMemoryAllocation);
     *object = (stream_object){object->handle, queue, flags, priority};
     *pStream = (cudaStream_t)object;
@@ -67,16 +68,16 @@ cudaError_t cudaStreamCreate(cudaStream_t *pStream)
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
     HD_CUDA_ENTER(cuda);
-    stream_object *object = hd_table_find(&cuda->streams, stream);
+    stream_object *object = hd_table_find(&cuda->process->streams, stream);
     HD_CUDA_REQUIRE(object, cudaErrorInvalidResourceHandle);
-    hd_table_remove(&cuda->streams, object);
+    hd_table_remove(&cuda->process->streams, object);
     return cudaSuccess;
 }
 
 void hd_cuda_reset_streams(hd_cuda *cuda)
 {
-    for (stream_object *each; (each = hd_table_any(&cuda->streams));)
-        hd_table_remove(&cuda->streams, each);
+    for (stream_object *each; (each = hd_table_any(&cuda->process->streams));)
+        hd_table_remove(&cuda->process->streams, each);
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)

@@ -84,6 +84,7 @@ struct hd_gpu {
     hd_host *host;
     hd_process *process;
 
+    unsigned device;
     HD_LIST(hd_range) allocations;
     hd_bounds bounds;
     uint64_t allocated, capacity;

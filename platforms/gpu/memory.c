@@ -8,8 +8,23 @@
  * between two, so that running off the end of one is noticed. Loads may stray as far as real
  * programs' stencils do, which is a row or so. */
 enum { ALIGNMENT = 512, LOAD_SLACK = 64 << 10, STORE_SLACK = 256 };
-#define HEAP_START (HD_HEAP_BASE + 2 * HD_MIB)
-#define HEAP_END (HD_HEAP_BASE + 511 * HD_GIB)
+
+void hd_gpu_set_device(hd_gpu *gpu, unsigned ordinal)
+{
+    gpu->device = ordinal;
+}
+
+unsigned hd_gpu_device(const hd_gpu *gpu)
+{
+    return gpu->device;
+}
+
+/* The devices divide the first TiB of the address space among them. */
+static hd_range heap_of(const hd_gpu *gpu)
+{
+    uint64_t share = 1024 / hd_max(gpu->settings.host.devices, 2) * HD_GIB;
+    return (hd_range){HD_HEAP_BASE + gpu->device * share + 2 * HD_MIB, share - HD_GIB - 2 * HD_MIB};
+}
 
 static uint64_t after(hd_range allocation)
 {
@@ -41,7 +56,7 @@ static void publish_bounds(hd_gpu *gpu)
  */
 static size_t first_fit(const hd_gpu *gpu, size_t at, hd_range *range)
 {
-    range->start = at ? after(gpu->allocations.items[at - 1]) : HEAP_START;
+    range->start = at ? after(gpu->allocations.items[at - 1]) : heap_of(gpu).start;
     for (; at < gpu->allocations.count && after(*range) > gpu->allocations.items[at].start; at++)
         range->start = after(gpu->allocations.items[at]);
     return at;
@@ -60,9 +75,9 @@ bool hd_memory_allocate(hd_gpu *gpu, uint64_t size, hd_address *address, hd_erro
     hd_range range = {.size = size};
     size_t at =
         first_fit(gpu, hd_max(gpu->allocations.count, GAPS_TRIED_FIRST) - GAPS_TRIED_FIRST, &range);
-    if (after(range) > HEAP_END)
+    if (after(range) > heap_of(gpu).start + heap_of(gpu).size)
         at = first_fit(gpu, 0, &range);
-    if (after(range) > HEAP_END)
+    if (after(range) > heap_of(gpu).start + heap_of(gpu).size)
         return hd_fail(error, HD_ERROR_NO_MEMORY,
                        "the device's address space has no gap of %" PRIu64
                        " bytes; release some allocations",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "platforms/config/config.h"
+#include "platforms/gpu/devices.h"
 
 #define GPU_PARAMS(X) /* name, unit, default, min, max, help */                       \
     X(clusters, "cluster", 80, 1, 2048, "Clusters, each with a port to the crossbar") \
@@ -22,8 +23,9 @@
       "Fault on any access outside an allocation; otherwise near misses, which hardware lets " \
       "pass, warn")
 
-#define HOST_PARAMS(X)                          \
-    X(query_step, "cycle", 1000, 1, 1000000000, \
+#define HOST_PARAMS(X)                                                                   \
+    X(devices, "GPU", 1, 1, HD_MAX_DEVICES, "GPUs that a CUDA program finds, all alike") \
+    X(query_step, "cycle", 1000, 1, 1000000000,                                          \
       "Time that passes when a program asks whether work is done")
 
 #define LIMITS_PARAMS(X)                                                                       \

@@ -2,6 +2,7 @@
  * if there are several, and the totals. */
 #include "base/bits.h"
 #include "platforms/config/config.h"
+#include "platforms/gpu/devices.h"
 #include "platforms/run/figure.h"
 #include "platforms/run/results.h"
 
@@ -176,8 +177,11 @@ void hd_results_print(const hd_results *results, FILE *out)
 {
     bool timed = !(hd_gpu_flags(results->gpu) & HD_GPU_FUNCTIONAL);
     bool finished = strcmp(hd_gpu_stop_reason(results->gpu), "finished") == 0;
-    fprintf(out, "\nHeddle on %s%s: %s%s\n\n", hd_config_name(hd_gpu_config(results->gpu)),
-            timed ? "" : ", functional (no timing)",
+    const hd_config *config = hd_gpu_config(results->gpu);
+    fprintf(out, "\nHeddle on %s", hd_config_name(config));
+    if (hd_config_get(config, "host.devices") > 1)
+        fprintf(out, ", device %u", hd_gpu_device(results->gpu));
+    fprintf(out, "%s: %s%s\n\n", timed ? "" : ", functional (no timing)",
             finished ? "" : "stopped early: ", hd_gpu_stop_reason(results->gpu));
     print_tables(results, timed, out);
     fprintf(out, "  instructions  %s warp, %s thread\n",

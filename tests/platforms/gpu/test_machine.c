@@ -301,9 +301,14 @@ static const struct {
  */
 static bool has_own_test(const char *name)
 {
-    const char *const names[] = {
-        "dram.size",       "sm.max_shared_per_cta",  "memory.stack_size",   "memory.strict_bounds",
-        "host.query_step", "gpu.compute_capability", "stats.print_interval"};
+    const char *const names[] = {"dram.size",
+                                 "sm.max_shared_per_cta",
+                                 "memory.stack_size",
+                                 "memory.strict_bounds",
+                                 "host.query_step",
+                                 "host.devices",
+                                 "gpu.compute_capability",
+                                 "stats.print_interval"};
     for (size_t i = 0; i < HD_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;
