@@ -1,7 +1,7 @@
 add_library(heddle_isa STATIC
     forms.c levels.c names.c ptx.c types.c
-    parse/expression.c parse/function.c parse/lexer.c parse/module.c parse/operand.c parse/scope.c
-    parse/variable.c
+    parse/expression.c parse/function.c parse/lexer.c parse/linkage.c parse/module.c
+    parse/operand.c parse/scope.c parse/variable.c
     lower/accesses.c lower/allocate.c lower/calls.c lower/control.c lower/emit.c lower/flow.c
     lower/fold.c lower/kernel.c lower/moves.c lower/operands.c lower/select.c lower/sparse.c
     lower/survey.c

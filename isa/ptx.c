@@ -53,8 +53,8 @@ bool hd_ptx_place(hd_ptx *ptx, uint64_t base, hd_ptx_writer *write, void *contex
             write(context, address, ptx->initial_bytes.items + initial->start, initial->size);
         } else if (target->is_external) {
             return hd_fail(error, HD_ERROR_UNSUPPORTED,
-                           "%s:%u:%u: '%s' points at '%s', which another module defines; compile "
-                           "both as one module",
+                           "%s:%u:%u: '%s' points at '%s', which nothing defines; link the "
+                           "module that does",
                            ptx->name, variable->place.line, variable->place.column, variable->name,
                            target->name);
         } else {

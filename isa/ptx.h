@@ -5,7 +5,8 @@
 
 typedef struct hd_ptx hd_ptx;
 
-/* `name` stands for the text in messages, as in "NAME:LINE:COLUMN: cause". Keeps neither. */
+/* `name` stands for the text in messages, as in "NAME:LINE:COLUMN: cause". Keeps neither.
+ * A text of several PTX files in a row is linked. */
 hd_ptx *hd_ptx_parse(const char *name, const char *text, size_t size, hd_error *error);
 void hd_ptx_free(hd_ptx *ptx);
 

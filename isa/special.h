@@ -35,6 +35,8 @@
     X(CLUSTER_CTARANK, "%cluster_ctarank", 1, 32, ZERO)                  \
     X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster", 1, 1, ZERO)           \
     X(CURRENT_GRAPH_EXEC, "%current_graph_exec", 1, 64, ZERO)            \
+    X(WORKSPACE_HIGH, "%envreg1", 1, 32, LAUNCH)                         \
+    X(WORKSPACE_LOW, "%envreg2", 1, 32, LAUNCH)                          \
     X(ENVREG, "%envreg#", 32, 32, ZERO)                                  \
     X(PM, "%pm#", 8, 32, ZERO)                                           \
     X(PM_64, "%pm#_64", 8, 64, ZERO)                                     \

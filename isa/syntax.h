@@ -71,6 +71,9 @@ struct hd_symbol {
     const hd_term *targets;
     hd_symbol *shadowed; /* what the name means outside this one's scope */
     uint32_t depth;      /* of its scope; 0 is the module */
+    uint32_t unit;       /* the last of the linked files that declared it */
+    bool is_internal;    /* to that file */
+    bool is_weak;        /* another definition may take this one's place */
 };
 
 typedef enum {

@@ -35,15 +35,16 @@ typedef enum {
 
 /* What a step did beyond computing. */
 enum {
-    HD_JUMPED = 1 << 0,   /* control did not fall through */
-    HD_ACCESSED = 1 << 1, /* see hd_step.access */
-    HD_RELEASES = 1 << 2, /* a fence: go on once the block's earlier stores have been performed */
-    HD_ACQUIRES = 1 << 3, /* a fence: later loads must not be served by stale cached data */
-    HD_WAITS = 1 << 4,    /* at a barrier: no step until the warp appears in hd_step.woken */
-    HD_WAKES = 1 << 5,    /* see hd_step.woken */
-    HD_EXITED = 1 << 6,   /* every lane has ended; `op` is no longer valid */
-    HD_WARNED = 1 << 7,   /* see hd_step.report; the warp goes on */
-    HD_FAULTED = 1 << 8,  /* see hd_step.report; the warp must not be stepped again */
+    HD_JUMPED = 1 << 0,    /* control did not fall through */
+    HD_ACCESSED = 1 << 1,  /* see hd_step.access */
+    HD_RELEASES = 1 << 2,  /* a fence: go on once the block's earlier stores have been performed */
+    HD_ACQUIRES = 1 << 3,  /* a fence: later loads must not be served by stale cached data */
+    HD_WAITS = 1 << 4,     /* at a barrier: no step until the warp appears in hd_step.woken */
+    HD_WAKES = 1 << 5,     /* see hd_step.woken */
+    HD_EXITED = 1 << 6,    /* every lane has ended; `op` is no longer valid */
+    HD_WARNED = 1 << 7,    /* see hd_step.report; the warp goes on */
+    HD_FAULTED = 1 << 8,   /* see hd_step.report; the warp must not be stepped again */
+    HD_REQUESTS = 1 << 12, /* with HD_WAITS: no step until the host has answered; see service.h */
 };
 
 typedef struct {
@@ -104,7 +105,8 @@ typedef struct {
     uint32_t local_bytes;     /* per thread: the kernel's frame and its call stack */
     const uint8_t *arguments; /* laid out as kernel->parameters say */
     const hd_bounds *bounds;
-    uint64_t id; /* %gridid */
+    uint64_t id;        /* %gridid */
+    uint64_t workspace; /* where a cooperative grid counts arrivals at its barrier, or 0 */
 } hd_launch;
 
 /* Where a block runs. */

@@ -13,11 +13,13 @@ typedef enum {
     HD_ERROR_LAUNCH_SHAPE,     /* grid or block dimensions that the GPU does not allow */
     HD_ERROR_LAUNCH_SHARED,    /* more shared memory than a block may have */
     HD_ERROR_LAUNCH_RESOURCES, /* a block that no SM can hold */
+    HD_ERROR_LAUNCH_RESIDENCY, /* a cooperative grid whose blocks do not all fit at once */
     HD_ERROR_ILLEGAL_ADDRESS,  /* from here on: the run has stopped, and the GPU stays stopped */
     HD_ERROR_MISALIGNED,
     HD_ERROR_STACK_OVERFLOW,
     HD_ERROR_ILLEGAL_INSTRUCTION,
     HD_ERROR_TRAP,
+    HD_ERROR_ASSERTION,
     HD_ERROR_DEADLOCK,
     HD_ERROR_INTERRUPTED,
     HD_ERROR_LIMIT, /* one of the `limits` parameters was reached */

@@ -45,12 +45,16 @@ hd_value hd_address_of(hd_lowering *l, const hd_term *term)
             symbol->size ? l->shared_offsets[symbol->index] - 1 : l->program->base.shared_bytes;
     else if (symbol->is_kernel_parameter)
         address = symbol->offset;
-    else if (symbol->is_external || symbol->space == HD_OPAQUE)
+    else if (symbol->is_external)
         hd_lower_fail(l, HD_ERROR_UNSUPPORTED, term->place,
-                      "'%.200s' is %s, which is not implemented, so kernel %s cannot run",
-                      symbol->name,
-                      symbol->is_external ? "a variable of another module" : "a texture or surface",
-                      l->program->base.name);
+                      "the variable '%.200s' is not defined, so kernel %s cannot run; link the "
+                      "module that defines it",
+                      symbol->name, l->program->base.name);
+    else if (symbol->space == HD_OPAQUE)
+        hd_lower_fail(l, HD_ERROR_UNSUPPORTED, term->place,
+                      "'%.200s' is a texture or surface, which is not implemented, so kernel %s "
+                      "cannot run",
+                      symbol->name, l->program->base.name);
     else if (symbol->kind == HD_SYMBOL_FUNCTION || symbol->space == HD_GLOBAL ||
              symbol->space == HD_CONST)
         address = hd_symbol_address(l->ptx, symbol);

@@ -120,8 +120,8 @@ static void survey_call(hd_lowering *l, hd_routine *caller)
                           "'%.200s' is a kernel; only a .func can be called", callee->name);
         else if (!callee->is_defined)
             hd_lower_fail(l, HD_ERROR_UNSUPPORTED, call.callee->place,
-                          "the external function '%.200s' is not implemented, so kernel %s cannot "
-                          "run; define it in this module, or remove the call",
+                          "the function '%.200s' is neither defined nor implemented by Heddle, so "
+                          "kernel %s cannot run; link the module that defines it",
                           callee->name, l->program->base.name);
         uint32_t routine = routine_of(l, callee);
         l->routine_numbers[named->index] = routine + 1;

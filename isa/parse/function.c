@@ -18,7 +18,7 @@ static uint32_t parse_u32(hd_parser *p)
 
 static void parse_file(hd_parser *p)
 {
-    hd_source_file file = {.number = parse_u32(p)};
+    hd_source_file file = {.number = p->first_file + parse_u32(p)};
     if (p->token.kind != HD_TOKEN_STRING) {
         hd_parser_expected(p, "a file name in quotes");
         return;
@@ -32,7 +32,7 @@ static void parse_file(hd_parser *p)
 
 static void parse_location(hd_parser *p)
 {
-    p->origin.file = parse_u32(p);
+    p->origin.file = p->first_file + parse_u32(p);
     p->origin.line = parse_u32(p);
     parse_u32(p);
     while (hd_accept(p, ",")) {
@@ -228,8 +228,8 @@ static void parse_block(hd_parser *p)
     p->nesting--;
 }
 
-/* The module's record of the function that the current token names, made on first sight. */
-static hd_function *declare_function(hd_parser *p)
+/* The symbol of the function that the current token names, made on first sight. */
+static hd_symbol *declare_function(hd_parser *p)
 {
     if (p->token.kind != HD_TOKEN_NAME)
         hd_parser_expected(p, "the function's name");
@@ -239,11 +239,11 @@ static hd_function *declare_function(hd_parser *p)
     p->depth = depth;
     hd_next_token(p);
     if (!symbol || symbol->function)
-        return symbol ? symbol->function : NULL;
+        return symbol;
     hd_function fresh = {.name = symbol->name, .index = (uint32_t)p->ptx->functions.count};
     symbol->function = hd_parser_keep(p, &fresh, 1, sizeof fresh);
     hd_parser_allocated(p, hd_list_push(&p->ptx->functions, symbol->function));
-    return symbol->function;
+    return symbol;
 }
 
 static void parse_body(hd_parser *p, hd_function *function)
@@ -260,6 +260,22 @@ static void parse_body(hd_parser *p, hd_function *function)
         hd_parser_keep(p, p->statements.items, p->statements.count, sizeof(hd_statement));
 }
 
+static void keep_function(hd_parser *p, hd_symbol *symbol, hd_function parsed)
+{
+    hd_function *function = symbol->function;
+    bool was_defined = function->is_defined;
+    if (was_defined && !(parsed.is_defined && hd_prevails(p, symbol, parsed.place)))
+        return;
+    symbol->is_weak = p->linkage == HD_WEAK;
+    parsed.name = function->name;
+    parsed.index = function->index;
+    parsed.address_taken = function->address_taken;
+    parsed.alias_of = parsed.is_defined ? NULL : function->alias_of;
+    *function = parsed;
+    if (parsed.is_kernel && parsed.is_defined && !was_defined)
+        hd_parser_allocated(p, hd_list_push(&p->ptx->kernels, function));
+}
+
 void hd_parse_function(hd_parser *p)
 {
     hd_function parsed = {
@@ -271,23 +287,13 @@ void hd_parse_function(hd_parser *p)
     hd_scope scope = hd_open_scope(p);
     if (!parsed.is_kernel)
         parsed.results = parse_parameters(p);
-    hd_function *function = declare_function(p);
+    hd_symbol *symbol = declare_function(p);
     parsed.parameters = parse_parameters(p);
     parse_attributes(p, &parsed);
     if (!hd_accept(p, ";"))
         parse_body(p, &parsed);
     hd_close_scope(p, scope);
     p->function = NULL;
-
-    if (function && function->is_defined && parsed.is_defined)
-        hd_parser_fail(p, parsed.place, "'%.200s' was already defined on line %u", function->name,
-                       function->place.line);
-    if (!function || p->failed || function->is_defined)
-        return;
-    parsed.name = function->name;
-    parsed.index = function->index;
-    parsed.address_taken = function->address_taken;
-    *function = parsed;
-    if (parsed.is_kernel && parsed.is_defined)
-        hd_parser_allocated(p, hd_list_push(&p->ptx->kernels, function));
+    if (symbol && !p->failed)
+        keep_function(p, symbol, parsed);
 }

@@ -60,22 +60,19 @@ static void parse_alias(hd_parser *p)
 
 static void parse_declaration(hd_parser *p)
 {
-    bool is_external = hd_accept(p, ".extern");
-    while (hd_accept(p, ".visible") || hd_accept(p, ".weak") || hd_accept(p, ".common"))
-        continue;
+    hd_parse_linkage(p);
     if (hd_at(p, ".entry") || hd_at(p, ".func"))
         hd_parse_function(p);
     else if (hd_at_state_space(p))
-        hd_parse_variables(p, is_external);
+        hd_parse_variables(p, p->linkage == HD_EXTERNAL);
     else
         hd_parser_expected(p, "a kernel, a function or a variable");
 }
 
-static void parse_module(hd_parser *p)
+static void parse_unit(hd_parser *p)
 {
-    hd_next_token(p);
     parse_header(p);
-    while (p->token.kind != HD_TOKEN_END) {
+    while (p->token.kind != HD_TOKEN_END && !hd_at(p, ".version")) {
         if (hd_accept(p, ".address_size"))
             parse_address_size(p);
         else if (hd_accept(p, ".target"))
@@ -85,6 +82,15 @@ static void parse_module(hd_parser *p)
         else if (!hd_accept(p, ";") && !hd_parse_annotation(p))
             parse_declaration(p);
     }
+    hd_end_unit(p);
+}
+
+static void parse_module(hd_parser *p)
+{
+    hd_next_token(p);
+    do
+        parse_unit(p);
+    while (p->token.kind != HD_TOKEN_END);
 }
 
 static bool parse_text(hd_ptx *ptx, const char *text, size_t size, hd_error *error)
@@ -99,6 +105,7 @@ static bool parse_text(hd_ptx *ptx, const char *text, size_t size, hd_error *err
                    .line_start = text + mark,
                    .line = 1};
     parse_module(&p);
+    free(p.hidden.items);
     free(p.scoped.items);
     free(p.awaited.items);
     free(p.terms.items);

@@ -28,6 +28,8 @@ typedef struct {
     hd_number number;
 } hd_token;
 
+typedef enum { HD_INTERNAL, HD_VISIBLE, HD_WEAK, HD_EXTERNAL } hd_linkage;
+
 typedef struct {
     hd_ptx *ptx;
     hd_error *error;
@@ -38,6 +40,10 @@ typedef struct {
     uint32_t line;
     hd_token token;
     unsigned nesting;
+
+    uint32_t unit, first_file;   /* among the files being linked; what its .file 0 stands for */
+    hd_linkage linkage;          /* of the declaration being read */
+    HD_LIST(hd_symbol *) hidden; /* by this unit's internal names */
 
     hd_function *function; /* whose parameters or body are being read */
     uint32_t depth;        /* of the current scope */
@@ -104,6 +110,14 @@ hd_symbol *hd_declare(hd_parser *p, const hd_token *name, hd_symbol_kind kind);
 hd_symbol *hd_look_up(const hd_parser *p, const char *name, size_t length, uint32_t *member);
 /* A label that may be defined further on. */
 hd_symbol *hd_await_label(hd_parser *p, const hd_token *name);
+
+/* linkage.c */
+void hd_parse_linkage(hd_parser *p);
+/* Whether the name being declared at module level means the same as `earlier`. */
+bool hd_link_symbol(hd_parser *p, hd_symbol *earlier);
+/* Whether the definition being read replaces an earlier one. Fails unless either is weak. */
+bool hd_prevails(hd_parser *p, const hd_symbol *earlier, hd_place place);
+void hd_end_unit(hd_parser *p);
 
 /* variable.c */
 bool hd_at_state_space(const hd_parser *p);

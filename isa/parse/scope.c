@@ -46,7 +46,8 @@ hd_symbol *hd_declare(hd_parser *p, const hd_token *name, hd_symbol_kind kind)
     if (!hd_parser_allocated(p, entry != NULL))
         return NULL;
     hd_symbol *earlier = entry->value;
-    if (earlier && earlier->depth == p->depth && strcmp(entry->name, "_")) {
+    if (earlier && earlier->depth == p->depth && strcmp(entry->name, "_") &&
+        (p->depth || hd_link_symbol(p, earlier))) {
         if (!p->depth && earlier->kind == kind)
             return earlier;
         hd_parser_fail(p, name->place, "'%.200s' was already declared on line %u", entry->name,
@@ -57,7 +58,9 @@ hd_symbol *hd_declare(hd_parser *p, const hd_token *name, hd_symbol_kind kind)
                        .place = name->place,
                        .kind = kind,
                        .shadowed = earlier,
-                       .depth = p->depth};
+                       .depth = p->depth,
+                       .unit = p->unit,
+                       .is_internal = p->linkage == HD_INTERNAL};
     hd_symbol *symbol = hd_parser_keep(p, &fresh, 1, sizeof fresh);
     if (!symbol || (p->depth && !hd_parser_allocated(p, hd_list_push(&p->scoped, symbol))))
         return NULL;

@@ -261,8 +261,9 @@ static void give_storage(hd_parser *p, hd_symbol *symbol)
         if (symbol->is_sstarr)
             *(function ? &function->sstarr : &p->ptx->sstarr) = symbol;
     } else if (symbol->space == HD_GLOBAL || symbol->space == HD_CONST) {
-        p->ptx->data_bytes =
-            reserve(p, symbol, p->ptx->data_bytes, HD_MAX_DATA_BYTES, "the module's variables");
+        if (!symbol->is_external)
+            p->ptx->data_bytes =
+                reserve(p, symbol, p->ptx->data_bytes, HD_MAX_DATA_BYTES, "the module's variables");
     } else if (symbol->space == HD_OPAQUE) {
         return;
     } else if (!function) {
@@ -280,6 +281,38 @@ static void give_storage(hd_parser *p, hd_symbol *symbol)
     }
 }
 
+static void drop_initial_values(hd_ptx *ptx, const hd_symbol *variable)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < ptx->initials.count; i++)
+        if (ptx->initials.items[i].variable != variable)
+            ptx->initials.items[kept++] = ptx->initials.items[i];
+    ptx->initials.count = kept;
+}
+
+/* Whether `again` takes the place of the earlier declaration. If not, its values are skipped. */
+static bool redeclare(hd_parser *p, hd_symbol *earlier, const hd_symbol *again)
+{
+    if (again->is_external) {
+        if (earlier->is_external)
+            earlier->alignment = (uint32_t)hd_max(earlier->alignment, again->alignment);
+        return false;
+    }
+    if (earlier->space != again->space || (earlier->is_internal && !earlier->is_external))
+        hd_parser_fail(p, again->place, "'%.200s' was already declared on line %u", earlier->name,
+                       earlier->place.line);
+    if (earlier->is_external)
+        return true;
+    if (hd_prevails(p, earlier, again->place) ||
+        (earlier->is_weak && again->size > earlier->size)) { /* as .common asks */
+        drop_initial_values(p->ptx, earlier);
+        return true;
+    }
+    while (p->token.kind != HD_TOKEN_END && !hd_at(p, ";"))
+        hd_next_token(p);
+    return false;
+}
+
 static hd_symbol *parse_declarator(hd_parser *p, hd_symbol like)
 {
     hd_token name = p->token;
@@ -293,16 +326,16 @@ static hd_symbol *parse_declarator(hd_parser *p, hd_symbol like)
     like.place = name.place;
     like.shadowed = symbol->shadowed;
     like.depth = symbol->depth;
+    like.unit = symbol->unit;
+    like.is_internal = symbol->is_internal;
+    like.is_weak = p->linkage == HD_WEAK;
     if (like.space == HD_REG && hd_accept(p, "<")) {
         like.series = (uint32_t)hd_parse_count(p, HD_MAX_REGISTERS);
         hd_expect(p, ">");
     }
     shape s = parse_shape(p, &like);
-    if (symbol->type && like.is_external) /* declared again */
+    if (symbol->type && !redeclare(p, symbol, &like))
         return symbol;
-    if (symbol->type && (!symbol->is_external || symbol->space != like.space))
-        hd_parser_fail(p, name.place, "'%.200s' was already declared on line %u", symbol->name,
-                       symbol->place.line);
     *symbol = like;
     parse_initialiser(p, symbol, &s);
     if (!p->failed)

@@ -11,6 +11,10 @@ uint64_t hd_launch_special(const hd_launch *launch, hd_special special, unsigned
         return hd_component(launch->grid, component);
     case HD_SPECIAL_GRIDID:
         return launch->id;
+    case HD_SPECIAL_WORKSPACE_HIGH:
+        return launch->workspace >> 32;
+    case HD_SPECIAL_WORKSPACE_LOW:
+        return (uint32_t)launch->workspace;
     case HD_SPECIAL_TOTAL_SMEM_SIZE:
     case HD_SPECIAL_AGGR_SMEM_SIZE:
         return launch->shared_bytes;

@@ -1,5 +1,5 @@
 pkg_check_modules(FATBIN_CODECS REQUIRED IMPORTED_TARGET libzstd liblz4 libelf)
-add_library(heddle_fatbin STATIC fatbin.c lost_text.c)
+add_library(heddle_fatbin STATIC fatbin.c linking.c lost_text.c)
 target_link_libraries(heddle_fatbin PUBLIC heddle_base PRIVATE PkgConfig::FATBIN_CODECS)
 
 # Only the toolkit's headers are needed, and nvcc for the tests. Either version builds both libraries.

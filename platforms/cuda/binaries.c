@@ -1,7 +1,7 @@
 /* The entry points that nvcc's start-up code calls, and loading what they register. */
 #include "platforms/cuda/binaries.h"
 
-#include "platforms/cuda/fatbin.h"
+#include "platforms/cuda/linking.h"
 #include "platforms/cuda/lost_text.h"
 
 #include <errno.h>
@@ -29,6 +29,7 @@ struct hd_cuda_binary {
     const __fatBinC_Wrapper_t *wrapper;
     unsigned number; /* in order of registration, from 1 */
     symbol *symbols;
+    size_t objects_without_ptx;
     const char *managed_variable;
     hd_module *module[HD_MAX_DEVICES]; /* NULL until first used on that device */
     hd_error *failure; /* why it cannot be loaded, kept so that each launch does not try again */
@@ -152,6 +153,31 @@ static int find_origin(struct dl_phdr_info *object, size_t size, void *context)
     return 0;
 }
 
+static origin origin_of(const void *image)
+{
+    origin where = {(uintptr_t)image, SIZE_MAX, program_invocation_short_name};
+    dl_iterate_phdr(find_origin, &where);
+    return where;
+}
+
+/* What nvlink made holds PTX only after link-time optimisation. Otherwise its objects do. */
+static char *ptx_of(hd_cuda_binary *binary, uint32_t target, hd_error *error)
+{
+    const __fatBinC_Wrapper_t *wrapper = binary->wrapper;
+    char *text = hd_fatbin_ptx(wrapper->data, origin_of(wrapper->data).available, target, error);
+    if (text || wrapper->version != FATBINC_LINK_VERSION || error->status != HD_ERROR_NOT_FOUND)
+        return text;
+    HD_LIST(hd_fatbin) objects = {0};
+    bool ok = true;
+    for (const void *const *image = wrapper->filename_or_fatbins; ok && image && *image; image++)
+        ok = hd_list_push(&objects, (hd_fatbin){*image, origin_of(*image).available});
+    if (ok || hd_fail_no_memory(error))
+        text = hd_link_fatbins(objects.items, objects.count, target, &binary->objects_without_ptx,
+                               error);
+    free(objects.items);
+    return text;
+}
+
 static const char *ptx_folder(void)
 {
     const char *folder = getenv(PTX_FOLDER_VARIABLE);
@@ -186,9 +212,10 @@ static bool check_binary(const hd_cuda_binary *binary, hd_error *error)
     const __fatBinC_Wrapper_t *wrapper = binary->wrapper;
     if (!wrapper || wrapper->magic != FATBINC_MAGIC || !wrapper->data)
         return hd_fail(error, HD_ERROR_INPUT, "the device code is not a fat binary: use nvcc");
-    if (wrapper->version != FATBINC_VERSION)
+    if (wrapper->version != FATBINC_VERSION && wrapper->version != FATBINC_LINK_VERSION)
         return hd_fail(error, HD_ERROR_UNSUPPORTED,
-                       "separate compilation is not implemented: build without -rdc=true or -dc");
+                       "device code of version %d is not supported: use nvcc 12 or 13",
+                       wrapper->version);
     if (binary->managed_variable)
         return hd_fail(error, HD_ERROR_UNSUPPORTED,
                        "%s is __managed__, which is not implemented: make it __device__",
@@ -212,14 +239,9 @@ static void warn_of_lost_text(hd_cuda *cuda, const char *name, const char *text)
 
 static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
 {
-    origin where = {.available = SIZE_MAX, .file = program_invocation_short_name};
-    char *text = NULL;
-    if (check_binary(binary, error)) {
-        where.address = (uintptr_t)binary->wrapper->data;
-        dl_iterate_phdr(find_origin, &where);
-        text = hd_fatbin_ptx(binary->wrapper->data, where.available,
-                             (uint32_t)hd_cuda_parameter(cuda, "gpu.compute_capability"), error);
-    }
+    origin where = origin_of(binary->wrapper);
+    uint32_t target = (uint32_t)hd_cuda_parameter(cuda, "gpu.compute_capability");
+    char *text = check_binary(binary, error) ? ptx_of(binary, target, error) : NULL;
     if (!text) {
         hd_error_prepend(error, "%s: ", where.file);
         return false;
@@ -292,7 +314,12 @@ cudaError_t hd_cuda_find_function(hd_cuda *cuda, const void *host, hd_cuda_funct
     (*function)->kernel =
         hd_ptx_kernel(hd_module_ptx(found->binary->module[cuda->ordinal]), found->name, &error);
     (*function)->carveout = cudaSharedmemCarveoutDefault;
-    return (*function)->kernel ? cudaSuccess : refuse_code(cuda, &error);
+    if ((*function)->kernel)
+        return cudaSuccess;
+    if (found->binary->objects_without_ptx)
+        hd_error_prepend(&error, "%zu of the linked objects hold no PTX. " HD_FATBIN_REMEDY ".\n",
+                         found->binary->objects_without_ptx);
+    return refuse_code(cuda, &error);
 }
 
 cudaError_t hd_cuda_find_variable(hd_cuda *cuda, const void *host, hd_range *variable)

@@ -207,6 +207,10 @@ cudaError_t hd_cuda_error_for(hd_status status)
         return cudaErrorMisalignedAddress;
     case HD_ERROR_ILLEGAL_INSTRUCTION:
         return cudaErrorIllegalInstruction;
+    case HD_ERROR_LAUNCH_RESIDENCY:
+        return cudaErrorCooperativeLaunchTooLarge;
+    case HD_ERROR_ASSERTION:
+        return cudaErrorAssert;
     case HD_ERROR_TRAP:
         return cudaErrorLaunchFailure;
     default:

@@ -66,11 +66,7 @@ static bool choose_entry(const char *at, uint64_t left, uint16_t kind, uint32_t 
         at += header.header_bytes + header.payload_bytes;
         left -= header.header_bytes + header.payload_bytes;
     }
-    return best->payload ||
-           hd_fail(
-               error, HD_ERROR_NOT_FOUND,
-               "the binary holds machine code but no PTX, which is what Heddle runs. Add "
-               "`-gencode arch=compute_75,code=compute_75` (or a later target) to nvcc's flags");
+    return best->payload || hd_fail(error, HD_ERROR_NOT_FOUND, HD_FATBIN_NO_PTX);
 }
 
 static bool expand(const entry *ptx, char *text, size_t size)
