@@ -47,6 +47,7 @@ void hd_engine_free(hd_engine *engine)
     free(engine->components.items);
     free(engine->connections.items);
     free(engine->partitions.items);
+    free(engine->followers.items);
     free(engine->slots.items);
     free(engine->groups.items);
     hd_arena_free(&engine->arena);
@@ -69,6 +70,18 @@ const hd_clock *hd_engine_clock(hd_engine *engine, uint64_t hz)
 void hd_engine_open_partition(hd_engine *engine)
 {
     hd_engine_check_memory(engine, hd_list_push(&engine->partitions, (hd_partition){0}));
+}
+
+void hd_engine_open_follower(hd_engine *engine)
+{
+    hd_engine_check_memory(engine,
+                           hd_list_push(&engine->followers, (uint32_t)engine->partitions.count) &&
+                               hd_list_push(&engine->partitions, (hd_partition){.follows = true}));
+}
+
+bool hd_engine_has_follower(const hd_engine *engine)
+{
+    return engine->followers.count;
 }
 
 static hd_slots *slots_for(hd_engine *engine, const hd_message_type *type)

@@ -6,7 +6,10 @@
  *
  * Components outside every partition never run ahead, nor does anything run ahead of them: one is
  * ticked at time t with all edges before t done everywhere, and none at or after t. Only these may
- * settle the machine or look into it. */
+ * settle the machine or look into it.
+ *
+ * A follower is a partition that never runs ahead, though others run ahead of it: each tick comes
+ * at the kernel's time of its edge. So it may talk to someone else's model; see follower.h. */
 #pragma once
 
 #include "ports/component.h"
@@ -24,6 +27,8 @@ void hd_engine_free(hd_engine *engine);
 const hd_clock *hd_engine_clock(hd_engine *engine, uint64_t hz);
 /* Later components go into a new partition. Those added before the first call are outside. */
 void hd_engine_open_partition(hd_engine *engine);
+void hd_engine_open_follower(hd_engine *engine);
+bool hd_engine_has_follower(const hd_engine *engine);
 /* `params` has a value for each of the class's. */
 hd_component *hd_engine_add(hd_engine *engine, const hd_class *type, const hd_clock *clock,
                             const uint64_t *params, const void *setup);
@@ -47,9 +52,11 @@ hd_component *const *hd_engine_components(const hd_engine *engine, size_t *count
 
 /* When the next window starts, or HD_NEVER. */
 hd_time hd_engine_next(const hd_engine *engine);
-/* Runs the outside components that are due at `now`, or if there are none, the window from `now`.
- * `now` is what hd_engine_next gave. */
+/* Runs the first of these that is due at `now`: the outside components, the followers, the window
+ * from `now`. `now` is what hd_engine_next gave. */
 void hd_engine_step(hd_engine *engine, hd_time now);
+/* The longest that a window lasts. */
+hd_time hd_engine_window(const hd_engine *engine);
 /* Delivers what outside components have sent or taken between steps. */
 void hd_engine_deliver_outside(hd_engine *engine);
 

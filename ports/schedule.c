@@ -171,12 +171,6 @@ static void run_alone(hd_engine *engine, size_t index, hd_time now)
                                       : run_awake(partition, now + 1, &engine->alarms[index]);
 }
 
-static void raise_alarm(const hd_component *component)
-{
-    *component->partition_alarm =
-        hd_min(*component->partition_alarm, hd_clock_edge(component->clock, component->wake));
-}
-
 static void deliver(hd_mailbox *mailbox)
 {
     for (const hd_mailed_message *mail = mailbox->messages; mail != mailbox->messages_end; mail++) {
@@ -185,13 +179,13 @@ static void deliver(hd_mailbox *mailbox)
         if (hd_due(mail->entry) < in->due) {
             in->due = hd_due(mail->entry);
             hd_wake(in->owner, in->due);
-            raise_alarm(in->owner);
+            hd_raise_alarm(in->owner);
         }
     }
     for (const hd_mailed_credit *mail = mailbox->credits; mail != mailbox->credits_end; mail++) {
         hd_out_return(mail->out, mail->due);
         if (mail->out->blocked)
-            raise_alarm(mail->out->owner);
+            hd_raise_alarm(mail->out->owner);
     }
     mailbox->messages_end = mailbox->messages;
     mailbox->credits_end = mailbox->credits;
@@ -219,22 +213,58 @@ hd_time hd_engine_next(const hd_engine *engine)
     return next;
 }
 
-void hd_engine_step(hd_engine *engine, hd_time now)
+/* Returns whether any was due. */
+static bool run_followers(hd_engine *engine, hd_time now)
 {
-    hd_time outside = next_outside(engine), end = hd_min(now + engine->window, outside);
+    bool any = false;
+    for (size_t i = 0; i < engine->followers.count; i++) {
+        if (engine->alarms[engine->followers.items[i]] == now) {
+            run_alone(engine, engine->followers.items[i], now);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static size_t leave_out_followers(hd_engine *engine, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        engine->active[kept] = engine->active[i];
+        kept += !engine->partitions.items[engine->active[i]].follows;
+    }
+    return kept;
+}
+
+static void run_ahead(hd_engine *engine, hd_time now, hd_time end)
+{
     size_t count = 0;
     for (uint32_t i = 1; i < engine->partitions.count; i++) {
         engine->active[count] = i;
         count += engine->alarms[i] < end;
     }
-    if (outside == now)
-        run_alone(engine, 0, now);
-    else if (!engine->lockstep)
+    if (engine->followers.count)
+        count = leave_out_followers(engine, count);
+    if (!engine->lockstep)
         run_window(engine, count, end);
     else
         for (size_t i = 0; i < count; i++)
             run_alone(engine, engine->active[i], now);
+}
+
+void hd_engine_step(hd_engine *engine, hd_time now)
+{
+    hd_time outside = next_outside(engine);
+    if (outside == now)
+        run_alone(engine, 0, now);
+    else if (!run_followers(engine, now))
+        run_ahead(engine, now, hd_min(now + engine->window, outside));
     deliver(&engine->mailbox);
+}
+
+hd_time hd_engine_window(const hd_engine *engine)
+{
+    return engine->window;
 }
 
 bool hd_engine_quiet(const hd_engine *engine)

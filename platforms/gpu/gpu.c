@@ -1,5 +1,6 @@
 /* A GPU's life: building it, waiting for it, and freeing it. */
 #include "platforms/gpu/gpu_state.h"
+#include "ports/follower.h"
 
 #include <stdlib.h>
 
@@ -9,30 +10,33 @@ const char *hd_version(void)
 }
 
 /* One SystemC activation is one window. */
-static hd_time activate(void *context)
+static hd_time activate(void *context, hd_time now)
 {
     hd_gpu *gpu = context;
+    gpu->now = now;
     hd_tell_step(gpu);
-    hd_engine_step(gpu->machine.engine, gpu->now);
-    if (gpu->paused)
-        return HD_NEVER;
-    hd_time before = gpu->now;
-    gpu->now = hd_engine_next(gpu->machine.engine);
-    return gpu->now - before;
+    hd_engine_step(gpu->machine.engine, now);
+    return gpu->paused ? HD_NEVER : hd_engine_next(gpu->machine.engine);
 }
 
 static bool run_until(hd_gpu *gpu, hd_goal goal, hd_error *error)
 {
-    hd_time before = gpu->now;
     gpu->goal = goal;
     gpu->paused = false;
     hd_wake(&gpu->host->component, gpu->host->component.now + 1);
-    gpu->now = hd_engine_next(gpu->machine.engine);
-    if (!hd_process_run(gpu->process, gpu->now - before, error))
+    if (!hd_process_run(gpu->process, hd_engine_next(gpu->machine.engine), error))
         hd_host_stop(gpu, "fault", error);
     hd_engine_settle(gpu->machine.engine, gpu->now);
     hd_tell_idle(gpu);
     return hd_gpu_check_running(gpu, error);
+}
+
+static bool join_kernel(hd_gpu *gpu, hd_error *error)
+{
+    gpu->process = hd_process_new(activate, gpu, error);
+    hd_engine_set_process(gpu->machine.engine, gpu->process);
+    return gpu->process &&
+           (!hd_engine_has_follower(gpu->machine.engine) || hd_kernel_elaborate(error));
 }
 
 static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
@@ -55,8 +59,7 @@ static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
         return hd_fail_no_memory(error);
 
     hd_stream default_stream = 0;
-    return hd_stream_new(gpu, 0, false, &default_stream, error) &&
-           (gpu->process = hd_process_new(activate, gpu, error));
+    return hd_stream_new(gpu, 0, false, &default_stream, error) && join_kernel(gpu, error);
 }
 
 hd_gpu *hd_gpu_new(const hd_config *config, unsigned flags, hd_error *error)

@@ -82,7 +82,6 @@ typedef struct {
 typedef struct {
     hd_engine *engine;
     sink *sink;
-    hd_time now;
     size_t activations;
 } rig;
 
@@ -173,14 +172,12 @@ static void windows_and_partitions_change_nothing(void **state)
     }
 }
 
-static hd_time activate(void *context)
+static hd_time activate(void *context, hd_time now)
 {
     rig *r = context;
-    hd_engine_step(r->engine, r->now);
+    hd_engine_step(r->engine, now);
     r->activations++;
-    hd_time before = r->now;
-    r->now = hd_engine_next(r->engine);
-    return r->now == HD_NEVER ? HD_NEVER : r->now - before;
+    return hd_engine_next(r->engine);
 }
 
 static void systemc_is_activated_once_for_each_busy_window(void **state)

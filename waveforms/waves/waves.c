@@ -1,5 +1,6 @@
 /* Partitions run ahead of each other within a window, so each watcher gathers its own changes, and
- * between windows they are merged by time. Nothing is kept longer than that. */
+ * between windows they are merged by time. A follower's steps lie within a window, so what is
+ * ahead of them waits for a later one. */
 #include "waveforms/waves/waves.h"
 
 #include "waveforms/waves/format.h"
@@ -220,11 +221,15 @@ static bool write_stretch(hd_waves *waves, hd_time from, hd_time to, hd_error *e
     bool out_of_memory = false;
     for (size_t i = 0; i < waves->watchers.count; i++)
         hd_watcher_catch_up(waves->watchers.items[i], to);
-    for (hd_time time = from; time != HD_NEVER;)
+    for (hd_time time = from; time < to;)
         time = write_instant(waves, time);
     for (size_t i = 0; i < waves->watchers.count; i++) {
         hd_watcher *w = waves->watchers.items[i];
-        w->changes.count = w->written = 0;
+        w->changes.count -= w->written;
+        if (w->changes.count && w->written)
+            memmove(w->changes.items, w->changes.items + w->written,
+                    w->changes.count * sizeof *w->changes.items);
+        w->written = 0;
         out_of_memory |= w->out_of_memory;
     }
     waves->showing = true;
