@@ -6,6 +6,7 @@
 #include "components/memory/copy_engine.h"
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
+#include "platforms/gpu/energy.h"
 #include "platforms/gpu/settings.h"
 #include "platforms/gpu/waves.h"
 #include "ports/port_probes.h"
@@ -29,6 +30,7 @@ static const struct {
     {"l2", &hd_l2},
     {"dram", &hd_dram},
     {"copy", &hd_copy_engine},
+    {"energy", &hd_energy_meter},
 };
 
 size_t hd_catalog_count(void)

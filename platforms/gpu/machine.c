@@ -10,6 +10,7 @@
 #include "components/memory/copy_engine.h"
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
+#include "platforms/gpu/energy.h"
 
 #include <stdlib.h>
 
@@ -251,6 +252,8 @@ static bool add_timed_parts(builder *b)
         add_copy_engine(b);
     connect_all(b->engine, b->requesters, b->requester_count, b->slices, machine->map.slices);
     connect_all(b->engine, b->slices, machine->map.slices, b->requesters, b->requester_count);
+    hd_engine_open_partition(b->engine);
+    machine->meter = add(b, &hd_energy_meter, b->core, &(hd_energy_setup){b->config, b->engine});
     return true;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t sms;
     hd_component *host, *distributor;
     /* All empty in a functional machine. */
+    hd_component *meter;
     hd_components timed_sms, caches, slices, channels, copy_engines;
     struct {
         hd_journal *items; /* of the SMs, and then of the copy engines */

@@ -1,5 +1,6 @@
 /* What a run shows of itself: counters, and calls to observers. */
 #include "components/distributor/distributor.h"
+#include "platforms/gpu/energy.h"
 #include "platforms/gpu/gpu_state.h"
 
 #include <stdlib.h>
@@ -97,6 +98,8 @@ void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report)
     const hd_command *command = gpu->running[report->account];
     const hd_launch *launch = &command->kernel.launch;
     hd_engine_close_account(gpu->machine.engine, report->account, gpu->kernel_counters);
+    if (gpu->machine.meter)
+        hd_energy_price_share(gpu->machine.meter, gpu->kernel_counters);
     hd_cycle end = hd_min(report->ended, hd_gpu_cycles(gpu)), queued = hd_min(report->queued, end);
     hd_kernel_record record = {
         .name = launch->kernel->name,

@@ -42,6 +42,15 @@
     X(print_interval, "cycle", 0, 0, UINT64_C(1) << 40,                                 \
       "Between lines of IPC, occupancy and DRAM utilisation from `heddle run`; 0 for none")
 
+#define AREA_PARAMS(X)                                                                            \
+    X(sram, "um2", 2340, 0, 1000000, "A KiB of registers or cache [Jouppi, scaled]")              \
+    X(lane, "um2", 3470, 0, 1000000,                                                              \
+      "One FP32 lane, by which all units are sized [Jouppi, scaled]")                             \
+    X(subcore, "um2", 1152000, 0, 1000000000,                                                     \
+      "The rest of a subcore, with its share of the crossbar; fitted to the die")                 \
+    X(dram_interface, "um2", 150000, 0, 1000000000, "A byte of a channel's bus [die photograph]") \
+    X(rest, "um2", 62000000, 0, 1000000000, "PCIe and NVLink [die photograph]")
+
 #define HD_SETTINGS(X) /* group, its parameters, help */                \
     X(gpu, GPU_PARAMS, "The GPU as a whole")                            \
     X(cluster, CLUSTER_PARAMS, "A cluster of SMs")                      \
@@ -49,7 +58,8 @@
     X(memory, MEMORY_PARAMS, "Device memory, as kernels see it")        \
     X(host, HOST_PARAMS, "The host; cycles are those of clock.core")    \
     X(limits, LIMITS_PARAMS, "Limits that end a run early; 0 for none") \
-    X(stats, STATS_PARAMS, "Statistics")
+    X(stats, STATS_PARAMS, "Statistics")                                \
+    X(area, AREA_PARAMS, "Die area; energy.md names the sources")
 
 #define HD_SETTINGS_MEMBER(group, LIST, help) \
     struct {                                  \

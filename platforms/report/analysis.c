@@ -45,6 +45,7 @@ static const char *advice(const json_t *run)
 void hd_analyse(json_t *run)
 {
     json_object_set_new(run, "metric_columns", hd_metric_columns());
+    json_object_set_new(run, "core_hertz", json_real(hd_model_parameter(run, "clock.core")));
     json_object_set_new(run, "remark", remark(run));
     json_object_set_new(run, "advice", json_string(advice(run)));
     EACH_ROW(json_object_get(run, "kernels"), kernel) {

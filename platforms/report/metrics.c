@@ -30,6 +30,8 @@ static const struct {
     {"load_latency", "Load latency", "ratio", "sm.load_cycles", "sm.loads",
      "Mean cycles from a load's issue to its last data"},
     {"dram_bytes", "DRAM", "byte", "dram_bytes", NULL, "Bytes read and written"},
+    {"watts", "Dynamic W", "ratio", "watt_cycles", "cycles",
+     "Mean power beyond the idle GPU's, by a rough model"},
 };
 
 static const char *const units[][2] = {
@@ -59,6 +61,12 @@ static json_t *compute_metrics(const json_t *run, json_t *sums)
     json_object_set_new(terms, "warp_slot_cycles",
                         json_real(hd_model_number(sums, "sm.kernel_cycles") *
                                   hd_model_parameter(run, "sm.max_warps")));
+    double picojoules = 0;
+    EACH_COLUMN(sums, name)
+        picojoules +=
+            strncmp(name, "energy.", strlen("energy.")) == 0 ? hd_model_number(sums, name) : 0;
+    json_object_set_new(terms, "watt_cycles",
+                        json_real(1e-12 * picojoules * hd_model_parameter(run, "clock.core")));
     for (size_t i = 0; i < HD_COUNT(metrics); i++) {
         double part = hd_model_number(terms, metrics[i].part);
         double whole = metrics[i].whole ? hd_model_number(terms, metrics[i].whole) : 1;

@@ -1,4 +1,5 @@
 /* The file that --json asks for. docs/running.md describes it; its names are frozen. */
+#include "platforms/gpu/area.h"
 #include "platforms/run/output.h"
 #include "platforms/run/results.h"
 #include "waveforms/json_text.h"
@@ -33,21 +34,31 @@ static bool put_ratio(json_t *object, const char *key, uint64_t part, uint64_t w
     return put(object, key, json_real(hd_ratio(part, whole)));
 }
 
+static bool put_energy(json_t *object, const hd_results *results, const hd_tally *t)
+{
+    double seconds = hd_tally_seconds(results->gpu, t),
+           joules = hd_tally_joules(t, &results->total);
+    return put(object, "seconds", json_real(seconds)) &&
+           put(object, "energy_joules", json_real(joules)) &&
+           put(object, "power_watts", json_real(t->cycles ? joules / seconds : 0));
+}
+
 /* What kernels and streams have alike. */
-static bool put_tally(json_t *object, const hd_gpu *gpu, const hd_tally *t)
+static bool put_tally(json_t *object, const hd_results *results, const hd_tally *t)
 {
 #define PUT(field) put_count(object, #field, t->field)
     return PUT(cycles) && PUT(ctas_completed) && PUT(warp_instructions) &&
            PUT(thread_instructions) && put_ratio(object, "ipc", t->warp_instructions, t->cycles) &&
            put_ratio(object, "achieved_occupancy", t->warp_cycles,
-                     hd_warp_capacity(gpu, t->kernel_cycles)) &&
+                     hd_warp_capacity(results->gpu, t->kernel_cycles)) &&
            PUT(l1_accesses) && PUT(l1_hits) && PUT(l2_accesses) && PUT(l2_hits) &&
            PUT(dram_reads) && PUT(dram_writes) &&
-           put_ratio(object, "partition_parallelism", t->l2_accesses, t->cycles);
+           put_ratio(object, "partition_parallelism", t->l2_accesses, t->cycles) &&
+           put_energy(object, results, t);
 #undef PUT
 }
 
-static json_t *kernel_json(const hd_gpu *gpu, const hd_kernel_result *result)
+static json_t *kernel_json(const hd_results *results, const hd_kernel_result *result)
 {
     const hd_kernel_record *record = &result->record;
     json_t *kernel = json_object();
@@ -56,7 +67,7 @@ static json_t *kernel_json(const hd_gpu *gpu, const hd_kernel_result *result)
               put_count(kernel, "queued_cycle", record->queued_cycle) &&
               put_count(kernel, "start_cycle", record->start_cycle) &&
               put_count(kernel, "end_cycle", record->end_cycle) &&
-              put_tally(kernel, gpu, &result->tally);
+              put_tally(kernel, results, &result->tally);
     return keep_if(ok, kernel);
 }
 
@@ -65,8 +76,7 @@ static json_t *kernels_json(const hd_results *results)
     json_t *kernels = json_array();
     bool ok = true;
     for (size_t i = 0; ok && i < results->kernels.count; i++)
-        ok = json_array_append_new(kernels,
-                                   kernel_json(results->gpu, &results->kernels.items[i])) == 0;
+        ok = json_array_append_new(kernels, kernel_json(results, &results->kernels.items[i])) == 0;
     return keep_if(ok, kernels);
 }
 
@@ -75,8 +85,7 @@ static json_t *stream_json(const hd_results *results, size_t number)
     const hd_tally *tally = &results->streams.items[number];
     json_t *stream = json_object();
     bool ok = put_count(stream, "stream", number) &&
-              put_count(stream, "launches", tally->launches) &&
-              put_tally(stream, results->gpu, tally);
+              put_count(stream, "launches", tally->launches) && put_tally(stream, results, tally);
     return keep_if(ok, stream);
 }
 
@@ -114,6 +123,8 @@ static json_t *results_json(const hd_results *results)
               put_count(root, "warp_instructions", results->warp_instructions) &&
               put_count(root, "thread_instructions", results->thread_instructions) &&
               put(root, "stop_reason", json_string(hd_gpu_stop_reason(results->gpu))) &&
+              put_energy(root, results, &results->total) &&
+              put(root, "area_mm2", json_real(hd_area_of(hd_gpu_config(results->gpu)))) &&
               put(root, "host",
                   json_pack("{sf si sI}", "seconds", results->seconds, "threads", 1, "ticks",
                             (json_int_t)hd_gpu_ticks(results->gpu))) &&

@@ -24,6 +24,7 @@ static int by_launch(const void *left, const void *right)
 void hd_results_close(hd_results *results, double seconds)
 {
     results->seconds = seconds;
+    results->total = hd_tally_of_run(results->gpu);
     if (results->kernels.count)
         qsort(results->kernels.items, results->kernels.count, sizeof *results->kernels.items,
               by_launch);

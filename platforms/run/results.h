@@ -16,6 +16,7 @@ typedef struct {
     HD_LIST(hd_kernel_result) kernels; /* in launch order, once closed */
     HD_LIST(hd_tally) streams;         /* by number; sums over their kernels, if any */
     uint64_t warp_instructions, thread_instructions;
+    hd_tally total; /* of the run, once closed */
     double seconds;
 } hd_results;
 

@@ -2,6 +2,7 @@
  * if there are several, and the totals. */
 #include "base/bits.h"
 #include "platforms/config/config.h"
+#include "platforms/gpu/area.h"
 #include "platforms/gpu/devices.h"
 #include "platforms/run/figure.h"
 #include "platforms/run/results.h"
@@ -147,7 +148,7 @@ static void print_timing(const hd_results *results, FILE *out)
 {
     uint64_t cycles = hd_gpu_cycles(results->gpu);
     double hertz = (double)hd_config_get(hd_gpu_config(results->gpu), "clock.core");
-    hd_tally t = hd_tally_of_run(results->gpu);
+    hd_tally t = results->total;
     fprintf(out, "  cycles        %s, copies included: %s at %s\n", hd_figure_count(cycles).text,
             hd_figure_scaled((double)cycles / hertz, "s").text, hd_figure_scaled(hertz, "Hz").text);
     fprintf(out, "  IPC           %s warp instructions a cycle\n",
@@ -155,10 +156,16 @@ static void print_timing(const hd_results *results, FILE *out)
     print_cache("L1", t.l1_hits, t.l1_accesses, out);
     print_cache("L2", t.l2_hits, t.l2_accesses, out);
     double bytes = (double)(t.dram_reads + t.dram_writes) * HD_SECTOR_BYTES;
-    if (cycles)
-        fprintf(out, "  DRAM          %s read, %s written, %s\n", bytes_of(t.dram_reads).text,
-                bytes_of(t.dram_writes).text,
-                hd_figure_scaled(bytes * hertz / (double)cycles, "B/s").text);
+    if (!cycles)
+        return;
+    fprintf(out, "  DRAM          %s read, %s written, %s\n", bytes_of(t.dram_reads).text,
+            bytes_of(t.dram_writes).text,
+            hd_figure_scaled(bytes * hertz / (double)cycles, "B/s").text);
+    double joules = hd_tally_joules(&t, &t);
+    fprintf(out, "  energy        about %s at %s, on a die of %.0f mm2\n",
+            hd_figure_scaled(joules, "J").text,
+            hd_figure_scaled(joules * hertz / (double)cycles, "W").text,
+            hd_area_of(hd_gpu_config(results->gpu)));
 }
 
 static void print_speed(const hd_results *results, bool timed, FILE *out)

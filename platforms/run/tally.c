@@ -61,6 +61,18 @@ hd_tally hd_tally_since(const hd_tally *now, const hd_tally *before)
 #undef GROWTH
 }
 
+double hd_tally_seconds(const hd_gpu *gpu, const hd_tally *tally)
+{
+    return hd_ratio(tally->cycles, hd_config_get(hd_gpu_config(gpu), "clock.core"));
+}
+
+double hd_tally_joules(const hd_tally *tally, const hd_tally *run)
+{
+    uint64_t events = tally->sm_energy + tally->l1_energy + tally->l2_energy + tally->dram_energy;
+    return 1e-12 *
+           ((double)events + (double)run->idle_energy * hd_ratio(tally->cycles, run->cycles));
+}
+
 double hd_ratio(uint64_t part, uint64_t whole)
 {
     return whole ? (double)part / (double)whole : 0;

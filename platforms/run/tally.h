@@ -24,7 +24,12 @@
     X(l2_fills, "l2.fills")                           \
     X(dram_reads, "dram.reads")                       \
     X(dram_writes, "dram.writes")                     \
-    X(dram_busy, "dram.busy")
+    X(dram_busy, "dram.busy")                         \
+    X(sm_energy, "energy.sm")                         \
+    X(l1_energy, "energy.l1")                         \
+    X(l2_energy, "energy.l2")                         \
+    X(dram_energy, "energy.dram")                     \
+    X(idle_energy, "energy.idle")
 
 typedef struct {
     uint64_t launches, cycles;
@@ -41,6 +46,10 @@ hd_tally hd_tally_of_kernel(const hd_gpu *gpu, const hd_kernel_record *record);
 hd_tally hd_tally_of_run(const hd_gpu *gpu);
 void hd_tally_add(hd_tally *sum, const hd_tally *more);
 hd_tally hd_tally_since(const hd_tally *now, const hd_tally *before);
+
+double hd_tally_seconds(const hd_gpu *gpu, const hd_tally *tally);
+/* Its events, and for each of its cycles the idle energy of a cycle of the `run`. */
+double hd_tally_joules(const hd_tally *tally, const hd_tally *run);
 
 /* 0 if there is no whole. */
 double hd_ratio(uint64_t part, uint64_t whole);

@@ -38,3 +38,11 @@ dram:
   t_refi: 4740
   t_rfc: 194
 copy: {host_bandwidth: 25GB/s, device_bandwidth: 1555GB/s} # PCIe 4 x16; [W]
+# The sources of these are in energy.md.
+energy:
+  nominal_clock: 1410MHz
+  leakage: 17000 # [Antepara] 54 W when idle, 40 W of it in DRAM
+area:
+  sram: 854 # [Jouppi] 128 MiB in 112 mm2
+  lane: 1370 # [Jouppi] 65,536 16-bit multiply-adds in 44 mm2, each half a lane
+  subcore: 747000 # fitted: the whole GA100 has 826 mm2

@@ -44,3 +44,12 @@ dram:
   t_refi: 10200
   t_rfc: 418
 copy: {host_bandwidth: 55GB/s, device_bandwidth: 3352GB/s} # [H]; [M]
+# The sources of these are in energy.md.
+energy:
+  process: 70 # [TSMC] N5 against N7
+  nominal_clock: 1980MHz
+  leakage: 17000 # as on the A100
+area:
+  sram: 664 # the A100's, by [TSMC] cells of 0.021 against 0.027 um2
+  lane: 914 # the A100's, by the transistors in a mm2
+  subcore: 676000 # fitted: the whole GH100 has 814 mm2

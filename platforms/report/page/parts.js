@@ -1,6 +1,6 @@
 // Numbers, tables and bars. All text reaches the page as text nodes, never as markup.
 
-const COLOURS = ["#2563b0", "#d9731a", "#1c8a55"];
+const COLOURS = ["#2563b0", "#d9731a", "#1c8a55", "#8a4fbf", "#c23b4e", "#7a8490"];
 
 // element("p.faint", {title: "..."}, "text", child): the properties may be left out.
 function element(selector, ...children) {

@@ -19,7 +19,7 @@ function drawRoofline(holder, {instructions, peak, levels}, rate) {
     return new Dygraph(holder, rows, {
         ...CHART_STYLE,
         labels: ["x", ...levels.map((_, i) => `roof${i}`), ...dots],
-        colors: [...COLOURS, ...COLOURS],
+        colors: [...COLOURS.slice(0, 3), ...COLOURS.slice(0, 3)],
         series: Object.fromEntries(dots.map((name, i) => [name, {strokeWidth: 0, drawPoints: true, pointSize: 6 - i}])),
         strokeWidth: 1.5, highlightCircleSize: 0, interactionModel: {}, rightGap: 16,
         xlabel: "instructions per byte", ylabel: "instructions per cycle",

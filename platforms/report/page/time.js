@@ -2,14 +2,19 @@
 
 const MOST_LAUNCHES = 200; // in the menu
 
-// A line is [label, counter, factor]: the counter's growth in a cycle, times the factor.
+const ENERGY = [["SMs", "energy.sm"], ["L1", "energy.l1"], ["L2", "energy.l2"], ["DRAM", "energy.dram"], ["idle", "energy.idle"]];
+
+// A line is [label, one counter or several, factor]: their growth in a cycle, times the factor.
 function plannedCharts(run) {
+    const watts = 1e-12 * run.core_hertz;
     const slots = run.series.widths["sm.warp_cycles"] * run.config["sm.max_warps"];
     return [
         {title: "Warp instructions per cycle", lines: [["IPC", "sm.warp_instructions", 1]]},
         {title: "Occupancy, % of the GPU's warp slots", lines: [["warps", "sm.warp_cycles", 100 / slots]]},
         {title: "Sectors per cycle", lines: [["L1", "sm.sectors", 1], ["L2", "l2.accesses", 1], ["L2 misses", "l2.misses", 1]]},
         {title: "DRAM, bytes per cycle", lines: [["read", "dram.reads", 32], ["written", "dram.writes", 32]]},
+        ...run.counters["energy.idle"] ? [{title: "Power, W (a rough model)", lines: [["total", ENERGY.map(([, name]) => name), watts],
+            ...ENERGY.map(part => [...part, watts])]}] : [],
     ];
 }
 
@@ -17,8 +22,8 @@ const binStart = (series, bin) => (bin ? series.cycle[bin - 1] : 0);
 const binLength = (series, bin) => series.cycle[bin] - binStart(series, bin);
 
 function steps(series, lines) {
-    const rows = series.cycle.map((_, bin) => [binStart(series, bin), ...lines.map(([, counter, factor]) =>
-        factor * (ratio(series.totals[counter]?.[bin], binLength(series, bin)) ?? 0))]);
+    const rows = series.cycle.map((_, bin) => [binStart(series, bin), ...lines.map(([, counters, factor]) =>
+        factor * (ratio(sum([counters].flat().map(name => series.totals[name]?.[bin] ?? 0)), binLength(series, bin)) ?? 0))]);
     return [...rows, [series.cycle.at(-1), ...rows.at(-1).slice(1)]];
 }
 

@@ -290,6 +290,7 @@ static const struct {
     {"distributor.cta_launch_latency", "1", ""},
     {"distributor.max_concurrent_kernels", "1", ""},
     {"dram.max_overtakes", "0", ""},
+    {"energy.nominal_clock", "1GHz", ""},
     {"limits.max_cycles", "100", ""},
     {"limits.max_instructions", "100", ""},
     {"limits.max_ctas", "5", ""},
