@@ -35,6 +35,7 @@ typedef enum {
     HD_CACHE_ALL,      /* L1 may serve it */
     HD_CACHE_L2,       /* .cg, .cv, volatile, atomic, or of GPU or system scope */
     HD_CACHE_CONSTANT, /* through the constant cache */
+    HD_CACHE_TEXTURE,  /* a fetch, whose lanes isa/texture/texture.h describes */
 } hd_caching;
 
 /* An atomic operation with its type; only hd_atomic_apply looks inside. */
@@ -73,4 +74,6 @@ typedef struct {
     /* Hardware does not notice a near miss, and real programs have them. An access that lies at
      * most this many bytes outside an allocation goes ahead with a warning. */
     uint64_t load_slack, store_slack;
+    const struct hd_texture *textures; /* by handle, from 1 */
+    size_t texture_count;
 } hd_bounds;

@@ -3,6 +3,7 @@
  * therefore share one partition. */
 #include "components/cluster/block.h"
 #include "components/memory/storage.h"
+#include "isa/texture/texture.h"
 
 #define FUNCTIONAL_COUNTERS(X) /* name, unit, help */                                \
     X(warp_instructions, "instruction", "PTX instructions executed, as written")     \
@@ -55,11 +56,26 @@ static inline void move(const functional_state *s, uint64_t address, uint8_t *da
         hd_copy_datum(memory, datum, size);
 }
 
+static __attribute__((noinline)) void fetch_texels(functional_state *s, const hd_block *block)
+{
+    hd_fetch fetch;
+    hd_fetch_plan(&fetch, &s->access, block->launch->bounds);
+    for (hd_texel *texel = fetch.texels; texel < fetch.texels + fetch.count; texel++)
+        if (texel->address)
+            move(s, texel->address, texel->data, texel->size);
+    hd_fetch_filter(&fetch, s->access.data);
+}
+
 static void perform_access(functional_state *s, const hd_block *block, hd_warp *warp,
                            const hd_op *op)
 {
     hd_access *access = &s->access;
     size_t size = access->size;
+    if (HD_UNLIKELY(access->caching == HD_CACHE_TEXTURE)) {
+        fetch_texels(s, block);
+        block->source->complete(warp, op, access->lanes, access->data);
+        return;
+    }
     if (access->kind >= HD_ATOMIC) {
         uint8_t old[HD_LANES * HD_MAX_LANE_BYTES];
         HD_EACH_BIT(lane, access->lanes)

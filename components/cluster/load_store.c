@@ -2,10 +2,11 @@
  * for each line that an access touches, and the gathering of answers. Accesses leave in order. Not
  * modelled: address translation. */
 #include "components/cluster/sm_profile.h"
+#include "components/cluster/texture_unit.h"
 
 /* An access goes in parts: its global lanes, and then its local lanes a word at a time. A request's
  * tag says which. */
-enum { GLOBAL_PART = 0, PART_BITS = 3, WORD = 4 };
+enum { GLOBAL_PART = 0, TEXTURE_PART = 7, PART_BITS = 3, WORD = 4 };
 
 static unsigned part_size(unsigned size, unsigned part)
 {
@@ -117,11 +118,24 @@ static inline hd_lanes lanes_with(const uint32_t *values, uint32_t bits, uint32_
     return lanes;
 }
 
+static inline sm_flight *take_flight(sm_load_store *lsu, const sm_queued *entry)
+{
+    lsu->flight = hd_pool_take(&lsu->pool);
+    sm_flight *flight = &lsu->flights[lsu->flight];
+    flight->op = entry->op;
+    flight->issued = entry->issued;
+    flight->sequence = entry->sequence;
+    flight->slot = entry->slot;
+    flight->lanes = entry->access.lanes;
+    flight->kind = entry->access.kind;
+    flight->size = entry->access.size;
+    return flight;
+}
+
 static void begin_flight(sm_state *s, const sm_queued *entry)
 {
     sm_load_store *lsu = &s->lsu;
     const hd_access *access = &entry->access;
-    lsu->flight = hd_pool_take(&lsu->pool);
     lsu->lanes_left = access->lanes & ~access->local_lanes;
     lsu->part = GLOBAL_PART;
     if (!lsu->lanes_left) {
@@ -129,14 +143,7 @@ static void begin_flight(sm_state *s, const sm_queued *entry)
         lsu->part++;
     }
 
-    sm_flight *flight = &lsu->flights[lsu->flight];
-    flight->op = entry->op;
-    flight->issued = entry->issued;
-    flight->sequence = entry->sequence;
-    flight->slot = entry->slot;
-    flight->lanes = access->lanes;
-    flight->kind = access->kind;
-    flight->size = access->size;
+    sm_flight *flight = take_flight(lsu, entry);
     flight->missing =
         (uint16_t)(hd_count_bits(access->lanes) +
                    hd_count_bits(access->local_lanes) * (local_parts(access->size) - 1));
@@ -211,6 +218,15 @@ static const uint8_t packet_kinds[] = {[HD_LOAD] = HD_PACKET_READ,
                                        [HD_ATOMIC] = HD_PACKET_ATOMIC,
                                        [HD_REDUCE] = HD_PACKET_REDUCE};
 
+static inline void count_request(sm_state *s, const sm_queued *entry, const hd_header *request)
+{
+    hd_charge(&s->component, request->account);
+    s->count.requests++;
+    s->count.sectors += hd_count_bits(request->sectors);
+    if (HD_UNLIKELY(s->profile))
+        hd_profile_request(s, entry, request);
+}
+
 static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
 {
     sm_load_store *lsu = &s->lsu;
@@ -235,12 +251,7 @@ static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
     else
         pack_lanes(packet, access, flight, lsu->part);
     lsu->lanes_left &= ~packet->header.lanes;
-
-    hd_charge(&s->component, packet->header.account);
-    s->count.requests++;
-    s->count.sectors += hd_count_bits(packet->header.sectors);
-    if (HD_UNLIKELY(s->profile))
-        hd_profile_request(s, entry, &packet->header);
+    count_request(s, entry, &packet->header);
 }
 
 static void finish_part(sm_state *s, const hd_access *access)
@@ -278,6 +289,35 @@ static bool send_invalidation(sm_state *s)
     return true;
 }
 
+static void land_fetch(sm_state *s, uint32_t number);
+
+static __attribute__((noinline)) bool send_fetch(sm_state *s, const sm_queued *entry)
+{
+    sm_load_store *lsu = &s->lsu;
+    if (!lsu->flight) {
+        if (!hd_texture_has_room(s))
+            return false;
+        sm_flight *flight = take_flight(lsu, entry);
+        flight->missing = hd_texture_begin(s, entry);
+        if (!flight->missing) { /* all of it is border */
+            land_fetch(s, lsu->flight);
+            finish_part(s, &entry->access);
+            return true;
+        }
+    }
+    hd_header *request = &hd_send_packet(&s->l1_request, 0, HD_PACKET_READ)->header;
+    *request = (hd_header){.tag = (uint32_t)lsu->flight << PART_BITS | TEXTURE_PART,
+                           .id = hd_request_id(s->residents.setup.index, s->count.requests),
+                           .kind = HD_PACKET_READ,
+                           .account = s->warps[entry->slot].account};
+    bool has_more = hd_texture_request(s, request);
+    count_request(s, entry, request);
+    s->pipe_at = hd_max(s->pipe_at, s->component.now) + 1;
+    if (!has_more)
+        finish_part(s, &entry->access);
+    return true;
+}
+
 bool hd_lsu_send(sm_state *s)
 {
     sm_load_store *lsu = &s->lsu;
@@ -287,6 +327,8 @@ bool hd_lsu_send(sm_state *s)
     hd_out *port = port_to(s, entry->access.caching == HD_CACHE_CONSTANT);
     if (!(lsu->flight || hd_pool_has_room(&lsu->pool)) || !hd_can_send(port))
         return false;
+    if (HD_UNLIKELY(entry->access.caching == HD_CACHE_TEXTURE))
+        return send_fetch(s, entry);
     if (!lsu->flight)
         begin_flight(s, entry);
     coalesce(s, entry, hd_send_packet(port, 0, packet_kinds[entry->access.kind]));
@@ -351,7 +393,8 @@ static unsigned unpack(sm_flight *flight, const hd_packet *response)
     return hd_count_bits(response->header.lanes);
 }
 
-static void land(sm_state *s, const sm_flight *flight)
+/* Its results can be read from cycle `ready`. */
+static inline void land(sm_state *s, const sm_flight *flight, hd_cycle ready)
 {
     hd_cycle now = s->component.now;
     sm_warp *warp = &s->warps[flight->slot];
@@ -368,7 +411,7 @@ static void land(sm_state *s, const sm_flight *flight)
     }
     if (returns_data(flight->kind)) {
         block->source->complete(warp->warp, flight->op, flight->lanes, flight->data);
-        hd_sm_set_results(warp, flight->op, now);
+        hd_sm_set_results(warp, flight->op, ready);
         warp->loads--;
         if (s->awaits_load & hd_bit(flight->slot)) {
             s->awaits_load &= ~hd_bit(flight->slot);
@@ -381,16 +424,26 @@ static void land(sm_state *s, const sm_flight *flight)
     hd_check_block(&s->residents, block);
 }
 
+static void land_fetch(sm_state *s, uint32_t number)
+{
+    land(s, &s->lsu.flights[number], hd_texture_filter(s, number));
+    hd_pool_give(&s->lsu.pool, number);
+}
+
 void hd_lsu_take_responses(sm_state *s, hd_in *port)
 {
     for (const hd_packet *response; (response = hd_peek(port)); hd_take(port)) {
         uint32_t number = response->header.tag >> PART_BITS;
         sm_flight *flight = &s->lsu.flights[number];
-        flight->missing -= (uint16_t)unpack(flight, response);
+        bool is_fetch = (response->header.tag & hd_low_bits(PART_BITS)) == TEXTURE_PART;
+        flight->missing -= (uint16_t)(HD_UNLIKELY(is_fetch) ? hd_texture_unpack(s, number, response)
+                                                            : unpack(flight, response));
         if (HD_UNLIKELY(s->profile))
             hd_profile_response(s, flight, &response->header);
-        if (!flight->missing) {
-            land(s, flight);
+        if (HD_UNLIKELY(is_fetch) && !flight->missing) {
+            land_fetch(s, number);
+        } else if (!flight->missing) {
+            land(s, flight, s->component.now);
             hd_pool_give(&s->lsu.pool, number);
         }
     }

@@ -4,6 +4,7 @@
  * nothing. Not modelled: instruction fetch and its caches, register banks, dual issue. */
 #include "components/cluster/shared_memory.h"
 #include "components/cluster/sm_profile.h"
+#include "components/cluster/texture_unit.h"
 
 static void set_timing(sm_state *s)
 {
@@ -49,6 +50,7 @@ static void sm_release(void *self)
 {
     sm_state *s = self;
     hd_residents_release(&s->residents);
+    hd_texture_release(s);
     if (s->profile)
         hd_profile_release(s);
 }

@@ -46,32 +46,38 @@
     X(shared_banks, "bank", 32, 1, 64, "Banks of four bytes")                                      \
     X(shared_atomic_interval, "cycle", 2, 1, 1000, "For each lane of a shared atomic on one bank") \
     X(shared_queue, "cycle", 32, 1, 4096, "Work that may be waiting for the shared-memory pipe")   \
+    X(texture_latency, "cycle", 48, 1, 1000, "What the texture unit adds to a load; an estimate")  \
+    X(texture_rate, "lane/cycle", 4, 1, 32, "Bilinear samples of 32 bits that it filters")         \
+    X(texture_queue, "instruction", 64, 1, 1024, "Texture fetches in flight")                      \
     X(memory_queue, "instruction", 8, 1, 256, "Accesses waiting for the coalescer")                \
     X(max_accesses, "instruction", 256, 1, 4096, "Accesses to device memory in flight")
 
-#define SM_COUNTERS(X) /* name, unit, help */                                                \
-    X(warp_instructions, "instruction", "PTX instructions executed, as written")             \
-    X(thread_instructions, "instruction", "Their active lanes whose guard was true")         \
-    X(ctas, "block", "Blocks started")                                                       \
-    X(active_cycles, "cycle", "Cycles with a warp that had not exited")                      \
-    X(warp_cycles, "cycle", "Such warps, summed over cycles")                                \
-    X(kernel_cycles, "cycle", "Active cycles, counted for each kernel with such a warp")     \
-    X(int_issues, "instruction", "Machine instructions issued to the integer unit")          \
-    X(fp16_issues, "instruction", "Machine instructions issued to the FP16 unit")            \
-    X(fp32_issues, "instruction", "Machine instructions issued to the FP32 unit")            \
-    X(fp64_issues, "instruction", "Machine instructions issued to the FP64 unit")            \
-    X(sfu_issues, "instruction", "Machine instructions issued to the special function unit") \
-    X(tensor_issues, "instruction", "Machine instructions issued to the tensor unit")        \
-    X(control_issues, "instruction", "Branches, barriers and reads of special registers")    \
-    X(shared_issues, "instruction", "Shuffles, and instructions on shared memory")           \
-    X(memory_issues, "instruction", "Other memory instructions, and fences")                 \
-    X(shared_accesses, "instruction", "Instructions that reached shared memory")             \
-    X(bank_conflicts, "cycle", "Cycles that they took beyond the least possible")            \
-    X(loads, "instruction", "Loads from global, local and constant memory")                  \
-    X(stores, "instruction", "Stores to global and local memory")                            \
-    X(atomics, "instruction", "Atomics and reductions on global memory")                     \
-    X(requests, "packet", "Requests that the coalescer made of them, each within a line")    \
-    X(sectors, "sector", "Sectors in those requests")                                        \
+#define SM_COUNTERS(X) /* name, unit, help */                                                  \
+    X(warp_instructions, "instruction", "PTX instructions executed, as written")               \
+    X(thread_instructions, "instruction", "Their active lanes whose guard was true")           \
+    X(ctas, "block", "Blocks started")                                                         \
+    X(active_cycles, "cycle", "Cycles with a warp that had not exited")                        \
+    X(warp_cycles, "cycle", "Such warps, summed over cycles")                                  \
+    X(kernel_cycles, "cycle", "Active cycles, counted for each kernel with such a warp")       \
+    X(int_issues, "instruction", "Machine instructions issued to the integer unit")            \
+    X(fp16_issues, "instruction", "Machine instructions issued to the FP16 unit")              \
+    X(fp32_issues, "instruction", "Machine instructions issued to the FP32 unit")              \
+    X(fp64_issues, "instruction", "Machine instructions issued to the FP64 unit")              \
+    X(sfu_issues, "instruction", "Machine instructions issued to the special function unit")   \
+    X(tensor_issues, "instruction", "Machine instructions issued to the tensor unit")          \
+    X(control_issues, "instruction", "Branches, barriers and reads of special registers")      \
+    X(shared_issues, "instruction", "Shuffles, and instructions on shared memory")             \
+    X(memory_issues, "instruction", "Other memory instructions, and fences")                   \
+    X(shared_accesses, "instruction", "Instructions that reached shared memory")               \
+    X(bank_conflicts, "cycle", "Cycles that they took beyond the least possible")              \
+    X(loads, "instruction", "Loads from global, local and constant memory, and from textures") \
+    X(stores, "instruction", "Stores to global and local memory")                              \
+    X(atomics, "instruction", "Atomics and reductions on global memory")                       \
+    X(requests, "packet", "Requests that the coalescer made of them, each within a line")      \
+    X(sectors, "sector", "Sectors in those requests")                                          \
+    X(texture_fetches, "instruction", "Loads that went through the texture unit")              \
+    X(texels, "texel", "Texels that they read from memory")                                    \
+    X(texture_cycles, "cycle", "Cycles in which the texture unit filtered them")               \
     X(load_cycles, "cycle", "From issue to the last data, summed over loads")
 
 /* In the order of their counters. The last two are the two ways into the load/store unit. */
@@ -157,6 +163,7 @@ typedef struct {
 enum { WHEEL = 64 };
 
 typedef struct hd_sm_profile hd_sm_profile;
+typedef struct hd_texture_unit hd_texture_unit;
 
 /* Masks have a bit for each warp slot. A running warp is in exactly one of `ready`, `wheel`, `far`,
  * `awaits_load`, `awaits_queue` and `awaits_fence`, or else at a barrier. */
@@ -188,6 +195,7 @@ typedef struct {
     uint64_t older[HD_MAX_WARPS]; /* for each warp, those that go before it */
 
     uint64_t last_launch[HD_ACCOUNTS];
+    hd_texture_unit *texture; /* NULL until the first fetch */
 } sm_state;
 
 /* ---- sm.c */

@@ -87,6 +87,17 @@ static void drop_unread_result(hd_node *node, const usage *uses)
     node->op.choice[HD_ACCESS_KIND] = HD_REDUCE;
 }
 
+/* Whatever took the slot of an unread result would have to wait for it. */
+static void drop_optional_results(hd_node *node, const usage *uses)
+{
+    HD_EACH_BIT(k, node->results) {
+        if (!uses[node->values[k].bits].reads) {
+            node->values[k] = (hd_value){0};
+            node->results &= ~(1U << k);
+        }
+    }
+}
+
 static void move_counts(hd_routine *r, const hd_basic_block *block)
 {
     hd_node *kept = NULL;
@@ -119,7 +130,7 @@ void hd_fold(hd_lowering *l)
     count_uses(r, uses);
     find_copies(r, uses);
     for (hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++) {
-        drop_unread_result(node, uses);
+        (node->has_optional_results ? drop_optional_results : drop_unread_result)(node, uses);
         for (unsigned k = 0; k < HD_NODE_VALUES; k++) /* for reads that precede their copy */
             if (!(node->results >> k & 1))
                 substitute(uses, hd_value_at(node, k));

@@ -59,6 +59,7 @@ typedef struct {
     bool is_indexed; /* brx.idx */
     bool polls;      /* a loop around this may be waiting for another thread */
     bool is_folded;
+    bool has_optional_results; /* those that nobody reads may be left out, as operand 0 */
     const uint32_t *targets;
     uint32_t target_count;
     uint32_t block;

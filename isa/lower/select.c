@@ -205,6 +205,13 @@ static const struct {
     {"ldmatrix", hd_select_rows},
     {"stmatrix", hd_select_rows},
     {"sst", hd_select_sparse_store},
+    {"tex", hd_select_texture},
+    {"tld4", hd_select_texture},
+    {"txq", hd_select_texture_query},
+    {"suq", hd_select_texture_query},
+    {"suld", hd_select_surface},
+    {"sust", hd_select_surface},
+    {"sured", hd_select_surface},
 };
 
 static void select_statement(hd_lowering *l, const hd_statement *statement)

@@ -60,11 +60,12 @@ hd_value hd_add_offset(hd_lowering *l, hd_value address, uint64_t offset);
 /* ---- Instructions without a signature ---- */
 
 typedef void hd_selector(hd_lowering *l, const hd_match *match);
-hd_selector hd_select_move, hd_select_cvta, hd_select_policy;    /* moves.c */
-hd_selector hd_select_access, hd_select_rows, hd_select_hint;    /* accesses.c */
-hd_selector hd_select_branch, hd_select_exit, hd_select_barrier; /* control.c */
-hd_selector hd_select_call, hd_select_return;                    /* calls.c */
-hd_selector hd_select_sparse_store;                              /* sparse.c */
+hd_selector hd_select_move, hd_select_cvta, hd_select_policy;              /* moves.c */
+hd_selector hd_select_access, hd_select_rows, hd_select_hint;              /* accesses.c */
+hd_selector hd_select_branch, hd_select_exit, hd_select_barrier;           /* control.c */
+hd_selector hd_select_call, hd_select_return;                              /* calls.c */
+hd_selector hd_select_sparse_store;                                        /* sparse.c */
+hd_selector hd_select_texture, hd_select_surface, hd_select_texture_query; /* textures.c */
 
 /* accesses.c: loads or stores one word of the thread's frame. */
 void hd_add_frame_access(hd_lowering *l, hd_access_kind kind, uint64_t offset, hd_value word);

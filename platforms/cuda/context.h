@@ -40,7 +40,7 @@ typedef struct {
     cudaError_t fault; /* what stopped the GPU */
     hd_cuda_settings settings;
 
-    hd_table allocations;
+    hd_table allocations, arrays, textures;
     HD_LIST(hd_cuda_release) releases;
 } hd_cuda;
 
@@ -159,6 +159,8 @@ void hd_cuda_abandon_callbacks(hd_cuda *cuda);
 
 /* For cudaDeviceReset, with the GPU idle or stopped. */
 void hd_cuda_reset_binaries(hd_cuda *cuda);
+void hd_cuda_reset_arrays(hd_cuda *cuda);
+void hd_cuda_reset_textures(hd_cuda *cuda);
 void hd_cuda_reset_memory(hd_cuda *cuda);
 void hd_cuda_reset_host_memory(hd_cuda *cuda);
 void hd_cuda_reset_streams(hd_cuda *cuda);

@@ -7,12 +7,9 @@ static hd_cuda_rows plane(const void *start, size_t pitch)
     return (hd_cuda_rows){start, pitch, 0};
 }
 
-static hd_cuda_rows volume(struct cudaPitchedPtr pitched, struct cudaPos corner)
+static hd_cuda_rows volume(struct cudaPitchedPtr pitched)
 {
-    size_t slice_pitch = pitched.pitch * pitched.ysize;
-    size_t offset = corner.z * slice_pitch + corner.y * pitched.pitch + corner.x;
-    return (hd_cuda_rows){hd_cuda_pointer((uintptr_t)pitched.ptr + offset), pitched.pitch,
-                          slice_pitch};
+    return (hd_cuda_rows){pitched.ptr, pitched.pitch, pitched.pitch * pitched.ysize};
 }
 
 static struct cudaExtent area(size_t width, size_t height)
@@ -20,7 +17,7 @@ static struct cudaExtent area(size_t width, size_t height)
     return (struct cudaExtent){width, height, 1};
 }
 
-/* ---- Linear, 2-D and 3-D copies */
+/* ---- Linear and 2-D copies */
 
 static cudaError_t copy_bytes(void *to, const void *from, size_t count, enum cudaMemcpyKind kind,
                               cudaStream_t stream, hd_cuda_synchrony synchrony)
@@ -65,27 +62,6 @@ cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t 
 {
     return hd_cuda_copy(plane(dst, dpitch), plane(src, spitch), area(width, height), kind, stream,
                         HD_CUDA_ASYNC);
-}
-
-static cudaError_t copy_volume(const struct cudaMemcpy3DParms *p, cudaStream_t stream,
-                               hd_cuda_synchrony synchrony)
-{
-    HD_CUDA_REQUIRE(p, cudaErrorInvalidValue);
-    if (p->srcArray || p->dstArray)
-        return hd_cuda_unsupported("cudaMemcpy3D with a cudaArray");
-    HD_CUDA_REQUIRE(p->srcPtr.ptr && p->dstPtr.ptr, cudaErrorInvalidValue);
-    return hd_cuda_copy(volume(p->dstPtr, p->dstPos), volume(p->srcPtr, p->srcPos), p->extent,
-                        p->kind, stream, synchrony);
-}
-
-cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *p)
-{
-    return copy_volume(p, NULL, HD_CUDA_SYNC);
-}
-
-cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *p, cudaStream_t stream)
-{
-    return copy_volume(p, stream, HD_CUDA_ASYNC);
 }
 
 /* ---- Symbols */
@@ -143,7 +119,7 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t coun
 cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr pitchedDevPtr, int value,
                               struct cudaExtent extent, cudaStream_t stream)
 {
-    return hd_cuda_fill(volume(pitchedDevPtr, (struct cudaPos){0}), value, extent, stream);
+    return hd_cuda_fill(volume(pitchedDevPtr), value, extent, stream);
 }
 
 cudaError_t cudaMemset3D(struct cudaPitchedPtr pitchedDevPtr, int value, struct cudaExtent extent)

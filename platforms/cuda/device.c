@@ -197,6 +197,8 @@ cudaError_t cudaDeviceReset(void)
         hd_cuda_wait_for_device(cuda); /* a fault is the next call's to report */
     hd_cuda_reset_events(cuda);
     hd_cuda_reset_streams(cuda);
+    hd_cuda_reset_textures(cuda);
+    hd_cuda_reset_arrays(cuda);
     hd_cuda_reset_memory(cuda);
     hd_cuda_reset_host_memory(cuda);
     hd_cuda_reset_binaries(cuda);

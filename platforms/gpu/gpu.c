@@ -108,6 +108,7 @@ void hd_gpu_free(hd_gpu *gpu)
     free(gpu->streams.items);
     free(gpu->modules.items);
     free(gpu->allocations.items);
+    free(gpu->textures.items);
     hd_config_free(gpu->config);
     free(gpu);
 }

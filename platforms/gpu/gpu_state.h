@@ -89,6 +89,8 @@ struct hd_gpu {
     hd_bounds bounds;
     uint64_t allocated, capacity;
     HD_LIST(hd_module *) modules;
+    HD_LIST(struct hd_texture) textures;
+    size_t first_free_texture; /* or one before it */
 
     HD_LIST(hd_stream_state) streams;
     HD_LIST(hd_stream) busy_streams;  /* in the order in which they got work */

@@ -48,8 +48,9 @@ static size_t rank(const hd_gpu *gpu, hd_address address)
 static void publish_bounds(hd_gpu *gpu)
 {
     bool strict = gpu->settings.memory.strict_bounds;
-    gpu->bounds = (hd_bounds){gpu->allocations.items, gpu->allocations.count,
-                              strict ? 0 : LOAD_SLACK, strict ? 0 : STORE_SLACK};
+    gpu->bounds =
+        (hd_bounds){gpu->allocations.items,   gpu->allocations.count, strict ? 0 : LOAD_SLACK,
+                    strict ? 0 : STORE_SLACK, gpu->textures.items,    gpu->textures.count};
 }
 
 /* Moves `range` to the first gap that holds it, from before allocation `at` on. Returns its rank.

@@ -77,7 +77,7 @@ static void what_is_not_implemented_stops_only_its_own_kernel(void **state)
     machine *m = machine_new(HD_PORTABLE, varied);
     assert_null(hd_ptx_kernel(m->ptx, "samples", &m->error));
     assert_int_equal(m->error.status, HD_ERROR_UNSUPPORTED);
-    assert_contains(m->error.message, "test.ptx:21:1: the instruction 'tex.2d.v4.f32.f32'");
+    assert_contains(m->error.message, "test.ptx:21:38: 'image' is a texture or surface");
     assert_null(hd_ptx_kernel(m->ptx, "prints", &m->error));
     assert_contains(m->error.message, "'vprintf'");
     assert_non_null(hd_ptx_kernel(m->ptx, "good", &m->error));
@@ -99,7 +99,7 @@ static void line_ends_tabs_and_a_byte_order_mark_change_nothing(void **state)
     assert_good_runs(text);
     machine *m = machine_new(HD_PORTABLE, text);
     assert_null(hd_ptx_kernel(m->ptx, "samples", &m->error));
-    assert_contains(m->error.message, "test.ptx:21:1:");
+    assert_contains(m->error.message, "test.ptx:21:38:");
     machine_free(m);
 }
 

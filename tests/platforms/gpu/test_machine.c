@@ -1,5 +1,6 @@
 /* Properties of the whole machine, on a program that uses all of it. */
 #include "platforms/config/config.h"
+#include "platforms/gpu/textures.h"
 #include "tests/platforms/gpu/rig.h"
 
 #include <inttypes.h>
@@ -48,6 +49,18 @@ static void check_results(const uint32_t *in, const uint32_t *got, uint32_t bloc
     assert_int_equal(got[INPUTS + outputs], total);
 }
 
+static void make_texture(rig *r, hd_address words)
+{
+    enum { WIDTH = 256, PITCH = WIDTH * sizeof(uint32_t) };
+    hd_texture texture = {.use = HD_TEXTURE,
+                          .memory = {words, INPUTS * sizeof(uint32_t)},
+                          .format = {HD_TEXEL_UNSIGNED, 1, sizeof(uint32_t)},
+                          .level_count = 1,
+                          .levels = {{words, PITCH, 0, {WIDTH, INPUTS / WIDTH, 1}}}};
+    uint64_t handle = 0;
+    assert_ok(hd_texture_add(r->gpu, &texture, &handle, &r->error), r->error);
+}
+
 /* Two streams, each with copies around its kernels. Returns whether the run went to its end. */
 static bool run_program(rig *r, extent size)
 {
@@ -65,6 +78,7 @@ static bool run_program(rig *r, extent size)
         data[i] = rig_allocate(r, bytes);
         assert_ok(hd_memory_write(r->gpu, data[i], in, skipped, error), *error);
     }
+    make_texture(r, data[0]);
     assert_ok(hd_stream_copy_in(r->gpu, 0, staging, in + size.preloaded, copied, error), *error);
     for (size_t i = 0; i < 2; i++) {
         hd_stream stream = rig_stream(r, 0, true);
