@@ -57,6 +57,7 @@ typedef struct {
     uint8_t size;          /* bytes for each lane: 1, 2, 4, 8 or 16 */
     uint8_t operands;      /* values for each lane in `data`: 1, or 2 for compare-and-swap */
     hd_atomic atomic;
+    uint32_t ticket; /* of a copy (HD_COPIES), and never 0 */
     alignas(64) uint32_t shared_offset[HD_LANES];
     uint64_t address[HD_LANES];
     /* Lane i's operands start at i * size * operands, and its result at i * size. */

@@ -80,6 +80,7 @@ typedef struct {
      *   ~T, =~T            the register may be wider than the type, as for cvt. The handler still
      *                      sees the type's own kind of row, and must extend a result to 32 bits.
      *   {b32 b32}, {=T =T} a vector; each element is an operand
+     *   []                 an address, for hd_address_in; it takes choices 9 and 10
      *   carry, =carry      the carry flag: a predicate that is not written in the PTX
      *   stack, =stack      likewise the thread's stack pointer, of 32 bits
      * NULL for the few instructions whose operands isa/lower/ works out itself. */

@@ -35,15 +35,18 @@ typedef enum {
 
 /* What a step did beyond computing. */
 enum {
-    HD_JUMPED = 1 << 0,    /* control did not fall through */
-    HD_ACCESSED = 1 << 1,  /* see hd_step.access */
-    HD_RELEASES = 1 << 2,  /* a fence: go on once the block's earlier stores have been performed */
-    HD_ACQUIRES = 1 << 3,  /* a fence: later loads must not be served by stale cached data */
-    HD_WAITS = 1 << 4,     /* at a barrier: no step until the warp appears in hd_step.woken */
-    HD_WAKES = 1 << 5,     /* see hd_step.woken */
-    HD_EXITED = 1 << 6,    /* every lane has ended; `op` is no longer valid */
-    HD_WARNED = 1 << 7,    /* see hd_step.report; the warp goes on */
-    HD_FAULTED = 1 << 8,   /* see hd_step.report; the warp must not be stepped again */
+    HD_JUMPED = 1 << 0,   /* control did not fall through */
+    HD_ACCESSED = 1 << 1, /* see hd_step.access */
+    HD_RELEASES = 1 << 2, /* a fence: go on once the block's earlier stores have been performed */
+    HD_ACQUIRES = 1 << 3, /* a fence: later loads must not be served by stale cached data */
+    HD_WAITS = 1 << 4,    /* at a barrier: no step until the warp appears in hd_step.woken */
+    HD_WAKES = 1 << 5,    /* see hd_step.woken */
+    HD_EXITED = 1 << 6,   /* every lane has ended; `op` is no longer valid */
+    HD_WARNED = 1 << 7,   /* see hd_step.report; the warp goes on */
+    HD_FAULTED = 1 << 8,  /* see hd_step.report; the warp must not be stepped again */
+    HD_COPIES = 1 << 12,  /* the access is a load for hd_source.land_copy, with no result */
+    HD_AWAITS_COPIES = 1 << 13, /* no step while hd_source.land_copy says that it must wait */
+    HD_SLEEPS = 1 << 14,        /* others should run first; see hd_step.sleep */
     HD_REQUESTS = 1 << 12, /* with HD_WAITS: no step until the host has answered; see service.h */
 };
 
@@ -59,6 +62,7 @@ typedef struct {
     hd_access *access; /* in: where to describe an access */
     uint32_t woken;    /* out: warps of this block, by index, that may go on. The warp that
                         * completes a barrier reports HD_WAITS and finds itself here. */
+    uint32_t sleep;    /* out: cycles before the warp's next step */
     uint64_t warned;   /* in and out: the step's own note of what it has warned about, so that
                         * a warning in a loop is not formatted again and again */
     hd_error *report;  /* in: where to describe a fault or warning. It starts with
@@ -150,6 +154,9 @@ typedef struct {
     hd_op_place (*locate)(const hd_kernel *kernel, uint32_t index);
     /* Of a warp that has not exited. */
     hd_position (*position)(const hd_warp *warp);
+    /* Takes the data of a copy, in any order and also after the warp has exited. Says whether the
+     * copies that the warp last awaited are still not all there. NULL if there are no copies. */
+    bool (*land_copy)(hd_warp *warp, uint32_t ticket, const uint8_t *data);
 } hd_source;
 
 typedef struct {

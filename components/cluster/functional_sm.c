@@ -67,7 +67,7 @@ static __attribute__((noinline)) void fetch_texels(functional_state *s, const hd
 }
 
 static void perform_access(functional_state *s, const hd_block *block, hd_warp *warp,
-                           const hd_op *op)
+                           const hd_op *op, uint32_t events)
 {
     hd_access *access = &s->access;
     size_t size = access->size;
@@ -93,7 +93,9 @@ static void perform_access(functional_state *s, const hd_block *block, hd_warp *
         for (size_t word = 0; word * WORD < size; word++)
             move(s, access->address[lane] + word * stride, access->data + lane * size + word * WORD,
                  hd_min(size, WORD));
-    if (access->kind == HD_LOAD)
+    if (events & HD_COPIES) /* at once, so that no warp ever awaits one */
+        block->source->land_copy(warp, access->ticket, access->data);
+    else if (access->kind == HD_LOAD)
         block->source->complete(warp, op, access->lanes, access->data);
 }
 
@@ -108,7 +110,7 @@ static bool follow_events(functional_state *s, hd_block *block, uint64_t slot, c
     if (events & HD_WARNED)
         hd_report_warning(&s->residents, &s->notice, op);
     if (events & HD_ACCESSED && s->access.lanes)
-        perform_access(s, block, s->warps[slot], op);
+        perform_access(s, block, s->warps[slot], op, events);
     if (events & (HD_WAITS | HD_EXITED))
         s->runnable &= ~hd_bit(slot);
     if (events & HD_WAKES)
@@ -118,7 +120,7 @@ static bool follow_events(functional_state *s, hd_block *block, uint64_t slot, c
         block->running &= ~hd_bit(slot);
         hd_check_block(&s->residents, block);
     }
-    return !(events & (HD_WAITS | HD_EXITED));
+    return !(events & (HD_WAITS | HD_EXITED | HD_SLEEPS));
 }
 
 /* Returns the steps that it took. */

@@ -51,7 +51,7 @@ bool hd_lsu_init(sm_state *s, hd_arena *arena)
     return true;
 }
 
-void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op)
+void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events)
 {
     sm_warp *warp = &s->warps[slot];
     assert(s->lsu.waiting < s->param.memory_queue);
@@ -60,6 +60,7 @@ void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op)
     entry->issued = s->component.now;
     entry->sequence = s->lsu.sequence++;
     entry->slot = (uint8_t)slot;
+    entry->ticket = events & HD_COPIES ? entry->access.ticket : 0;
     offer_spare_entry(s);
 
     unsigned kind = entry->access.kind;
@@ -68,7 +69,7 @@ void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op)
     s->count.atomics += kind >= HD_ATOMIC;
     warp->block->in_flight++;
     warp->block->stores += kind != HD_LOAD;
-    if (returns_data(kind)) {
+    if (returns_data(kind) && !entry->ticket) {
         warp->loads++;
         hd_sm_set_results(warp, op, HD_NEVER);
     }
@@ -126,6 +127,7 @@ static inline sm_flight *take_flight(sm_load_store *lsu, const sm_queued *entry)
     flight->issued = entry->issued;
     flight->sequence = entry->sequence;
     flight->slot = entry->slot;
+    flight->ticket = entry->ticket;
     flight->lanes = entry->access.lanes;
     flight->kind = entry->access.kind;
     flight->size = entry->access.size;
@@ -393,6 +395,24 @@ static unsigned unpack(sm_flight *flight, const hd_packet *response)
     return hd_count_bits(response->header.lanes);
 }
 
+static inline void end_wait(sm_state *s, const sm_flight *flight)
+{
+    s->awaits_load &= ~hd_bit(flight->slot);
+    hd_sm_plan(s, flight->slot, s->warps[flight->slot].not_before);
+    if (HD_UNLIKELY(s->profile))
+        hd_profile_awaited(s, flight);
+}
+
+static void land_copy(sm_state *s, const sm_flight *flight)
+{
+    sm_warp *warp = &s->warps[flight->slot];
+    bool must_wait = warp->block->source->land_copy(warp->warp, flight->ticket, flight->data);
+    if (warp->awaits_copies && !must_wait) {
+        warp->awaits_copies = false;
+        end_wait(s, flight);
+    }
+}
+
 /* Its results can be read from cycle `ready`. */
 static inline void land(sm_state *s, const sm_flight *flight, hd_cycle ready)
 {
@@ -409,16 +429,14 @@ static inline void land(sm_state *s, const sm_flight *flight, hd_cycle ready)
                 --s->warps[slot].earlier_stores == 0)
                 pass_fence(s, slot);
     }
-    if (returns_data(flight->kind)) {
+    if (HD_UNLIKELY(flight->ticket)) {
+        land_copy(s, flight);
+    } else if (returns_data(flight->kind)) {
         block->source->complete(warp->warp, flight->op, flight->lanes, flight->data);
         hd_sm_set_results(warp, flight->op, ready);
         warp->loads--;
-        if (s->awaits_load & hd_bit(flight->slot)) {
-            s->awaits_load &= ~hd_bit(flight->slot);
-            hd_sm_plan(s, flight->slot, warp->not_before);
-            if (HD_UNLIKELY(s->profile))
-                hd_profile_awaited(s, flight);
-        }
+        if (s->awaits_load & hd_bit(flight->slot) && !warp->awaits_copies)
+            end_wait(s, flight);
     }
     block->in_flight--;
     hd_check_block(&s->residents, block);

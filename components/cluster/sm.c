@@ -236,7 +236,7 @@ static hd_cycle use_pipe(sm_state *s, uint64_t cycles, hd_cycle now)
     return s->pipe_at - 1;
 }
 
-static void take_access(sm_state *s, uint64_t slot, const hd_op *op, hd_cycle now)
+static void take_access(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events, hd_cycle now)
 {
     const hd_access *access = s->step.access;
     if (access->shared_lanes) {
@@ -250,7 +250,7 @@ static void take_access(sm_state *s, uint64_t slot, const hd_op *op, hd_cycle no
             hd_profile_shared(s, slot, op, (cost.passes - cost.least) * each);
     }
     if (access->lanes)
-        hd_lsu_accept(s, slot, op);
+        hd_lsu_accept(s, slot, op, events);
 }
 
 /* Does what a step asked for, and plans the warp's next instruction if it has one. */
@@ -266,7 +266,7 @@ static void follow_events(sm_state *s, sm_subcore *subcore, uint64_t slot, const
     if (events & HD_WARNED)
         hd_report_warning(&s->residents, &s->notice, op);
     if (events & HD_ACCESSED)
-        take_access(s, slot, op, now);
+        take_access(s, slot, op, events, now);
     if (events & HD_JUMPED) {
         next = hd_max(next, now + s->param.branch_latency);
         /* A warp that keeps looping loses its seniority, or it could starve the one it waits for.
@@ -280,6 +280,8 @@ static void follow_events(sm_state *s, sm_subcore *subcore, uint64_t slot, const
         HD_EACH_BIT(index, s->step.woken)
             plan(s, warp->block->placement.slot[index], now + s->param.barrier_latency);
 
+    if (HD_UNLIKELY(events & HD_SLEEPS))
+        next = hd_max(next, now + s->step.sleep);
     warp->not_before = next;
     if (events & HD_EXITED) {
         book_occupancy(s, now);
@@ -287,6 +289,9 @@ static void follow_events(sm_state *s, sm_subcore *subcore, uint64_t slot, const
         hd_check_block(&s->residents, warp->block);
     } else if (events & (HD_RELEASES | HD_ACQUIRES)) {
         hd_lsu_fence(s, slot, events);
+    } else if (events & HD_AWAITS_COPIES) {
+        warp->awaits_copies = true;
+        s->awaits_load |= hd_bit(slot);
     } else if (!(events & HD_WAITS)) {
         plan(s, slot, next);
     }

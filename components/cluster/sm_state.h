@@ -108,6 +108,7 @@ typedef struct {
     uint16_t loads; /* in flight */
     hd_account account;
     uint8_t jumps;
+    bool awaits_copies; /* and so is in `awaits_load` */
     /* While at a fence: */
     bool acquires;
     uint16_t earlier_stores;
@@ -127,6 +128,7 @@ typedef struct {
     hd_cycle issued;
     uint64_t sequence;
     uint8_t slot;
+    uint32_t ticket; /* of a copy, or 0 */
     hd_access access;
 } sm_queued;
 
@@ -138,7 +140,8 @@ typedef struct {
     hd_lanes lanes;
     uint16_t missing; /* answers, one for each lane, or for each word of a local lane */
     uint8_t slot, kind, size;
-    bool in_order; /* the lanes' data follow each other in memory as they do in `data` */
+    bool in_order;   /* the lanes' data follow each other in memory as they do in `data` */
+    uint32_t ticket; /* of a copy, or 0 */
     hd_lanes sector_lanes[HD_SECTORS]; /* by where in their line they lie */
     uint8_t offsets[HD_LANES];
     uint8_t data[HD_LANES * HD_MAX_LANE_BYTES];
@@ -212,7 +215,7 @@ extern const hd_probe_set hd_sm_probes[];
 
 bool hd_lsu_init(sm_state *s, hd_arena *arena);
 /* Queues the access that the step has just described. */
-void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op);
+void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events);
 /* Holds the warp until the fence is complete, and then plans it. */
 void hd_lsu_fence(sm_state *s, uint64_t slot, uint32_t events);
 void hd_lsu_take_responses(sm_state *s, hd_in *port);

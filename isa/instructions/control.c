@@ -57,7 +57,19 @@ HD_EVENT_HANDLER(fail_assertion)
                     hd_read32(warp, op, 0)->u[first]);
 }
 
-/* The manual lets nanosleep sleep for no time at all. */
+/* The whole warp sleeps, as long as the lane that asks for least. */
+HD_EVENT_HANDLER(nanosleep_step)
+{
+    enum { LONGEST = 1000000, PER_SECOND = 1000000000 };
+    uint64_t nanoseconds = LONGEST;
+    HD_EACH_BIT(i, lanes)
+        nanoseconds = hd_min(nanoseconds, hd_read32(warp, op, 0)->u[i]);
+    step->sleep = (uint32_t)hd_div_ceil(nanoseconds * step->clock_hz, PER_SECOND);
+    return HD_SLEEPS;
+}
+
+/* No monitor counts pmevent. A kernel starts only once those that it depends on have ended, which
+ * is all that griddepcontrol can ask for. */
 HD_EVENT_HANDLER(nothing)
 {
     return 0;
@@ -68,21 +80,26 @@ HD_EVENT_HANDLER(nothing)
 HD_EVENT_HANDLER(allocate)
 {
     const hd_row32 *top = hd_read32(warp, op, 1);
-    const hd_row64 *size = hd_read64(warp, op, 3);
+    const bool is_wide = op->types[0] == HD_U64;
     uint64_t alignment = hd_max((uint64_t)op->offset, 8);
     uint32_t limit = hd_block_of(warp)->launch->local_bytes;
     hd_row64 start = {0};
-    hd_row32 end = {0};
+    hd_row32 short_start = {0}, end = {0};
     HD_EACH_BIT(i, lanes) {
+        uint64_t size = is_wide ? hd_read64(warp, op, 3)->u[i] : hd_read32(warp, op, 3)->u[i];
         start.u[i] = (top->u[i] + alignment - 1) & -alignment;
-        if (size->u[i] > limit || start.u[i] + size->u[i] > limit)
+        if (size > limit || start.u[i] + size > limit)
             return hd_fault(warp, op, i, step, HD_ERROR_STACK_OVERFLOW,
                             "stack overflow: %" PRIu64 " more bytes do not fit above the %u of %u "
                             "in use; recurse less, or raise cudaLimitStackSize",
-                            size->u[i], top->u[i], limit);
-        end.u[i] = (uint32_t)(start.u[i] + size->u[i]);
+                            size, top->u[i], limit);
+        short_start.u[i] = (uint32_t)start.u[i];
+        end.u[i] = (uint32_t)(start.u[i] + size);
     }
-    hd_write64(warp, op, 2, lanes, &start);
+    if (is_wide)
+        hd_write64(warp, op, 2, lanes, &start);
+    else
+        hd_write32(warp, op, 2, lanes, &short_start);
     hd_write32(warp, op, 0, lanes, &end);
     return 0;
 }
@@ -96,8 +113,8 @@ static bool refine_allocate(hd_decoding *decoding)
 
 /* ---- Barriers ---- */
 
-enum { BARRIER, THREADS, VOTE };    /* operands */
-enum { SYNC, ARRIVE, REDUCE, OWN }; /* choice 0; OWN is another instruction's barrier */
+enum { BARRIER, THREADS, VOTE };             /* operands */
+enum { SYNC, ARRIVE, REDUCE, OWN, CLUSTER }; /* choice 0; the last two have barriers of their own */
 
 HD_CONTROL_HANDLER(barrier)
 {
@@ -105,9 +122,9 @@ HD_CONTROL_HANDLER(barrier)
     unsigned first = hd_lowest_bit(lanes);
     hd_arrival arrival = {.barrier = hd_read32(warp, op, BARRIER)->u[first],
                           .threads = hd_read32(warp, op, THREADS)->u[first],
-                          .waits = op->choice[0] != ARRIVE};
+                          .waits = op->choice[0] != ARRIVE && op->choice[0] != CLUSTER};
     if (HD_UNLIKELY(arrival.barrier >= HD_BARRIERS || arrival.threads % HD_LANES) &&
-        op->choice[0] != OWN)
+        op->choice[0] < OWN)
         return hd_fault(warp, op, first, step, HD_ERROR_ILLEGAL_INSTRUCTION,
                         "barrier %u with %u threads; the number must be below %d, and the threads "
                         "a multiple of %d",
@@ -133,6 +150,12 @@ HD_CONTROL_HANDLER(barrier)
     return hd_park(warp, op, lanes, HD_AT_BARRIER, step);
 }
 
+HD_EVENT_HANDLER(await_cluster)
+{
+    hd_paths_of(warp)->last_barrier = op;
+    return hd_barrier_wait(warp, HD_CLUSTER_BARRIER);
+}
+
 HD_HANDLER(count_votes)
 {
     hd_row32 d;
@@ -153,14 +176,17 @@ HD_FAMILY(control, HD_FORM("bra.uni?", NULL, branch, CONTROL, 1, 1),
           HD_FORM("ret.uni?", NULL, return_from_call, CONTROL, 1, 1),
           HD_FORM("exit", NULL, exit_thread, CONTROL, 1, 1),
           HD_FORM("trap|brkpt", NULL, trap, CONTROL, 1, 1),
-          HD_FORM("nanosleep.u32", "u32", nothing, CONTROL, 1, 1),
+          HD_FORM("nanosleep.u32", "u32", nanosleep_step, CONTROL, 1, 1),
+          HD_FORM("griddepcontrol.launch_dependents|wait", "", nothing, CONTROL, 1, 1),
           HD_FORM("pmevent.mask?", "u32", nothing, INT, 1, 1),
-          HD_FORM("alloca.u64", "=stack stack =T T", allocate, INT, 2, 2,
+          HD_FORM("alloca.u32|u64", "=stack stack =T T", allocate, INT, 2, 2,
                   .refine = refine_allocate),
-          HD_FORM("alloca.u64", "=stack stack =T T u32", allocate, INT, 2, 2,
+          HD_FORM("alloca.u32|u64", "=stack stack =T T u32", allocate, INT, 2, 2,
                   .refine = refine_allocate),
           HD_FORM("bar|barrier.cta?.sync|arrive.aligned?", NULL, barrier, CONTROL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.popc.aligned?.u32", NULL, count_votes, SPECIAL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.and|or.aligned?.pred", NULL, combine_votes, SPECIAL, 1, 1),
+          HD_FORM("barrier.cluster.arrive.release|relaxed?.aligned?", NULL, barrier, CONTROL, 1, 1),
+          HD_FORM("barrier.cluster.wait.acquire?.aligned?", "", await_cluster, CONTROL, 1, 1),
           HD_FORM("<assertion>", NULL, fail_assertion, CONTROL, 1, 1),
-          HD_FORM("<barrier>.sync|arrive|red|own", NULL, barrier, CONTROL, 1, 1));
+          HD_FORM("<barrier>.sync|arrive|red|own|cluster", NULL, barrier, CONTROL, 1, 1));

@@ -1,10 +1,10 @@
 /* ldmatrix, stmatrix and movmatrix, on 8 x 8 matrices of 16-bit elements. In a register, lane i
- * holds word i % 4 of row i / 4. In shared memory, lane 8m + r names row r of matrix m. */
+ * holds word i % 4 of row i / 4. In shared memory, lane 8m + r names row r of matrix m.
+ * wmma has rows here, but isa/lower/wmma.c turns it into other instructions. */
 #include "isa/instructions/aligned.h"
 
 enum { SIDE = 8, ROW_BYTES = 16 };
-/* Choices. Between them is the state space, which lowering replaces by an hd_space. */
-enum { MATRICES, TRANSPOSES = HD_ACCESS_SPACE + 1 };
+enum { MATRICES, SPACE, TRANSPOSES }; /* choices */
 
 /* In these, a matrix is its rows one after another, which is also a register's lanes. */
 static void transpose(hd_row32 *matrix)
@@ -21,32 +21,9 @@ static void transpose(hd_row32 *matrix)
 static uint32_t find_rows(const hd_warp_state *warp, const hd_instruction *op, hd_step *step,
                           hd_access_kind kind)
 {
-    const char *name = kind == HD_LOAD ? "ldmatrix" : "stmatrix";
-    const uint32_t bytes = hd_block_of(warp)->shared_bytes;
-    hd_access *access = step->access;
-    access->shared_lanes = (hd_lanes)hd_low_bits(SIDE << op->choice[MATRICES]);
-    access->lanes = access->local_lanes = 0;
-    access->kind = (uint8_t)kind;
-    access->size = ROW_BYTES;
-    HD_EACH_BIT(i, access->shared_lanes) {
-        uint64_t offset = op->choice[HD_ACCESS_WIDE_ADDRESS] ? hd_read64(warp, op, 0)->u[i]
-                                                             : hd_read32(warp, op, 0)->u[i];
-        offset += (uint64_t)op->offset;
-        offset =
-            op->choice[HD_ACCESS_SPACE] == HD_SHARED ? (uint32_t)offset : offset - HD_SHARED_WINDOW;
-        if (offset >= bytes || bytes - offset < ROW_BYTES)
-            return hd_fault(warp, op, i, step, HD_ERROR_ILLEGAL_ADDRESS,
-                            "illegal address: this row of %s is not within the block's %u bytes "
-                            "of shared memory; check the index, and the state space",
-                            name, bytes);
-        if (offset % ROW_BYTES)
-            return hd_fault(warp, op, i, step, HD_ERROR_MISALIGNED,
-                            "misaligned address: a row of %s at shared address 0x%x; the address "
-                            "must be a multiple of 16",
-                            name, (uint32_t)offset);
-        access->shared_offset[i] = (uint32_t)offset;
-    }
-    return HD_ACCESSED;
+    const hd_shared_use use = {kind == HD_LOAD ? "ldmatrix" : "stmatrix", 0, kind, ROW_BYTES};
+    return hd_route_shared(warp, op, (hd_lanes)hd_low_bits(SIDE << op->choice[MATRICES]), step,
+                           use);
 }
 
 static uint8_t *row_at(const hd_warp_state *warp, const hd_step *step, unsigned matrix,
@@ -91,9 +68,46 @@ HD_ALIGNED_HANDLER(move, "movmatrix")
     return 0;
 }
 
+HD_HANDLER(find_places)
+{
+    const hd_lane_places *places = op->detail;
+    const hd_row32 *stride = hd_read32(warp, op, 2);
+    hd_row64 wide;
+    HD_EACH_LANE(i)
+        wide.u[i] =
+            (uint64_t)stride->u[i] * (places->row[i] * places->element_bits) / 8 + places->byte[i];
+    if (op->types[0] == HD_U64) {
+        const hd_row64 *base = hd_read64(warp, op, 1);
+        HD_EACH_LANE(i)
+            wide.u[i] += base->u[i];
+        hd_write64(warp, op, 0, lanes, &wide);
+    } else {
+        hd_row32 narrow = *hd_read32(warp, op, 1);
+        HD_EACH_LANE(i)
+            narrow.u[i] += (uint32_t)wide.u[i];
+        hd_write32(warp, op, 0, lanes, &narrow);
+    }
+}
+
+#define K16 ".m16n16k16|m8n32k16|m32n8k16"
+#define EXPANDED(pattern) HD_FORM("wmma.sync.aligned." pattern, NULL, NULL, TENSOR, 1, 1)
+#define MOVED(pattern) EXPANDED(pattern ".global|shared|shared::cta?")
+#define ACCUMULATOR(rest) MOVED("load.c.row|col" rest), MOVED("store.d.row|col" rest)
+#define SUB_BYTE(rest) MOVED("load.a.row" rest), MOVED("load.b.col" rest)
+#define PRODUCT(rest) EXPANDED("mma.row|col.row|col" rest)
 #define ROWS ".sync.aligned.m8n8.x1|x2|x4.shared|shared::cta?.trans?.b16"
 
 HD_FAMILY(fragments, HD_FORM("ldmatrix" ROWS, NULL, load, SHARED, 1, 1, .refine = load_refine),
           HD_FORM("stmatrix" ROWS, NULL, store, SHARED, 1, 1, .refine = store_refine),
           HD_FORM("movmatrix.sync.aligned.m8n8.trans.b16", "=b32 b32", move, SHUFFLE, 1, 1,
-                  .refine = move_refine));
+                  .refine = move_refine),
+          HD_FORM("<places>.u32|u64", NULL, find_places, INT_MUL, 1, 1),
+          MOVED("load.a|b.row|col" K16 ".f16|bf16|s8|u8"), MOVED("load.a|b.row|col.m16n16k8.tf32"),
+          MOVED("load.a|b.row|col.m8n8k4.f64"), SUB_BYTE(".m8n8k32.s4|u4"),
+          SUB_BYTE(".m8n8k128.b1"), ACCUMULATOR(K16 ".f16|f32|s32"), ACCUMULATOR(".m16n16k8.f32"),
+          ACCUMULATOR(".m8n8k4.f64"), ACCUMULATOR(".m8n8k32|m8n8k128.s32"),
+          PRODUCT(K16 ".f16|f32.f16|f32"), PRODUCT(K16 ".f32.bf16.bf16.f32"),
+          PRODUCT(K16 ".s32.s8|u8.s8|u8.s32.satfinite?"), PRODUCT(".m16n16k8.f32.tf32.tf32.f32"),
+          PRODUCT(".m8n8k4.rn|rz|rm|rp?.f64.f64.f64.f64"),
+          EXPANDED("mma.row.col.m8n8k32.s32.s4|u4.s4|u4.s32.satfinite?"),
+          EXPANDED("mma.and|xor.popc.row.col.m8n8k128.s32.b1.b1.s32"));

@@ -429,20 +429,28 @@ static bool refine_membar(hd_decoding *decoding)
     return refine_fence(decoding);
 }
 
-/* Hints change no result, and the caches take none. */
+/* Every proxy takes the same way to memory, and a cluster is one block. */
+static bool refine_block_fence(hd_decoding *decoding)
+{
+    decoding->op->choice[SCOPE] = 0;
+    return refine_fence(decoding);
+}
+
+/* These hints change no result, and the caches do not take them. */
 HD_EVENT_HANDLER(hint)
 {
     return 0;
 }
 
 #define SCOPES ".cta|cluster|gpu|sys"
-#define SHARED "shared|shared::cta"
+#define SHARED "shared|shared::cta|shared::cluster"
 #define EVICTION                                                                            \
     ".L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate?" \
     ".L2::evict_normal|L2::evict_first|L2::evict_last?.L2::cache_hint?"
-#define DATA ".v2|v4|v8?.b8|b16|b32|b64|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64"
-#define ATOMIC_DATA \
-    ".noftz?.L2::cache_hint?.v2|v4?.b16|b32|b64|u32|u64|s32|s64|f16|f16x2|bf16|bf16x2|f32|f64"
+#define DATA ".v2|v4|v8?.b8|b16|b32|b64|b128|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64"
+#define ATOMIC_DATA                     \
+    ".noftz?.L2::cache_hint?.v2|v4|v8?" \
+    ".b16|b32|b64|b128|u32|u64|s32|s64|f16|f16x2|bf16|bf16x2|f32|f64"
 
 HD_FAMILY(memory,
           HD_FORM("ld|ldu.weak|volatile|relaxed|acquire?" SCOPES "?.mmio|nc?"
@@ -461,7 +469,10 @@ HD_FAMILY(memory,
           HD_FORM("fence.sc|acq_rel|acquire|release?" SCOPES, "", fence, MEMORY, 1, 1,
                   .refine = refine_fence),
           HD_FORM("membar.cta|gl|sys", "", fence, MEMORY, 1, 1, .refine = refine_membar),
-          HD_FORM("prefetch|prefetchu.global|local?.L1|L2|L2::evict_last|L2::evict_normal", NULL,
-                  hint, INT, 1, 1),
+          HD_FORM("fence|membar.proxy.alias|async.global|" SHARED "?", "", fence, MEMORY, 1, 1,
+                  .refine = refine_block_fence),
+          HD_FORM("fence.proxy?.async::generic?.acquire|release.cluster"
+                  ".mbarrier_init|sync_restrict::shared::cta|sync_restrict::shared::cluster",
+                  "", fence, MEMORY, 1, 1, .refine = refine_block_fence),
           HD_FORM("applypriority.global?.L2::evict_normal", NULL, hint, INT, 1, 1),
           HD_FORM("discard.global?.L2", NULL, hint, INT, 1, 1));

@@ -182,21 +182,65 @@ HD_HANDLER(is_in_space)
     hd_write_predicate(warp, op, 0, lanes, hd_lanes_of_row(&inside));
 }
 
-HD_FAMILY(move, HD_FORM("mov.pred", NULL, move_predicate, INT, 1, 1),
-          HD_FORM("mov.v2|v4?.b16|u16|s16|f16|b32|u32|s32|f32|f16x2", NULL, move_32, INT, 1, 1),
-          HD_FORM("mov.v2|v4?.b64|u64|s64|f64", NULL, move_64, INT, 2, 1),
-          HD_FORM("cvta.to?.global|const|local|shared|shared::cta|param|param::entry.u32|u64", NULL,
-                  move_64, INT, 2, 1),
-          HD_FORM("isspacep.global|local|param|param::entry|shared|shared::cta|shared::cluster",
-                  "=pred u64", is_in_space, INT, 1, 1),
-          HD_FORM("createpolicy.fractional.L2::evict_last|L2::evict_normal|L2::evict_first|L2::"
-                  "evict_unchanged"
-                  ".L2::evict_first|L2::evict_unchanged?.b64",
-                  NULL, move_64, INT, 2, 1),
-          HD_FORM("stacksave.u64", "=T stack", widen, INT, 1, 1),
-          HD_FORM("stackrestore.u64", "=stack T", narrow, INT, 1, 1),
-          HD_FORM("<narrow>", NULL, narrow, INT, 1, 1),
-          HD_FORM("<widen>.u32|s32", NULL, widen, INT, 1, 1),
-          HD_FORM("<pack>.b16|b32|b64.b8|b16|b32", NULL, pack, INT, 1, 1),
-          HD_FORM("<unpack>.b16|b32|b64.b8|b16|b32", NULL, unpack, INT, 1, 1),
-          HD_FORM("<special>", NULL, read_scalar, SPECIAL, 1, 1, .refine = refine_special));
+/* The detail lists the constants, and ends in an empty range. */
+HD_HANDLER(is_constant)
+{
+    const hd_row64 *a = hd_read64(warp, op, 1);
+    hd_row32 inside = {0};
+    for (const hd_range *range = op->detail; range->size; range++)
+        HD_EACH_LANE(i)
+            inside.s[i] |= -(a->u[i] - range->start < range->size);
+    hd_write_predicate(warp, op, 0, lanes, hd_lanes_of_row(&inside));
+}
+
+/* ---- Each block is the whole of its cluster ---- */
+
+HD_EVENT_HANDLER(map_address)
+{
+    const hd_row32 *ranks = hd_read32(warp, op, 2);
+    HD_EACH_BIT(i, lanes)
+        if (ranks->u[i])
+            return hd_fault(warp, op, i, step, HD_ERROR_ILLEGAL_INSTRUCTION,
+                            "mapa names block %u of a cluster that has only block 0; clusters of "
+                            "several blocks are not implemented",
+                            ranks->u[i]);
+    if (op->types[0] == HD_U64)
+        hd_write64(warp, op, 0, lanes, hd_read64(warp, op, 1));
+    else
+        hd_write32(warp, op, 0, lanes, hd_read32(warp, op, 1));
+    return 0;
+}
+
+HD_HANDLER(block_rank)
+{
+    hd_write32(warp, op, 0, lanes, &(hd_row32){0});
+}
+
+#define PRIORITIES                                                         \
+    ".L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged" \
+    ".L2::evict_first|L2::evict_unchanged?"
+
+HD_FAMILY(
+    move, HD_FORM("mov.pred", NULL, move_predicate, INT, 1, 1),
+    HD_FORM("mov.v2|v4?.b16|u16|s16|f16|b32|u32|s32|f32|f16x2", NULL, move_32, INT, 1, 1),
+    HD_FORM("mov.v2|v4?.b64|u64|s64|f64", NULL, move_64, INT, 2, 1),
+    HD_FORM("mov.b128", NULL, move_64, INT, 4, 1),
+    HD_FORM("cvta.to?.global|const|local|shared|shared::cta|shared::cluster|param|param::entry"
+            ".u32|u64",
+            NULL, move_64, INT, 2, 1),
+    HD_FORM("isspacep.global|local|param|param::entry|shared|shared::cta|shared::cluster",
+            "=pred u64", is_in_space, INT, 1, 1),
+    HD_FORM("isspacep.const", NULL, is_constant, INT, 2, 2),
+    HD_FORM("mapa.shared::cluster?.u32|u64", "=T T u32", map_address, INT, 1, 1),
+    HD_FORM("getctarank.shared::cluster?.u32|u64", "=u32 T", block_rank, INT, 1, 1),
+    HD_FORM("createpolicy.fractional|range.global?" PRIORITIES ".b64", NULL, move_64, INT, 2, 1),
+    HD_FORM("createpolicy.cvt.L2.b64", NULL, move_64, INT, 2, 1),
+    HD_FORM("stacksave.u32", "=T stack", move_32, INT, 1, 1),
+    HD_FORM("stackrestore.u32", "=stack T", move_32, INT, 1, 1),
+    HD_FORM("stacksave.u64", "=T stack", widen, INT, 1, 1),
+    HD_FORM("stackrestore.u64", "=stack T", narrow, INT, 1, 1),
+    HD_FORM("<narrow>", NULL, narrow, INT, 1, 1),
+    HD_FORM("<widen>.u32|s32", NULL, widen, INT, 1, 1),
+    HD_FORM("<pack>.b16|b32|b64.b8|b16|b32", NULL, pack, INT, 1, 1),
+    HD_FORM("<unpack>.b16|b32|b64.b8|b16|b32", NULL, unpack, INT, 1, 1),
+    HD_FORM("<special>", NULL, read_scalar, SPECIAL, 1, 1, .refine = refine_special));

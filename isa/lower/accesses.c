@@ -13,7 +13,7 @@ typedef struct {
     uint32_t result_count, count;
 } access;
 
-static hd_space space_named(const hd_lowering *l)
+hd_space hd_space_named(const hd_lowering *l)
 {
     static const char *const names[] = {[HD_GLOBAL] = "global",
                                         [HD_CONST] = "const",
@@ -49,7 +49,9 @@ static hd_atomic atomic_of(hd_lowering *l, const access *a)
     unsigned last_operation = kind != 'f'              ? HD_ATOMIC_CAS
                               : format < HD_ATOMIC_F32 ? HD_ATOMIC_MAX
                                                        : HD_ATOMIC_ADD;
-    if (operation > last_operation || (a->elements > 1 && (kind != 'f' || a->type == HD_F64)))
+    bool fits_width = hd_has(l, "b128") ? operation >= HD_ATOMIC_EXCH
+                                        : a->elements == 1 || (kind == 'f' && a->type != HD_F64);
+    if (operation > last_operation || !fits_width)
         hd_unsupported(l);
     return (hd_atomic)(operation | format);
 }
@@ -60,7 +62,7 @@ static hd_caching caching_of(const hd_lowering *l, const access *a)
         return HD_CACHE_CONSTANT;
     bool is_scoped = hd_has(l, "gpu") || hd_has(l, "sys") || hd_has(l, "cluster");
     return a->kind >= HD_ATOMIC || is_scoped || hd_has(l, "volatile") || hd_has(l, "cg") ||
-                   hd_has(l, "cv")
+                   hd_has(l, "cv") || hd_has(l, "L1::no_allocate")
                ? HD_CACHE_L2
                : HD_CACHE_ALL;
 }
@@ -182,10 +184,24 @@ static hd_node *add_access(hd_lowering *l, const access *a, uint64_t offset)
     return node;
 }
 
+void hd_add_access(hd_lowering *l, hd_access_kind kind, hd_location where, hd_type type,
+                   const hd_value *values, uint32_t count)
+{
+    access a = {.kind = kind,
+                .space = where.space,
+                .type = type,
+                .bytes = hd_types[type].bits / 8,
+                .elements = count,
+                .values = {where.base},
+                .result_count = kind == HD_LOAD ? count : 0,
+                .count = 1 + count};
+    memcpy(a.values + 1, values, count * sizeof *values);
+    add_access(l, &a, where.offset);
+}
+
 void hd_add_frame_access(hd_lowering *l, hd_access_kind kind, uint64_t offset, hd_value word)
 {
-    access a = {kind, HD_LOCAL, HD_B32, 4, 1, NULL, {l->routine->frame, word}, kind == HD_LOAD, 2};
-    add_access(l, &a, offset);
+    hd_add_access(l, kind, (hd_location){l->routine->frame, offset, HD_LOCAL}, HD_B32, &word, 1);
 }
 
 /* Settles the space, and gives the value that the address's offset is added to. */
@@ -205,6 +221,22 @@ static hd_value read_base(hd_lowering *l, access *a, const hd_term *base)
         a->space = HD_LOCAL; /* where a function's parameter goes when its address is taken */
     bool is_short = base->kind == HD_TERM_REGISTER && hd_types[base->type].bits <= 32;
     return hd_source_value(l, base, is_short ? HD_U32 : HD_U64, HD_EXACT);
+}
+
+hd_location hd_location_of(hd_lowering *l, const hd_term *term, hd_space space)
+{
+    access a = {.space = space};
+    if (!hd_is_address(l, term))
+        return (hd_location){0};
+    const hd_value base = read_base(l, &a, term->items);
+    return (hd_location){base, term->value, a.space};
+}
+
+void hd_set_location(hd_node *node, hd_location where)
+{
+    node->op.offset = (int64_t)where.offset;
+    node->op.choice[HD_ACCESS_WIDE_ADDRESS] = where.base.file == HD_ROWS64;
+    node->op.choice[HD_ADDRESS_IS_GENERIC] = where.space != HD_SHARED;
 }
 
 static void select_memory(hd_lowering *l, access *a)
@@ -232,7 +264,7 @@ void hd_select_access(hd_lowering *l, const hd_match *match)
                 : hd_is(statement, "atom") ? HD_ATOMIC
                 : hd_is(statement, "red")  ? HD_REDUCE
                                            : HD_LOAD,
-        .space = space_named(l),
+        .space = hd_space_named(l),
         .type = (hd_type)match->types[0],
         .bytes = hd_types[match->types[0]].bits / 8,
         .elements = hd_has(l, "v2")   ? 2
@@ -242,6 +274,11 @@ void hd_select_access(hd_lowering *l, const hd_match *match)
     };
     if (a.bytes * a.elements > HD_MAX_LANE_BYTES)
         hd_unsupported(l);
+    if (a.type == HD_B128) { /* such a register is a vector of two */
+        a.type = HD_B64;
+        a.bytes /= 2;
+        a.elements = 2;
+    }
     if (l->failed || !read_operands(l, &a))
         return;
     const hd_term *base = a.address->items;
@@ -260,17 +297,41 @@ void hd_select_rows(hd_lowering *l, const hd_match *match)
     if (!hd_takes(l, 2, 2) || !hd_is_address(l, &terms[loads]))
         return;
     access a = {
-        .space = space_named(l), .type = HD_B32, .elements = 1U << match->choice[0], .count = 1};
+        .space = hd_space_named(l), .type = HD_B32, .elements = 1U << match->choice[0], .count = 1};
     const hd_term *elements = hd_elements(l, &terms[!loads], a.elements);
     for (uint32_t i = 0; elements && i < a.elements; i++)
         a.values[a.count++] =
             (loads ? hd_result_value : hd_source_value)(l, &elements[i], a.type, HD_EXACT);
-    a.values[0] = read_base(l, &a, terms[loads].items);
+    const hd_location where = hd_location_of(l, &terms[loads], a.space);
+    a.values[0] = where.base;
     hd_node *node = hd_add_match(l, match, 0, a.values, a.count);
     node->results = loads ? (uint32_t)hd_low_bits(a.elements) << 1 : 0;
-    node->op.offset = (int64_t)terms[loads].value;
-    node->op.choice[HD_ACCESS_SPACE] = (uint8_t)a.space;
-    node->op.choice[HD_ACCESS_WIDE_ADDRESS] = a.values[0].file == HD_ROWS64;
+    hd_set_location(node, where);
+}
+
+/* cp.async. isa/instructions/asynchronous.c names the operands and choices. */
+void hd_select_copy(hd_lowering *l, const hd_match *match)
+{
+    const hd_term *terms = l->statement->operands;
+    const bool has_hint = hd_has(l, "L2::cache_hint");
+    if (!hd_takes(l, 3, 4 + has_hint))
+        return;
+    const uint64_t size = terms[2].kind == HD_TERM_INTEGER ? terms[2].value : 0;
+    if (size != 16 && (hd_has(l, "cg") || (size != 4 && size != 8)))
+        hd_lower_fail(l, HD_ERROR_INPUT, terms[2].place,
+                      "cp.async copies 4, 8 or 16 bytes, and with .cg only 16");
+    const bool is_partial = l->statement->operand_count > 3U + has_hint;
+    const bool ignores =
+        is_partial && terms[3].kind == HD_TERM_REGISTER && terms[3].type == HD_PRED;
+    const hd_location to = hd_location_of(l, &terms[0], HD_SHARED);
+    const hd_location from = hd_location_of(l, &terms[1], HD_GLOBAL);
+    const hd_value values[] = {
+        to.base, hd_resized(l, from.base, HD_ROWS64), hd_constant(HD_ROWS64, from.offset),
+        hd_source_value(l, &terms[2 + is_partial], ignores ? HD_PRED : HD_U32, HD_EXACT)};
+    hd_node *node = hd_add_match(l, match, 0, values, HD_COUNT(values));
+    node->op.choice[1] = (uint8_t)size;
+    node->op.choice[2] = ignores;
+    hd_set_location(node, to);
 }
 
 void hd_select_hint(hd_lowering *l, const hd_match *match)

@@ -50,6 +50,13 @@ void hd_select_exit(hd_lowering *l, const hd_match *match)
 /* bar.red is a barrier that takes the votes, and then an operation that reads their sum. */
 void hd_select_barrier(hd_lowering *l, const hd_match *match)
 {
+    if (hd_has(l, "cluster")) {
+        if (hd_takes(l, 0, 0))
+            hd_add(l, "<barrier>.cluster", 0, hd_constant(HD_ROWS32, HD_CLUSTER_BARRIER),
+                   hd_constant(HD_ROWS32, 0))
+                ->op.base.drains = true;
+        return;
+    }
     bool reduces = hd_has(l, "red"), arrives = hd_has(l, "arrive");
     uint32_t without_count = reduces ? 3 : 1;
     if (!hd_takes(l, without_count + arrives, without_count + 1))

@@ -44,13 +44,39 @@ static void select_vector_move(hd_lowering *l, hd_type type, uint32_t count)
         hd_add_copy(l, hd_result_value(l, &to[i], type, HD_EXACT), held[i], type);
 }
 
+/* A .b128 register is a vector of its halves. The other side may also be of four words. */
+static void select_wide_move(hd_lowering *l, const hd_term *to, const hd_term *from)
+{
+    const bool packs = is_vector(from) && from->count == 4;
+    if (!packs && !(is_vector(to) && to->count == 4)) {
+        select_vector_move(l, HD_B64, 2);
+        return;
+    }
+    const hd_term *halves = hd_elements(l, packs ? to : from, 2),
+                  *words = (packs ? from : to)->items;
+    for (size_t i = 0; halves && i < 2; i++) {
+        const hd_value half =
+            (packs ? hd_result_value : hd_source_value)(l, &halves[i], HD_B64, HD_EXACT);
+        hd_value parts[2];
+        for (size_t k = 0; k < 2; k++)
+            parts[k] =
+                (packs ? hd_source_value : hd_result_value)(l, &words[2 * i + k], HD_B32, HD_EXACT);
+        if (packs)
+            hd_add(l, "<pack>.b64.b32", 1, half, parts[0], parts[1]);
+        else
+            hd_add(l, "<unpack>.b64.b32", 2, parts[0], parts[1], half);
+    }
+}
+
 void hd_select_move(hd_lowering *l, const hd_match *match)
 {
     if (!hd_takes(l, 2, 2))
         return;
     hd_type type = (hd_type)match->types[0];
     const hd_term *to = &l->statement->operands[0], *from = &l->statement->operands[1];
-    if (hd_has(l, "v2") || hd_has(l, "v4")) {
+    if (type == HD_B128) {
+        select_wide_move(l, to, from);
+    } else if (hd_has(l, "v2") || hd_has(l, "v4")) {
         select_vector_move(l, type, hd_has(l, "v2") ? 2 : 4);
     } else if (is_vector(to) || is_vector(from)) {
         select_packing(l, type, is_vector(from));
@@ -86,11 +112,28 @@ void hd_select_cvta(hd_lowering *l, const hd_match *match)
         hd_add(l, "add.u64", 1, to, from, hd_constant(HD_ROWS64, offset));
 }
 
+/* isspacep.const. Constants have no window, but lie among the module's other variables. */
+void hd_select_space_test(hd_lowering *l, const hd_match *match)
+{
+    const hd_names *symbols = &l->ptx->symbols;
+    hd_range *ranges = hd_arena_alloc(&l->ptx->arena, symbols->count + 1, sizeof *ranges);
+    if (!hd_takes(l, 2, 2) || !hd_lower_allocated(l, ranges != NULL))
+        return;
+    for (size_t i = 0, count = 0; i < symbols->capacity; i++) {
+        const hd_symbol *symbol = symbols->entries[i].value;
+        if (symbol && symbol->space == HD_CONST && symbol->size && !symbol->is_external)
+            ranges[count++] = (hd_range){hd_symbol_address(l->ptx, symbol), symbol->size};
+    }
+    const hd_value values[] = {hd_result_value(l, &l->statement->operands[0], HD_PRED, HD_EXACT),
+                               hd_source_value(l, &l->statement->operands[1], HD_U64, HD_EXACT)};
+    hd_add_match(l, match, 1, values, HD_COUNT(values))->op.detail = ranges;
+}
+
 /* A cache policy is opaque, and no access looks at it. */
 void hd_select_policy(hd_lowering *l, const hd_match *match)
 {
     hd_type type = (hd_type)match->types[0];
-    if (hd_takes(l, 1, 2))
+    if (hd_takes(l, 1, 4))
         hd_add_copy(l, hd_result_value(l, l->statement->operands, type, HD_EXACT),
                     hd_constant(HD_ROWS64, 0), type);
 }

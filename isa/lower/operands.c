@@ -79,10 +79,8 @@ void hd_read_special(hd_lowering *l, const hd_term *term, hd_value to)
     if ((to.file == HD_PREDICATES) != (special->bits == 1)) {
         hd_lower_fail(l, HD_ERROR_INPUT, term->place, "%s has %u bits", special->name,
                       special->bits);
-    } else if (special->varies == HD_BY_UNSUPPORTED) {
-        hd_lower_fail(l, HD_ERROR_UNSUPPORTED, term->place,
-                      "the register %s is not implemented, so kernel %s cannot run", special->name,
-                      l->program->base.name);
+    } else if (term->value >= HD_SPECIAL_RESERVED_BEGIN && term->value <= HD_SPECIAL_RESERVED_1) {
+        l->program->has_reserved_shared = true;
     } else if (special->varies == HD_BY_ZERO) {
         from = hd_constant((hd_file)to.file, 0);
     } else if (special->varies != HD_BY_LAUNCH) {

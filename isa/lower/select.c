@@ -102,6 +102,7 @@ typedef struct {
     /* A result that must be extended into a wider register afterwards. */
     hd_value wide, narrow;
     hd_type narrow_type;
+    hd_location where;
 } binding;
 
 static hd_type type_of_word(const hd_match *match, const char *name, size_t length)
@@ -161,6 +162,10 @@ static void select_by_signature(hd_lowering *l, const hd_match *match)
         const char *name = word + (*word == '='), *next = word + strcspn(word, " ");
         if (!strncmp(name, "carry", 5) || !strncmp(name, "stack", 5)) {
             word = bind(l, &b, word, NULL);
+        } else if (*word == '[') {
+            b.where = hd_location_of(l, term++, hd_space_named(l));
+            b.values[b.count++] = b.where.base;
+            word = next + strspn(next, " ");
         } else if (*word == '{') {
             word = bind_vector(l, &b, word, term++);
         } else if (next[strspn(next, " ")] == '|') {
@@ -174,7 +179,10 @@ static void select_by_signature(hd_lowering *l, const hd_match *match)
     }
     hd_node *node = hd_add_match(l, match, 0, b.values, b.count);
     node->results = b.results;
-    node->polls = hd_is(l->statement, "nanosleep");
+    node->polls =
+        hd_is(l->statement, "nanosleep") || hd_has(l, "test_wait") || hd_has(l, "try_wait");
+    if (b.where.base.kind)
+        hd_set_location(node, b.where);
     if (b.wide.kind)
         hd_add_copy(l, b.wide, b.narrow, b.narrow_type);
 }
@@ -212,6 +220,9 @@ static const struct {
     {"suld", hd_select_surface},
     {"sust", hd_select_surface},
     {"sured", hd_select_surface},
+    {"cp", hd_select_copy},
+    {"wmma", hd_select_wmma},
+    {"isspacep", hd_select_space_test},
 };
 
 static void select_statement(hd_lowering *l, const hd_statement *statement)

@@ -67,6 +67,25 @@ hd_selector hd_select_call, hd_select_return;                              /* ca
 hd_selector hd_select_sparse_store;                                        /* sparse.c */
 hd_selector hd_select_texture, hd_select_surface, hd_select_texture_query; /* textures.c */
 
+hd_selector hd_select_copy, hd_select_space_test; /* accesses.c, moves.c */
+hd_selector hd_select_wmma;                       /* wmma.c */
+
+/* An address operand. */
+typedef struct {
+    hd_value base;
+    uint64_t offset;
+    hd_space space;
+} hd_location;
+
+/* accesses.c: the state space among the statement's modifiers. */
+hd_space hd_space_named(const hd_lowering *l);
+/* accesses.c: where a term in brackets points. A variable's name settles a generic space. */
+hd_location hd_location_of(hd_lowering *l, const hd_term *term, hd_space space);
+/* accesses.c: tells a node that is no ld, st, atom or red about its address operand. */
+void hd_set_location(hd_node *node, hd_location where);
+/* accesses.c: a plain load or store of `count` elements. */
+void hd_add_access(hd_lowering *l, hd_access_kind kind, hd_location where, hd_type type,
+                   const hd_value *values, uint32_t count);
 /* accesses.c: loads or stores one word of the thread's frame. */
 void hd_add_frame_access(hd_lowering *l, hd_access_kind kind, uint64_t offset, hd_value word);
 /* accesses.c: fails unless the term is a plain address in brackets. */

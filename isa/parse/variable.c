@@ -82,6 +82,12 @@ static hd_symbol parse_qualifiers(hd_parser *p)
         hd_parser_expected(p, "a type such as .b32");
     if (like.type == HD_PRED && like.space != HD_REG)
         hd_parser_fail(p, place, "a predicate must be in the .reg state space");
+    if (like.type == HD_B128 && like.space == HD_REG) { /* kept as a vector of its halves */
+        if (like.vector > 1)
+            hd_parser_fail(p, place, "a vector may have at most 128 bits");
+        like.type = HD_B64;
+        like.vector = 2;
+    }
     like.size = hd_max(1, hd_types[like.type].bits / 8) * like.vector;
     like.alignment = (uint32_t)hd_max(like.alignment, like.size);
     return like;

@@ -88,6 +88,14 @@ static void apply_to_halves(hd_atomic atomic, uint8_t *memory, const uint8_t *op
     memcpy(memory, halves, sizeof *halves);
 }
 
+static void exchange_wide(hd_atomic atomic, uint8_t *memory, const uint8_t *operand)
+{
+    if ((atomic & HD_ATOMIC_OPERATION) == HD_ATOMIC_EXCH)
+        memcpy(memory, operand, HD_MAX_LANE_BYTES);
+    else if (!memcmp(memory, operand, HD_MAX_LANE_BYTES))
+        memcpy(memory, operand + HD_MAX_LANE_BYTES, HD_MAX_LANE_BYTES);
+}
+
 void hd_atomic_apply(hd_atomic atomic, unsigned size, uint8_t *memory, const uint8_t *operand,
                      uint8_t *old)
 {
@@ -108,6 +116,10 @@ void hd_atomic_apply(hd_atomic atomic, unsigned size, uint8_t *memory, const uin
         add_f64(atomic, memory, operand);
         break;
     default:
+        if (size > sizeof value) {
+            exchange_wide(atomic, memory, operand);
+            break;
+        }
         memcpy(&value, before, sizeof value);
         value = apply_to_integers(atomic, size, value, operand);
         memcpy(memory, &value, size);

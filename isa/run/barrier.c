@@ -43,6 +43,14 @@ uint32_t hd_barrier_arrive(hd_warp_state *warp, hd_arrival arrival, hd_step *ste
     return (arrival.waits ? HD_WAITS : 0) | (step->woken ? HD_WAKES : 0);
 }
 
+uint32_t hd_barrier_wait(hd_warp_state *warp, uint32_t number)
+{
+    hd_barrier *barrier = &hd_block_of(warp)->barriers[number];
+    uint32_t self = barrier->arrived & 1U << hd_paths_of(warp)->index;
+    barrier->waiting |= self;
+    return self ? HD_WAITS : 0;
+}
+
 uint32_t hd_warp_exit(hd_warp_state *warp, hd_step *step)
 {
     hd_block *block = hd_block_of(warp);

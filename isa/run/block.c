@@ -1,5 +1,17 @@
 /* Lowered PTX as a source of operations: setting blocks up, and taking loads' results. */
-#include "isa/run/paths.h"
+#include "isa/run/copies.h"
+
+static uint32_t reserved_shared_start(const hd_launch *launch)
+{
+    return (uint32_t)hd_round_up(launch->shared_bytes, HD_MAX_LANE_BYTES);
+}
+
+static uint32_t all_shared_bytes(const hd_launch *launch)
+{
+    return ((const hd_program *)launch->kernel)->has_reserved_shared
+               ? reserved_shared_start(launch) + HD_RESERVED_SHARED_BYTES
+               : launch->shared_bytes;
+}
 
 uint64_t hd_launch_special(const hd_launch *launch, hd_special special, unsigned component)
 {
@@ -20,6 +32,15 @@ uint64_t hd_launch_special(const hd_launch *launch, hd_special special, unsigned
         return launch->shared_bytes;
     case HD_SPECIAL_DYNAMIC_SMEM_SIZE:
         return launch->shared_bytes - launch->kernel->shared_bytes;
+    case HD_SPECIAL_RESERVED_BEGIN:
+    case HD_SPECIAL_RESERVED_0:
+        return reserved_shared_start(launch);
+    case HD_SPECIAL_RESERVED_1:
+        return reserved_shared_start(launch) + HD_RESERVED_SHARED_SECOND_OFFSET;
+    case HD_SPECIAL_RESERVED_END:
+        return reserved_shared_start(launch) + HD_RESERVED_SHARED_BYTES;
+    case HD_SPECIAL_RESERVED_CAP:
+        return HD_RESERVED_SHARED_BYTES;
     default:
         return 1; /* the extent of a cluster */
     }
@@ -42,7 +63,7 @@ static uint32_t threads_of(const hd_launch *launch)
 static size_t first_paths_offset(const hd_launch *launch)
 {
     const hd_program *program = (const hd_program *)launch->kernel;
-    return program->shared_offset + hd_round_up(launch->shared_bytes, alignof(hd_paths));
+    return program->shared_offset + hd_round_up(all_shared_bytes(launch), alignof(hd_paths));
 }
 
 static size_t warp_stride(const hd_launch *launch)
@@ -64,7 +85,7 @@ static void prepare_storage(hd_block *block, const hd_launch *launch)
         .launch = launch,
         .bounds = launch->bounds,
         .shared = (uint8_t *)block + program->shared_offset,
-        .shared_bytes = launch->shared_bytes,
+        .shared_bytes = all_shared_bytes(launch),
         .warp_count = (uint32_t)hd_div_ceil(threads_of(launch), HD_LANES),
         .warps_offset = (uint32_t)(first_paths_offset(launch) + sizeof(hd_paths)),
         .warp_stride = (uint32_t)warp_stride(launch),
@@ -89,6 +110,8 @@ static void start_block(void *storage, const hd_launch *launch, const hd_placeme
     if (!block->launch)
         prepare_storage(block, launch);
     memset(block->barriers, 0, sizeof block->barriers);
+    if (hd_program_of(block)->has_reserved_shared)
+        memset(block->shared + reserved_shared_start(launch), 0, HD_RESERVED_SHARED_BYTES);
     block->placement = *placement;
     block->id = hd_point_at(launch->grid, placement->index);
     block->live_warps = (uint32_t)hd_low_bits(block->warp_count);
@@ -133,4 +156,5 @@ static hd_position position(const hd_warp *warp)
 }
 
 const hd_source hd_ptx_source = {block_bytes,          start_block, end_block, complete,
-                                 hd_describe_ptx_warp, count_ops,   locate,    position};
+                                 hd_describe_ptx_warp, count_ops,   locate,    position,
+                                 hd_land_copy};

@@ -75,6 +75,8 @@ typedef struct {
     uint32_t voters, votes;
 } hd_arrival;
 uint32_t hd_barrier_arrive(hd_warp_state *warp, hd_arrival arrival, hd_step *step);
+/* Waits for a barrier at which the warp has arrived earlier, unless it has opened since. */
+uint32_t hd_barrier_wait(hd_warp_state *warp, uint32_t number);
 uint32_t hd_warp_exit(hd_warp_state *warp, hd_step *step);
 
 /* report.c. Each puts the place and the thread before the text, and gives the step's events. */
@@ -82,6 +84,7 @@ uint32_t hd_fault(const hd_warp_state *warp, const hd_instruction *op, uint64_t 
                   hd_status status, const char *format, ...) HD_PRINTF(6, 7);
 uint32_t hd_warn(const hd_warp_state *warp, const hd_instruction *op, uint64_t lane, hd_step *step,
                  hd_status status, const char *format, ...) HD_PRINTF(6, 7);
+uint32_t hd_fault_no_memory(const hd_warp_state *warp, const hd_instruction *op, hd_step *step);
 /* For an instruction that all 32 lanes must run together. */
 uint32_t hd_fault_partial_warp(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                                hd_step *step, const char *opcode);
@@ -92,6 +95,30 @@ void hd_describe_ptx_warp(const hd_warp *base, hd_error *report);
  * `served`, with what they loaded in `results`. Gives the step's events. */
 uint32_t hd_route(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step,
                   uint8_t *results, hd_lanes *served);
+/* Reports that `size` bytes at the lane's address are out of bounds, if they are. */
+uint32_t hd_route_global(hd_warp_state *warp, const hd_instruction *op, uint64_t lane,
+                         hd_step *step, unsigned size);
+
+/* Of an instruction that works on shared memory alone. */
+typedef struct {
+    const char *opcode;
+    unsigned operand; /* the address */
+    hd_access_kind kind;
+    unsigned size;
+} hd_shared_use;
+
+/* Describes such an access, for the caller to perform at `shared_offset`, or faults. */
+uint32_t hd_route_shared(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                         hd_step *step, hd_shared_use use);
+
+static inline uint64_t hd_address_in(const hd_warp_state *warp, const hd_instruction *op,
+                                     unsigned operand, uint64_t lane)
+{
+    return op->choice[HD_ACCESS_WIDE_ADDRESS]
+               ? hd_read64(warp, op, operand)->u[lane] + (uint64_t)op->offset
+               : hd_read32(warp, op, operand)->u[lane] + (uint32_t)op->offset;
+}
+
 /* The last allocation that starts at or below `address`, or else the first. */
 uint32_t hd_find_range(const hd_bounds *bounds, uint64_t address);
 

@@ -189,12 +189,6 @@ hd_outcome hd_rejoin(hd_warp_state *warp, hd_outcome outcome, hd_step *step)
     return outcome;
 }
 
-static uint32_t out_of_memory(hd_warp_state *warp, const hd_instruction *op, hd_step *step)
-{
-    return hd_fault(warp, op, hd_lowest_bit(warp->active), step, HD_ERROR_NO_MEMORY,
-                    "the host is out of memory");
-}
-
 static bool open_branch(hd_warp_state *warp, const hd_instruction *op)
 {
     return !op->offset || op + op->offset == warp->rejoin ||
@@ -204,7 +198,7 @@ static bool open_branch(hd_warp_state *warp, const hd_instruction *op)
 uint32_t hd_branch(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
 {
     if (!open_branch(warp, op))
-        return out_of_memory(warp, op, step);
+        return hd_fault_no_memory(warp, op, step);
     hd_place_lanes(warp, op->detail, lanes);
     hd_place_lanes(warp, op + 1, warp->active & ~lanes);
     return resume(warp, op + 1, step);
@@ -273,7 +267,7 @@ uint32_t hd_dispatch(hd_warp_state *warp, const hd_instruction *op, hd_lanes lan
                      const hd_row64 *keys, bool is_call, hd_step *step)
 {
     if (!(is_call ? open_call(warp, op, lanes) : open_branch(warp, op)))
-        return out_of_memory(warp, op, step);
+        return hd_fault_no_memory(warp, op, step);
     if (!is_call)
         hd_place_lanes(warp, op + 1, warp->active & ~lanes);
     while (lanes) {
@@ -380,4 +374,7 @@ void hd_paths_end(hd_warp_state *warp)
     if (paths->joins != paths->inline_joins)
         free(paths->joins);
     paths->joins = NULL;
+    if (paths->copies)
+        free(paths->copies);
+    paths->copies = NULL;
 }

@@ -29,7 +29,8 @@ typedef struct {
     hd_arrival arrival;     /* of the lanes that are parked at a barrier */
     uint32_t voters, votes; /* at the last barrier that let this warp go */
     const hd_instruction *last_barrier;
-    hd_join *joins; /* outermost first */
+    struct hd_copies *copies; /* NULL until the first cp.async */
+    hd_join *joins;           /* outermost first */
     uint32_t join_count, join_capacity, parked_count;
     hd_lanes starved; /* have not run since `waited` was 0 */
     uint32_t waited;  /* in weighted iterations of loops */

@@ -53,6 +53,7 @@ typedef struct {
     uint32_t op_count, uniform_count;
     uint32_t shared_offset; /* in the block: after its header and uniform rows */
     uint32_t warp_bytes;    /* an hd_warp_state with its registers */
+    bool has_reserved_shared;
 } hd_program;
 
 extern const hd_source hd_ptx_source;
@@ -80,8 +81,8 @@ typedef struct {
     hd_target items[];
 } hd_targets;
 
-/* PTX numbers its barriers; sst has one more, of its own. */
-enum { HD_BARRIERS = 16, HD_SPARSE_BARRIER = HD_BARRIERS, HD_ALL_BARRIERS };
+/* PTX numbers its barriers; sst and barrier.cluster each have one more. */
+enum { HD_BARRIERS = 16, HD_SPARSE_BARRIER = HD_BARRIERS, HD_CLUSTER_BARRIER, HD_ALL_BARRIERS };
 
 /* ---- Memory ----
  * Operand 0 is the address, and results follow it. Lowering fills in these choices. */
@@ -101,6 +102,18 @@ enum {
     HD_ACCESS_HINT /* which of the block's remembered allocations to try first */
 };
 enum { HD_ACCESS_HINTS = 16 };
+/* Other instructions with an address have only HD_ACCESS_WIDE_ADDRESS, and this after it. */
+enum { HD_ADDRESS_IS_GENERIC = HD_ACCESS_WIDE_ADDRESS + 1 };
+
+/* The `detail` of the operation that finds each lane's address in a matrix. */
+typedef struct {
+    uint8_t row[HD_LANES], byte[HD_LANES];
+    uint32_t element_bits; /* the unit of the stride between rows */
+} hd_lane_places;
+
+/* Shared memory that CUDA's own headers use, as cooperative groups do for tiles of several warps.
+ * It follows the launch's, starts as zeros, and is there only for kernels that ask where it is. */
+enum { HD_RESERVED_SHARED_BYTES = 1024, HD_RESERVED_SHARED_SECOND_OFFSET = 64 };
 
 /* An access's `detail`. */
 typedef struct {

@@ -50,6 +50,12 @@ uint32_t hd_warn(const hd_warp_state *warp, const hd_instruction *op, uint64_t l
     return HD_WARNED;
 }
 
+uint32_t hd_fault_no_memory(const hd_warp_state *warp, const hd_instruction *op, hd_step *step)
+{
+    return hd_fault(warp, op, hd_lowest_bit(warp->active), step, HD_ERROR_NO_MEMORY,
+                    "the host is out of memory");
+}
+
 uint32_t hd_fault_partial_warp(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                                hd_step *step, const char *opcode)
 {
@@ -73,10 +79,14 @@ void hd_describe_ptx_warp(const hd_warp *base, hd_error *report)
         const hd_barrier *barrier = &block->barriers[i];
         if (barrier->waiting >> hd_paths_of(warp)->index & 1) {
             const hd_instruction *at = hd_paths_of(warp)->last_barrier;
-            hd_error_append(
-                report, "%s:%u, at barrier %u%s, which %u of %u warps have reached", ptx->name,
-                at->base.line, i, i == HD_SPARSE_BARRIER ? " (sst's own)" : "", barrier->arrivals,
-                barrier->expected ? barrier->expected : hd_count_bits(block->live_warps));
+            hd_error_append(report, "%s:%u, at barrier %u%s, which %u of %u warps have reached",
+                            ptx->name, at->base.line, i,
+                            i == HD_SPARSE_BARRIER    ? " (sst's own)"
+                            : i == HD_CLUSTER_BARRIER ? " (the cluster's)"
+                                                      : "",
+                            barrier->arrivals,
+                            barrier->expected ? barrier->expected
+                                              : hd_count_bits(block->live_warps));
             append_origin(ptx, at->origin, report);
             return;
         }

@@ -41,11 +41,11 @@ static uint64_t overshoot(hd_range range, uint64_t address, uint64_t size)
     return last < range.size ? 0 : hd_max(last - range.size + 1, 1);
 }
 
-static uint32_t route_global(routing *r, uint64_t lane, uint64_t address)
+static uint32_t route_global(routing *r, uint64_t lane, uint64_t address, uint64_t size)
 {
     const hd_bounds *bounds = r->block->bounds;
     hd_range nearest = {0};
-    uint64_t distance = UINT64_MAX, size = r->access->size;
+    uint64_t distance = UINT64_MAX;
     for (size_t first = hd_find_range(bounds, address), i = first;
          i < hd_min(first + 2, bounds->count); i++) {
         if (overshoot(bounds->ranges[i], address, size) < distance) {
@@ -163,7 +163,7 @@ static uint32_t route_lane(routing *r, uint64_t lane)
     case HD_PARAM:
         return route_argument(r, lane, (uint32_t)address);
     default:
-        return route_global(r, lane, address);
+        return route_global(r, lane, address, size);
     }
 }
 
@@ -179,4 +179,39 @@ uint32_t hd_route(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
     }
     *served = r.served;
     return r.access->lanes | r.access->shared_lanes ? events | HD_ACCESSED : events;
+}
+
+uint32_t hd_route_global(hd_warp_state *warp, const hd_instruction *op, uint64_t lane,
+                         hd_step *step, unsigned size)
+{
+    routing r = {warp, op, step, step->access, hd_block_of(warp), NULL, 0};
+    return route_global(&r, lane, r.access->address[lane], size);
+}
+
+uint32_t hd_route_shared(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                         hd_step *step, hd_shared_use use)
+{
+    const uint32_t bytes = hd_block_of(warp)->shared_bytes;
+    hd_access *access = step->access;
+    access->shared_lanes = lanes;
+    access->lanes = access->local_lanes = 0;
+    access->kind = (uint8_t)use.kind;
+    access->size = (uint8_t)use.size;
+    access->operands = 1;
+    HD_EACH_BIT(lane, lanes) {
+        uint64_t offset = hd_address_in(warp, op, use.operand, lane);
+        offset = op->choice[HD_ADDRESS_IS_GENERIC] ? offset - HD_SHARED_WINDOW : (uint32_t)offset;
+        if (offset >= bytes || bytes - offset < use.size)
+            return hd_fault(warp, op, lane, step, HD_ERROR_ILLEGAL_ADDRESS,
+                            "illegal address: these %u bytes of %s are not within the block's %u "
+                            "bytes of shared memory; check the index, and the state space",
+                            use.size, use.opcode, bytes);
+        if (offset & (use.size - 1))
+            return hd_fault(warp, op, lane, step, HD_ERROR_MISALIGNED,
+                            "misaligned address: %s at shared address 0x%x; the address must be a "
+                            "multiple of %u",
+                            use.opcode, (uint32_t)offset, use.size);
+        access->shared_offset[lane] = (uint32_t)offset;
+    }
+    return HD_ACCESSED;
 }

@@ -11,13 +11,14 @@ enum { BUFFER_GAP = 4096, STACK_BYTES = 1024, MAX_PENDING = 64, SMS = 2, WARP_SL
 typedef struct {
     const hd_op *op;
     hd_lanes lanes;
+    uint32_t ticket; /* of a copy, or 0 */
     uint64_t due;
     uint8_t data[HD_LANES * HD_MAX_LANE_BYTES];
 } pending;
 
 typedef struct {
     hd_warp *warp;
-    bool waits, exited;
+    bool waits, awaits_copies, exited;
     pending loads[MAX_PENDING]; /* oldest first */
     size_t load_count;
 } warp_slot;
@@ -99,11 +100,13 @@ static uint8_t *byte_at(const runner *r, uint64_t lane, unsigned index)
            index % 4;
 }
 
-static void perform_access(runner *r, warp_slot *slot, const hd_op *op, uint64_t now)
+static void perform_access(runner *r, warp_slot *slot, const hd_op *op, uint32_t events,
+                           uint64_t now)
 {
     const hd_access *a = &r->access;
     pending *load = &slot->loads[slot->load_count];
     *load = (pending){.op = op, .lanes = a->lanes, .due = now + r->m->load_delay};
+    load->ticket = events & HD_COPIES ? a->ticket : 0;
     HD_EACH_BIT(lane, a->lanes) {
         const uint8_t *operand = a->data + lane * a->size * a->operands;
         uint8_t *result = load->data + lane * a->size;
@@ -120,8 +123,12 @@ static void perform_access(runner *r, warp_slot *slot, const hd_op *op, uint64_t
 static void land_loads(const runner *r, warp_slot *slot, uint64_t now)
 {
     while (slot->load_count && slot->loads[0].due <= now) {
-        r->m->kernel->source->complete(slot->warp, slot->loads[0].op, slot->loads[0].lanes,
-                                       slot->loads[0].data);
+        const hd_source *source = r->m->kernel->source;
+        const pending *load = slot->loads;
+        if (load->ticket)
+            slot->awaits_copies &= source->land_copy(slot->warp, load->ticket, load->data);
+        else
+            source->complete(slot->warp, load->op, load->lanes, load->data);
         memmove(slot->loads, slot->loads + 1, --slot->load_count * sizeof *slot->loads);
     }
 }
@@ -146,13 +153,15 @@ static bool must_wait(const warp_slot *slot)
 {
     const hd_op *op = slot->warp->op;
     for (const pending *load = slot->loads; load < slot->loads + slot->load_count; load++) {
+        if (load->ticket)
+            continue;
         if (op->drains || touches(op, load->op->result))
             return true;
         for (const uint16_t *more = load->op->more_results; more && *more != HD_NO_SOURCE; more++)
             if (touches(op, *more))
                 return true;
     }
-    return slot->load_count == MAX_PENDING;
+    return slot->awaits_copies || slot->load_count == MAX_PENDING;
 }
 
 static bool step_warp(runner *r, warp_slot *slot, uint64_t now)
@@ -169,8 +178,9 @@ static bool step_warp(runner *r, warp_slot *slot, uint64_t now)
     if (outcome.events & HD_FAULTED)
         return false;
     if (outcome.events & HD_ACCESSED)
-        perform_access(r, slot, op, now);
+        perform_access(r, slot, op, outcome.events, now);
     slot->waits = outcome.events & HD_WAITS;
+    slot->awaits_copies = outcome.events & HD_AWAITS_COPIES;
     slot->exited = outcome.events & HD_EXITED;
     HD_EACH_BIT(index, outcome.events & HD_WAKES ? r->step.woken : 0)
         r->warps[index].waits = false;
@@ -193,6 +203,7 @@ static bool run_block(runner *r)
         for (warp_slot *slot = r->warps; slot < r->warps + r->warp_count; slot++) {
             land_loads(r, slot, now);
             waiting = slot->waits ? slot : waiting;
+            is_running |= slot->load_count > 0;
             if (slot->waits || slot->exited)
                 continue;
             is_running = true;

@@ -1,7 +1,6 @@
 /* mma, ldmatrix, stmatrix and movmatrix. Layouts are the PTX manual's; the rules of rounding are
  * those that tests/silicon recorded on an H200. */
-#include "base/bits.h"
-#include "isa/instructions/conversion.h"
+#include "tests/isa/numbers.h"
 #include "tests/isa/snippet.h"
 
 #include <stdio.h>
@@ -19,25 +18,6 @@ typedef struct {
 
 /* A lane's registers, each in 64 bits. */
 typedef uint64_t fragments[OPERANDS][REGISTERS];
-
-static unsigned bits_of(const char *type)
-{
-    if (*type == 'e')
-        return 8;
-    return (unsigned)strtoul(type + strcspn(type, "123468"), NULL, 10);
-}
-
-static uint64_t encode(const char *type, int value)
-{
-    if (!strchr(type, 'f') && *type != 'e')
-        return (uint64_t)value & hd_low_bits(bits_of(type));
-    hd_conversion how = {.from = hd_format_of(HD_S32),
-                         .to = !strcmp(type, "e4m3") ? HD_E4M3
-                               : !strcmp(type, "e5m2")
-                                   ? HD_E5M2
-                                   : hd_format_of(hd_type_named(type, strlen(type)))};
-    return hd_convert(&how, (uint32_t)value);
-}
 
 static const char *type_of(const product *p, unsigned operand)
 {
@@ -354,7 +334,7 @@ static void misuse_is_reported(void **state)
     assert_fails(TRY(.body = TILE "ldmatrix" ROWS ".x1.shared.b16 {%r1}, [%r2+16];"),
                  HD_ERROR_ILLEGAL_ADDRESS, "thread (0, 0, 0): illegal address");
     assert_fails(TRY(.body = TILE "stmatrix" ROWS ".x1.b16 [%rd0], {%r1};"),
-                 HD_ERROR_ILLEGAL_ADDRESS, "this row of stmatrix");
+                 HD_ERROR_ILLEGAL_ADDRESS, "16 bytes of stmatrix");
     assert_fails(TRY(.body = TILE "ldmatrix" ROWS ".x1.shared.b16 {%r1}, [%r2-8];"),
                  HD_ERROR_MISALIGNED, "a multiple of 16");
     assert_fails(TRY(.body = TILE "ldmatrix" ROWS ".x2.shared.b16 {%r1}, [%r2];"), HD_ERROR_INPUT,

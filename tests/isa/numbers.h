@@ -1,0 +1,27 @@
+/* Small whole numbers in the types of matrices' elements, which are given by name. */
+#pragma once
+
+#include "base/bits.h"
+#include "isa/instructions/conversion.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static inline unsigned bits_of(const char *type)
+{
+    if (*type == 'e')
+        return 8;
+    return (unsigned)strtoul(type + strcspn(type, "123468"), NULL, 10);
+}
+
+static inline uint64_t encode(const char *type, int value)
+{
+    if (!strchr(type, 'f') && *type != 'e')
+        return (uint64_t)value & hd_low_bits(bits_of(type));
+    hd_conversion how = {.from = hd_format_of(HD_S32),
+                         .to = !strcmp(type, "e4m3") ? HD_E4M3
+                               : !strcmp(type, "e5m2")
+                                   ? HD_E5M2
+                                   : hd_format_of(hd_type_named(type, strlen(type)))};
+    return hd_convert(&how, (uint32_t)value);
+}
