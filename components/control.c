@@ -4,6 +4,7 @@ HD_DEFINE_MESSAGE(hd_job);
 HD_DEFINE_MESSAGE(hd_job_report);
 HD_DEFINE_MESSAGE(hd_dispatch);
 HD_DEFINE_MESSAGE(hd_sm_report);
+HD_DEFINE_MESSAGE(hd_service_request);
 HD_DEFINE_MESSAGE(hd_notice);
 
 /* As in the CUDA toolkit's occupancy calculator, for Volta. */

@@ -15,6 +15,7 @@ typedef struct {
     hd_resources needs;
     int priority; /* lower goes first */
     hd_account account;
+    bool is_child; /* launched by a kernel */
 } hd_job;
 HD_MESSAGE(hd_job);
 
@@ -34,7 +35,8 @@ typedef struct {
 } hd_job_report;
 HD_MESSAGE(hd_job_report);
 
-/* Distributor to SM: one block. */
+/* Distributor to SM: one block. With no launch it is the host's answer to the warp in slot `index`.
+ */
 typedef struct {
     const hd_launch *launch;
     uint64_t index;
@@ -49,6 +51,14 @@ typedef struct {
     uint64_t thread_instructions; /* since the last report that gave any */
 } hd_sm_report;
 HD_MESSAGE(hd_sm_report);
+
+/* SM to host: a warp has called for a service, and is the host's until it is answered. */
+typedef struct {
+    hd_warp *warp;
+    uint32_t sm, slot;
+    hd_account account;
+} hd_service_request;
+HD_MESSAGE(hd_service_request);
 
 /* SM to host: a fault or, with status HD_OK, a warning. */
 typedef hd_error hd_notice;

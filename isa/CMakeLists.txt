@@ -9,6 +9,7 @@ add_library(heddle_isa STATIC
     run/report.c run/route.c)
 target_sources(heddle_isa PRIVATE
     texture/filter.c texture/footprint.c texture/handles.c texture/sample.c texture/surface.c)
+target_sources(heddle_isa PRIVATE lower/services.c run/caller.c)
 target_link_libraries(heddle_isa PUBLIC heddle_base m)
 
 # A family is instructions/NAME.c. See instruction.h.

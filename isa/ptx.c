@@ -1,6 +1,7 @@
 /* A parsed module's variables and kernels. */
 #include "base/error.h"
 #include "isa/lower/lower.h"
+#include "isa/service.h"
 
 #include <stdlib.h>
 
@@ -88,6 +89,14 @@ size_t hd_ptx_kernel_count(const hd_ptx *ptx)
 const char *hd_ptx_kernel_name(const hd_ptx *ptx, size_t index)
 {
     return ptx->kernels.items[index]->name;
+}
+
+const char *hd_ptx_kernel_at(const hd_ptx *ptx, uint64_t address)
+{
+    uint64_t index = (address - HD_CODE_BASE) / HD_CODE_STRIDE;
+    if (address % HD_CODE_STRIDE || index >= ptx->functions.count)
+        return NULL;
+    return ptx->functions.items[index]->is_kernel ? ptx->functions.items[index]->name : NULL;
 }
 
 const hd_kernel *hd_ptx_kernel(hd_ptx *ptx, const char *name, hd_error *error)

@@ -5,6 +5,7 @@
 
 #define HD_KERNEL_FIELDS(X) /* name, unit, help */                               \
     X(launch, "index", "Position in launch order, from 0")                       \
+    X(parent, "index", "The launch that launched it; its own if the host did")   \
     X(stream, "index", "The stream; 0 is the default one")                       \
     X(queued_cycle, "cycle", "When it took one of the distributor's slots")      \
     X(start_cycle, "cycle", "When its first block was dispatched")               \

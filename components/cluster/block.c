@@ -125,6 +125,13 @@ void hd_report_fault(hd_residents *residents, hd_out *to_host)
     residents->fault_reported = true;
 }
 
+void hd_request_service(hd_out *to_host, const hd_block *block, hd_warp *warp, uint64_t slot)
+{
+    if (hd_can_send(to_host))
+        *(hd_service_request *)hd_send(to_host) =
+            (hd_service_request){warp, block->placement.sm, (uint32_t)slot, block->account};
+}
+
 void hd_describe_warp(const hd_block *block, const hd_warp *warp, uint64_t slot, hd_error *report)
 {
     hd_error_append(report, "\n  sm%" PRIu32 ": kernel %s, block %" PRIu64 ", warp %u: ",

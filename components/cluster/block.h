@@ -62,5 +62,8 @@ hd_cycle hd_report_instructions(hd_residents *residents, hd_out *to_distributor,
 void hd_report_warning(hd_residents *residents, hd_out *to_host, const hd_op *op);
 void hd_report_fault(hd_residents *residents, hd_out *to_host);
 
+/* The port has a credit for every warp. */
+void hd_request_service(hd_out *to_host, const hd_block *block, hd_warp *warp, uint64_t slot);
+
 /* Appends a line about the warp in `slot`. */
 void hd_describe_warp(const hd_block *block, const hd_warp *warp, uint64_t slot, hd_error *report);

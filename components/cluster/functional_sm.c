@@ -18,7 +18,7 @@ enum {
 typedef struct {
     hd_component component;
     hd_in dispatch;
-    hd_out report, notice;
+    hd_out report, notice, service;
     hd_residents residents;
     const hd_storage *storage;
     hd_step step;
@@ -113,6 +113,8 @@ static bool follow_events(functional_state *s, hd_block *block, uint64_t slot, c
         perform_access(s, block, s->warps[slot], op, events);
     if (events & (HD_WAITS | HD_EXITED))
         s->runnable &= ~hd_bit(slot);
+    if (events & HD_REQUESTS)
+        hd_request_service(&s->service, block, s->warps[slot], slot);
     if (events & HD_WAKES)
         HD_EACH_BIT(index, s->step.woken)
             s->runnable |= hd_bit(block->placement.slot[index]);
@@ -156,8 +158,12 @@ static void run_block(functional_state *s, hd_block *block)
     }
 }
 
-static void start_block(functional_state *s, const hd_dispatch *dispatch)
+static void take_dispatch(functional_state *s, const hd_dispatch *dispatch)
 {
+    if (!dispatch->launch) {
+        s->runnable |= hd_bit(dispatch->index);
+        return;
+    }
     hd_warp *warps[HD_MAX_BLOCK_WARPS];
     void *nothing = NULL;
     const hd_block *block = hd_start_block(&s->residents, dispatch, warps, 0, &nothing);
@@ -177,7 +183,7 @@ static hd_cycle functional_tick(void *self, hd_cycle now)
     hd_residents *residents = &s->residents;
     for (const hd_dispatch *dispatch; !residents->faulted && (dispatch = hd_peek(&s->dispatch));
          hd_take(&s->dispatch))
-        start_block(s, dispatch);
+        take_dispatch(s, dispatch);
     if (s->runnable && !residents->faulted && now >= s->next_turn) {
         s->next_turn = now + QUANTUM;
         s->step.clock = hd_max(s->step.clock, now);
@@ -208,7 +214,8 @@ const hd_class hd_functional_sm = {
     .counters = HD_COUNTERS(functional_state, count, FUNCTIONAL_COUNTERS),
     .ports = HD_PORTS(HD_IN(functional_state, dispatch, hd_dispatch),
                       HD_OUT(functional_state, report, hd_sm_report),
-                      HD_OUT(functional_state, notice, hd_notice)),
+                      HD_OUT(functional_state, notice, hd_notice),
+                      HD_OUT(functional_state, service, hd_service_request)),
     .init = functional_init,
     .tick = functional_tick,
     .describe = functional_describe,

@@ -227,6 +227,19 @@ static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
         hd_profile_block(s, block);
 }
 
+static void take_dispatch(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
+{
+    if (dispatch->launch) {
+        start_block(s, dispatch, now);
+        return;
+    }
+    sm_warp *answered = &s->warps[dispatch->index];
+    answered->not_before = hd_max(answered->not_before, now + 1);
+    if (s->profile)
+        hd_profile_fence(s, dispatch->index);
+    hd_sm_plan(s, dispatch->index, answered->not_before);
+}
+
 /* ---- Issue */
 
 /* The shared-memory pipe takes instructions in order. Returns when this one's last pass starts. */
@@ -294,6 +307,8 @@ static void follow_events(sm_state *s, sm_subcore *subcore, uint64_t slot, const
         s->awaits_load |= hd_bit(slot);
     } else if (!(events & HD_WAITS)) {
         plan(s, slot, next);
+    } else if (HD_UNLIKELY(events & HD_REQUESTS)) {
+        hd_request_service(&s->service, warp->block, warp->warp, slot);
     }
 }
 
@@ -441,7 +456,7 @@ static hd_cycle sm_tick(void *self, hd_cycle now)
         hd_report_blocks(residents, &s->report);
     bool started = hd_peek(&s->dispatch) && !residents->faulted;
     if (HD_UNLIKELY(started)) {
-        start_block(s, hd_peek(&s->dispatch), now);
+        take_dispatch(s, hd_peek(&s->dispatch), now);
         hd_take(&s->dispatch);
     }
     if (HD_UNLIKELY(residents->faulted))
@@ -504,7 +519,8 @@ const hd_class hd_sm = {
         HD_IN(sm_state, dispatch, hd_dispatch), HD_OUT(sm_state, report, hd_sm_report),
         HD_OUT(sm_state, notice, hd_notice), HD_OUT(sm_state, l1_request, hd_packet),
         HD_IN(sm_state, l1_response, hd_packet), HD_OUT(sm_state, constant_request, hd_packet),
-        HD_IN(sm_state, constant_response, hd_packet)),
+        HD_IN(sm_state, constant_response, hd_packet),
+        HD_OUT(sm_state, service, hd_service_request)),
     .probes = hd_sm_probes,
     .init = sm_init,
     .tick = sm_tick,

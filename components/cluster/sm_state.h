@@ -199,6 +199,7 @@ typedef struct {
 
     uint64_t last_launch[HD_ACCOUNTS];
     hd_texture_unit *texture; /* NULL until the first fetch */
+    hd_out service;
 } sm_state;
 
 /* ---- sm.c */

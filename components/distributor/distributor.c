@@ -11,6 +11,8 @@
 #define DISTRIBUTOR_PARAMS(X) /* name, unit, default, min, max, help */                       \
     X(kernel_launch_latency, "cycle", 5000, 0, 1000000000,                                    \
       "From a kernel's taking a slot to its first block")                                     \
+    X(child_launch_latency, "cycle", 5000, 0, 1000000000,                                     \
+      "The same for a kernel that another has launched; an estimate")                         \
     X(cta_launch_latency, "cycle", 0, 0, 1000000, "Added to that for each block in the grid") \
     X(max_concurrent_kernels, "kernel", 128, 1, HD_ACCOUNTS - 1, "Slots for kernels")         \
     X(concurrent_kernels_per_sm, "bool", 0, 0, 1,                                             \
@@ -136,11 +138,13 @@ static void take_job(distributor_state *s, const hd_job *job, hd_cycle now)
     uint64_t blocks = hd_dim_count(job->launch->grid);
     /* Bounded, so that an absurd grid cannot make time wrap round. */
     uint64_t for_blocks = hd_min(blocks, UINT32_MAX) * s->param.cta_launch_latency;
+    uint64_t latency =
+        job->is_child ? s->param.child_launch_latency : s->param.kernel_launch_latency;
     *kernel = (hd_kernel_slot){
         .job = *job,
         .blocks = blocks,
         .launch_id = job->launch->id,
-        .ready_at = now + s->param.kernel_launch_latency + hd_min(for_blocks, hd_bit(40)),
+        .ready_at = now + latency + hd_min(for_blocks, hd_bit(40)),
         .report = {.account = job->account, .queued = now, .started = HD_NEVER, .ended = HD_NEVER},
     };
     kernel->report.ready = kernel->ready_at;
@@ -149,13 +153,19 @@ static void take_job(distributor_state *s, const hd_job *job, hd_cycle now)
     s->count.kernels++;
 }
 
-/* Returns when the next launch latency ends. */
+/* Returns when the next launch latency ends. Cooperative grids go out one at a time, or two could
+ * each hold the room that the other waits for. */
 static hd_cycle count_down(distributor_state *s, hd_cycle now)
 {
     hd_cycle next = HD_NEVER;
+    bool one_gathers = false;
     for (size_t i = 0; i < s->view.kernel_count; i++) {
         hd_kernel_slot *kernel = s->view.kernels[i];
         kernel->can_dispatch = kernel->ready_at <= now && kernel->dispatched < kernel->blocks;
+        if (kernel->dispatched < kernel->blocks && kernel->job.launch->workspace) {
+            kernel->can_dispatch &= !one_gathers;
+            one_gathers = true;
+        }
         if (kernel->ready_at > now)
             next = hd_min(next, kernel->ready_at);
     }
@@ -209,7 +219,7 @@ static hd_cycle distribute(distributor_state *s, hd_cycle now)
         sent++;
     if (held_by_max_ctas(s))
         s->limit = HD_REACHED_MAX_CTAS;
-    return sent == s->param.ctas_per_cycle ? now + 1 : next_ready;
+    return sent ? now + 1 : next_ready;
 }
 
 /* Once a limit is reached the distributor stands still, so that its figures are the limit's. */

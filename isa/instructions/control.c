@@ -49,12 +49,10 @@ HD_EVENT_HANDLER(trap)
                     op->choice[0] ? "brkpt" : "trap");
 }
 
-HD_EVENT_HANDLER(fail_assertion)
+/* See isa/service.h. */
+HD_EVENT_HANDLER(request_service)
 {
-    unsigned first = hd_lowest_bit(lanes);
-    return hd_fault(warp, op, first, step, HD_ERROR_TRAP,
-                    "the assert() on line %u of its source file failed",
-                    hd_read32(warp, op, 0)->u[first]);
+    return HD_REQUESTS | HD_WAITS;
 }
 
 /* The whole warp sleeps, as long as the lane that asks for least. */
@@ -188,5 +186,5 @@ HD_FAMILY(control, HD_FORM("bra.uni?", NULL, branch, CONTROL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.and|or.aligned?.pred", NULL, combine_votes, SPECIAL, 1, 1),
           HD_FORM("barrier.cluster.arrive.release|relaxed?.aligned?", NULL, barrier, CONTROL, 1, 1),
           HD_FORM("barrier.cluster.wait.acquire?.aligned?", "", await_cluster, CONTROL, 1, 1),
-          HD_FORM("<assertion>", NULL, fail_assertion, CONTROL, 1, 1),
+          HD_FORM("<request>", NULL, request_service, CONTROL, 1, 1),
           HD_FORM("<barrier>.sync|arrive|red|own|cluster", NULL, barrier, CONTROL, 1, 1));

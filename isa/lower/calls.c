@@ -4,9 +4,6 @@
 
 enum { LEAST_FRAME_BYTES = 8 }; /* a return address, so that endless recursion overflows */
 
-/* __assertfail's third argument, after two pointers. */
-enum { ASSERTION_LINE_SLOT = HD_FIRST_TRANSFER_SLOT + 4 };
-
 typedef enum { SEND, RECEIVE } direction;
 
 static void move_word(hd_lowering *l, direction way, hd_value word, uint32_t *slot)
@@ -95,9 +92,10 @@ void hd_select_call(hd_lowering *l, const hd_match *match)
     hd_call call;
     if (!hd_read_call(l, &call))
         return;
-    if (hd_is_assertion(&call)) {
+    if (hd_is_service(&call)) {
         move_actuals(l, SEND, &call.arguments, call.prototype->parameters);
-        hd_add(l, "<assertion>", 0, hd_fixed(l, ASSERTION_LINE_SLOT))->flow = HD_LEAVES;
+        hd_add_request(l, call.prototype, HD_FIRST_TRANSFER_SLOT);
+        move_actuals(l, RECEIVE, &call.results, call.prototype->results);
         return;
     }
     uint32_t count = 0;

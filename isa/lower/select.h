@@ -103,7 +103,9 @@ typedef struct {
     const hd_term *listed; /* by .calltargets, or NULL */
 } hd_call;
 bool hd_read_call(hd_lowering *l, hd_call *call);
-/* Whether it is the call that a failed assert() makes. */
-bool hd_is_assertion(const hd_call *call);
+/* services.c: whether the host provides the function. */
+bool hd_is_service(const hd_call *call);
+/* services.c: asks for it, with arguments and results in the fixed slots from `first_slot` on. */
+void hd_add_request(hd_lowering *l, const hd_function *function, uint32_t first_slot);
 /* The first function from number `*next` on that the call may reach, or NULL. */
 const hd_function *hd_next_callee(const hd_lowering *l, const hd_call *call, size_t *next);

@@ -55,12 +55,6 @@ bool hd_read_call(hd_lowering *l, hd_call *call)
     return false;
 }
 
-bool hd_is_assertion(const hd_call *call)
-{
-    return is_function(call->callee) && !call->prototype->is_defined &&
-           !strcmp(call->prototype->name, "__assertfail");
-}
-
 static bool have_same_sizes(hd_symbols a, hd_symbols b)
 {
     for (size_t i = 0; a.count == b.count && i < a.count; i++)
@@ -110,7 +104,7 @@ static uint32_t routine_of(hd_lowering *l, const hd_function *function)
 static void survey_call(hd_lowering *l, hd_routine *caller)
 {
     hd_call call;
-    if (!hd_read_call(l, &call) || hd_is_assertion(&call))
+    if (!hd_read_call(l, &call) || hd_is_service(&call))
         return;
     size_t next = 0;
     for (const hd_function *named; !l->failed && (named = hd_next_callee(l, &call, &next));) {

@@ -20,6 +20,7 @@ static const int fixed[HD_CUDA_LAST_ATTRIBUTE + 1] = {
     [cudaDevAttrTextureAlignment] = HD_CUDA_PITCH_ALIGNMENT,
     [cudaDevAttrTexturePitchAlignment] = 32,
     [cudaDevAttrSurfaceAlignment] = HD_CUDA_PITCH_ALIGNMENT,
+    [cudaDevAttrCooperativeLaunch] = 1,
     [cudaDevAttrGpuOverlap] = 1,
     [cudaDevAttrAsyncEngineCount] = 1,
     [cudaDevAttrUnifiedAddressing] = 1,

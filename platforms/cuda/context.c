@@ -136,6 +136,7 @@ static bool start_device(int ordinal)
     *device =
         (hd_cuda){.process = &process, .ordinal = ordinal, .run = run, .gpu = hd_run_gpu(run)};
     hd_gpu_set_device(device->gpu, (unsigned)ordinal);
+    hd_cuda_offer_device_runtime(device);
     process.device_count++;
     return true;
 }

@@ -154,6 +154,7 @@ cudaError_t hd_cuda_find_stream(hd_cuda *cuda, cudaStream_t handle, hd_stream *s
 /* Whether all of the range is page-locked host memory. */
 bool hd_cuda_is_pinned(const hd_cuda *cuda, hd_range range);
 size_t hd_cuda_limit(const hd_cuda *cuda, enum cudaLimit limit);
+void hd_cuda_offer_device_runtime(hd_cuda *cuda);
 /* Tells the callbacks that will now never be reached. */
 void hd_cuda_abandon_callbacks(hd_cuda *cuda);
 

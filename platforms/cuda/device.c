@@ -1,6 +1,7 @@
 /* Devices: choosing one, its settings, waiting for it and resetting it. */
 #include "base/bits.h"
 #include "platforms/cuda/attributes.h"
+#include "platforms/gpu/services/services.h"
 
 #include <stdio.h>
 
@@ -148,12 +149,15 @@ cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *pConfig)
 size_t hd_cuda_limit(const hd_cuda *cuda, enum cudaLimit limit)
 {
     static const size_t defaults[HD_CUDA_LIMITS] = {
-        [cudaLimitPrintfFifoSize] = 1 << 20,   [cudaLimitMallocHeapSize] = 8 << 20,
-        [cudaLimitDevRuntimeSyncDepth] = 2,    [cudaLimitDevRuntimePendingLaunchCount] = 2048,
+        [cudaLimitPrintfFifoSize] = 1 << 20,
+        [cudaLimitDevRuntimeSyncDepth] = 2,
+        [cudaLimitDevRuntimePendingLaunchCount] = 2048,
         [cudaLimitMaxL2FetchGranularity] = 64,
     };
     if (cuda->settings.limit_is_set[limit])
         return cuda->settings.limits[limit];
+    if (limit == cudaLimitMallocHeapSize)
+        return hd_cuda_parameter(cuda, "memory.heap_size");
     return limit == cudaLimitStackSize ? hd_cuda_parameter(cuda, "memory.stack_size")
                                        : defaults[limit];
 }
@@ -175,6 +179,11 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
     if (limit == cudaLimitStackSize) {
         HD_CUDA_REQUIRE(value <= MAX_STACK, cudaErrorInvalidValue);
         value = hd_round_up(value, STACK_ALIGNMENT);
+    }
+    if (limit == cudaLimitMallocHeapSize) {
+        HD_CUDA_TRY(hd_cuda_wait_for_device(cuda));
+        HD_CUDA_REQUIRE(!hd_gpu_heap_in_use(cuda->gpu), cudaErrorInvalidValue);
+        hd_gpu_drop_heap(cuda->gpu);
     }
     cuda->settings.limit_is_set[limit] = true;
     cuda->settings.limits[limit] = value;
@@ -202,6 +211,7 @@ cudaError_t cudaDeviceReset(void)
     hd_cuda_reset_memory(cuda);
     hd_cuda_reset_host_memory(cuda);
     hd_cuda_reset_binaries(cuda);
+    hd_gpu_drop_heap(cuda->gpu);
     cuda->settings = (hd_cuda_settings){0};
     hd_cuda_this_thread()->last_error = cudaSuccess;
     return cudaSuccess;

@@ -2,6 +2,7 @@
 #include "base/bits.h"
 #include "platforms/cuda/attributes.h"
 #include "platforms/cuda/binaries.h"
+#include "platforms/cuda/per_thread.h"
 
 #include <inttypes.h>
 
@@ -36,8 +37,8 @@ static cudaError_t check_shared(hd_cuda *cuda, const hd_cuda_function *function,
     return hd_cuda_failed(cuda, &error);
 }
 
-cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
-                             size_t sharedMem, cudaStream_t stream)
+static cudaError_t launch(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                          size_t sharedMem, cudaStream_t stream, bool cooperative)
 {
     HD_CUDA_ENTER(cuda);
     hd_cuda_function *function;
@@ -53,13 +54,31 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
         .dynamic_shared_bytes = sharedMem,
         .arguments = (const void *const *)args,
         .stack_bytes = (uint32_t)hd_cuda_limit(cuda, cudaLimitStackSize),
+        .cooperative = cooperative,
     };
     hd_error error;
     return hd_stream_launch(cuda->gpu, queue, &request, &error) ? cudaSuccess
                                                                 : hd_cuda_failed(cuda, &error);
 }
 
-static cudaError_t check_launch_attribute(const cudaLaunchAttribute *attribute)
+cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                             size_t sharedMem, cudaStream_t stream)
+{
+    return launch(func, gridDim, blockDim, args, sharedMem, stream, false);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                                        size_t sharedMem, cudaStream_t stream)
+{
+    return launch(func, gridDim, blockDim, args, sharedMem, stream, true);
+}
+
+HD_CUDA_STREAM_CALL(cudaLaunchCooperativeKernel,
+                    (const void *func, dim3 grid, dim3 block, void **args, size_t shared,
+                     cudaStream_t stream),
+                    (func, grid, block, args, shared, stream))
+
+static cudaError_t check_launch_attribute(const cudaLaunchAttribute *attribute, bool *cooperative)
 {
     const cudaLaunchAttributeValue *value = &attribute->val;
     switch (attribute->id) {
@@ -74,7 +93,8 @@ static cudaError_t check_launch_attribute(const cudaLaunchAttribute *attribute)
     case cudaLaunchAttributeMemSyncDomain:
         return cudaSuccess;
     case cudaLaunchAttributeCooperative:
-        return value->cooperative ? hd_cuda_unsupported("a cooperative launch") : cudaSuccess;
+        *cooperative = value->cooperative;
+        return cudaSuccess;
     case cudaLaunchAttributeClusterDimension:
         return (value->clusterDim.x | value->clusterDim.y | value->clusterDim.z) > 1
                    ? hd_cuda_unsupported("thread-block clusters")
@@ -87,10 +107,11 @@ static cudaError_t check_launch_attribute(const cudaLaunchAttribute *attribute)
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args)
 {
     HD_CUDA_REQUIRE(config && (config->attrs || config->numAttrs == 0), cudaErrorInvalidValue);
+    bool cooperative = false;
     for (unsigned i = 0; i < config->numAttrs; i++)
-        HD_CUDA_TRY(check_launch_attribute(&config->attrs[i]));
-    return cudaLaunchKernel(func, config->gridDim, config->blockDim, args, config->dynamicSmemBytes,
-                            config->stream);
+        HD_CUDA_TRY(check_launch_attribute(&config->attrs[i], &cooperative));
+    return launch(func, config->gridDim, config->blockDim, args, config->dynamicSmemBytes,
+                  config->stream, cooperative);
 }
 
 /* ---- What nvcc makes of kernel<<<...>>>(...) */
@@ -142,19 +163,6 @@ HD_CUDA_EXPORT(cudaError_t, cudaGetKernel, (cudaKernel_t * kernelPtr, const void
 
 /* ---- Attributes */
 
-static uint32_t max_block_threads(const hd_cuda *cuda, const hd_kernel *kernel)
-{
-    hd_dim required = kernel->required_block;
-    if (required.x)
-        return required.x * required.y * required.z;
-    uint32_t threads = HD_CUDA_MAX_BLOCK_THREADS;
-    if (kernel->max_threads)
-        threads = (uint32_t)hd_min(threads, kernel->max_threads);
-    while (threads > 0 && hd_gpu_resident_blocks(cuda->gpu, kernel, threads, 0) == 0)
-        threads = (threads - 1) / HD_LANES * HD_LANES;
-    return threads;
-}
-
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
 {
     HD_CUDA_ENTER(cuda);
@@ -165,7 +173,7 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *f
     *attr = (struct cudaFuncAttributes){
         .sharedSizeBytes = kernel->shared_bytes,
         .localSizeBytes = kernel->local_bytes,
-        .maxThreadsPerBlock = (int)max_block_threads(cuda, kernel),
+        .maxThreadsPerBlock = (int)hd_gpu_max_block_threads(cuda->gpu, kernel),
         .numRegs = (int)kernel->registers,
         .ptxVersion = (int)kernel->target,
         .binaryVersion = (int)hd_cuda_parameter(cuda, "gpu.compute_capability"),

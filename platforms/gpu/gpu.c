@@ -96,6 +96,7 @@ void hd_gpu_free(hd_gpu *gpu)
     for (size_t i = 0; i < gpu->streams.count; i++)
         while (gpu->streams.items[i].first)
             hd_stream_retire(gpu, gpu->streams.items[i].first, false);
+    hd_services_free(gpu->services);
     for (size_t i = 0; i < gpu->modules.count; i++) {
         hd_ptx_free(gpu->modules.items[i]->ptx);
         free(gpu->modules.items[i]);

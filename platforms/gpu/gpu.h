@@ -40,6 +40,8 @@ typedef struct {
     uint64_t dynamic_shared_bytes;
     const void *const *arguments; /* one for each of the kernel's parameters; copied */
     uint32_t stack_bytes;         /* for each thread; 0 means memory.stack_size */
+    bool cooperative; /* all its blocks are resident at once, and may wait for each other */
+    uint64_t parent;  /* the id of the launch that asks for this one; 0 if the host does */
 } hd_launch_request;
 
 bool hd_stream_launch(hd_gpu *gpu, hd_stream stream, const hd_launch_request *request,
@@ -81,6 +83,9 @@ bool hd_gpu_poll(hd_gpu *gpu, hd_error *error);
 uint32_t hd_gpu_resident_blocks(const hd_gpu *gpu, const hd_kernel *kernel, uint32_t threads,
                                 uint64_t dynamic_shared_bytes);
 
+/* The largest block that the kernel can be launched with. */
+uint32_t hd_gpu_max_block_threads(const hd_gpu *gpu, const hd_kernel *kernel);
+
 /* ---- Watching a run */
 
 /* Any function may be NULL. One that fails stops the run with its error. */
@@ -98,6 +103,8 @@ typedef struct {
     bool (*kernel)(void *context, const hd_kernel_record *record, hd_error *error);
     /* Once for each place and cause. */
     void (*warning)(void *context, const char *text);
+    /* Before a kernel's own text is written to standard output or standard error. */
+    bool (*printing)(void *context, hd_error *error);
     /* Whenever the host resumes after a wait: nothing more will happen until it waits again. */
     bool (*idle)(void *context, hd_error *error);
     /* Last, and exactly once, even after a failure. */

@@ -6,6 +6,7 @@
 #include "platforms/gpu/gpu.h"
 #include "platforms/gpu/machine.h"
 #include "platforms/gpu/profiler.h"
+#include "platforms/gpu/services/services.h"
 #include "ports/systemc/kernel.h"
 
 #include <stdatomic.h>
@@ -42,6 +43,7 @@ typedef struct hd_command {
             hd_launch launch; /* its id counts launches from 1 */
             hd_resources needs;
             uint32_t registers;
+            uint64_t parent; /* as in hd_launch_request */
             bool flushed;
         } kernel;
         hd_copy copy;
@@ -58,13 +60,14 @@ typedef struct {
     hd_command *first, *last;
     int priority;
     bool blocking;
+    hd_address workspace; /* of its cooperative grids, or 0 before the first */
 } hd_stream_state;
 
 /* The host, as the machine sees it. */
 typedef struct {
     hd_component component;
-    hd_in report, notice, copied;
-    hd_out job, copy;
+    hd_in report, notice, copied, service;
+    hd_out job, copy, answer;
     hd_gpu *gpu;
 } hd_host;
 
@@ -75,6 +78,7 @@ typedef struct {
 } hd_goal;
 
 typedef struct hd_activities hd_activities;
+typedef struct hd_services hd_services;
 
 struct hd_gpu {
     hd_config *config;
@@ -95,9 +99,11 @@ struct hd_gpu {
     HD_LIST(hd_stream_state) streams;
     HD_LIST(hd_stream) busy_streams;  /* in the order in which they got work */
     uint64_t commands, seen_commands; /* queued so far, and by the last tick of the host */
-    uint64_t launches, kernels_ended;
+    uint64_t launches, kernels_sent, kernels_ended;
     hd_command *running[HD_ACCOUNTS]; /* kernels that the distributor has been sent */
     bool flushes_l2;
+    hd_services *services; /* NULL until a kernel calls for one */
+    hd_cuda_facts cuda_facts;
 
     hd_time now; /* on this GPU's own axis, which stands still while the host runs */
     hd_goal goal;
@@ -150,6 +156,16 @@ extern const hd_class hd_host_class;
 void hd_host_stop(hd_gpu *gpu, const char *reason, const hd_error *cause);
 void hd_host_stop_interrupted(hd_gpu *gpu);
 
+/* ---- services/ */
+
+/* Answers the warps whose requests have arrived. */
+void hd_services_serve(hd_gpu *gpu);
+/* For a kernel whose blocks have ended. If it may have children, turns its command into a wait for
+ * them and returns true. */
+bool hd_services_outlast(hd_gpu *gpu, hd_account account);
+/* After the streams' commands. */
+void hd_services_free(hd_services *services);
+
 /* ---- activity.c. Except for the last, only while gpu->activities is there. */
 
 /* Reads the journals. It must come before the commands that they speak of are retired. */
@@ -167,4 +183,5 @@ void hd_tell_pulse(hd_gpu *gpu);
 void hd_tell_step(hd_gpu *gpu);
 void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report);
 void hd_tell_warning(hd_gpu *gpu, const char *text);
+void hd_tell_printing(hd_gpu *gpu);
 void hd_tell_idle(hd_gpu *gpu);

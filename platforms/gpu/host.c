@@ -41,7 +41,8 @@ static void end_kernel(hd_gpu *gpu, const hd_job_report *report)
 {
     hd_engine_settle(gpu->machine.engine, gpu->now);
     hd_tell_kernel(gpu, report);
-    hd_stream_retire(gpu, gpu->running[report->account], true);
+    if (!hd_services_outlast(gpu, report->account))
+        hd_stream_retire(gpu, gpu->running[report->account], true);
     gpu->running[report->account] = NULL;
     if (++gpu->kernels_ended == gpu->settings.limits.max_kernels)
         STOP_AT_LIMIT(gpu, max_kernels);
@@ -89,6 +90,8 @@ static void take_messages(hd_host *host)
         take_report(host->gpu, report);
     for (const hd_copy *copy; (copy = hd_peek(&host->copied)); hd_take(&host->copied))
         end_copy(host->gpu, copy);
+    if (hd_peek(&host->service))
+        hd_services_serve(host->gpu);
 }
 
 /* A list that filled the message ends after a whole line, and says that it is not complete. */
@@ -109,7 +112,8 @@ static void watch_for_deadlock(hd_host *host)
 {
     hd_gpu *gpu = host->gpu;
     if (!gpu->busy_streams.count || hd_in_count(&host->report) || hd_in_count(&host->notice) ||
-        hd_in_count(&host->copied) || !hd_engine_quiet(gpu->machine.engine))
+        hd_in_count(&host->copied) || hd_in_count(&host->service) ||
+        !hd_engine_quiet(gpu->machine.engine))
         return;
     hd_error report;
     hd_error_set(
@@ -151,10 +155,10 @@ static hd_cycle host_tick(void *self, hd_cycle now)
     /* Before anything is sent, since that would not have reached the machine yet. */
     if (now % WATCH_INTERVAL == 0 && gpu->seen_commands == gpu->commands)
         watch_for_deadlock(host);
-    gpu->seen_commands = gpu->commands;
     if (gpu->activities)
         hd_activities_collect(gpu);
     take_messages(host);
+    gpu->seen_commands = gpu->commands;
     if (now >= last)
         STOP_AT_LIMIT(gpu, max_cycles);
     if (atomic_load(&gpu->interrupted))
@@ -176,7 +180,8 @@ const hd_class hd_host_class = {
     .size = sizeof(hd_host),
     .ports = HD_PORTS(HD_OUT(hd_host, job, hd_job), HD_IN(hd_host, report, hd_job_report),
                       HD_IN(hd_host, notice, hd_notice), HD_OUT(hd_host, copy, hd_copy),
-                      HD_IN(hd_host, copied, hd_copy)),
+                      HD_IN(hd_host, copied, hd_copy), HD_IN(hd_host, service, hd_service_request),
+                      HD_OUT(hd_host, answer, hd_dispatch)),
     .init = host_init,
     .tick = host_tick,
 };

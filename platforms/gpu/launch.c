@@ -130,6 +130,33 @@ uint32_t hd_gpu_resident_blocks(const hd_gpu *gpu, const hd_kernel *kernel, uint
     return hd_blocks_that_fit(needs, gpu->machine.sm);
 }
 
+uint32_t hd_gpu_max_block_threads(const hd_gpu *gpu, const hd_kernel *kernel)
+{
+    if (kernel->required_block.x)
+        return (uint32_t)hd_dim_count(kernel->required_block);
+    uint32_t threads = MAX_THREADS;
+    if (kernel->max_threads)
+        threads = (uint32_t)hd_min(threads, kernel->max_threads);
+    while (threads > 0 && hd_gpu_resident_blocks(gpu, kernel, threads, 0) == 0)
+        threads = (threads - 1) / HD_LANES * HD_LANES;
+    return threads;
+}
+
+/* Cooperative groups leave the workspace as they found it, so a stream's grids can share one. */
+static bool prepare_cooperation(hd_gpu *gpu, hd_stream stream, const hd_launch_request *request,
+                                hd_resources needs, hd_error *error)
+{
+    uint64_t blocks = hd_dim_count(request->grid);
+    uint64_t room = (uint64_t)hd_blocks_that_fit(needs, gpu->machine.sm) * gpu->machine.sms;
+    if (blocks > room)
+        return hd_fail(error, HD_ERROR_LAUNCH_RESIDENCY,
+                       "a cooperative grid must be resident at once, but it has %" PRIu64
+                       " blocks and the GPU holds %" PRIu64 "; size it by an occupancy query",
+                       blocks, room);
+    return stream >= gpu->streams.count || gpu->streams.items[stream].workspace ||
+           hd_memory_allocate(gpu, HD_LINE, &gpu->streams.items[stream].workspace, error);
+}
+
 static bool map_local_memory(hd_gpu *gpu, const hd_launch_request *request, uint32_t *bytes,
                              hd_error *error)
 {
@@ -162,7 +189,8 @@ bool hd_stream_launch(hd_gpu *gpu, hd_stream stream, const hd_launch_request *re
     if (!check_shape(request, error) ||
         !find_needs(gpu, kernel, (uint32_t)hd_dim_count(request->block),
                     request->dynamic_shared_bytes, &needs, error) ||
-        !map_local_memory(gpu, request, &local_bytes, error)) {
+        !map_local_memory(gpu, request, &local_bytes, error) ||
+        (request->cooperative && !prepare_cooperation(gpu, stream, request, needs, error))) {
         hd_error_prepend(error, "kernel %s cannot be launched: ", kernel->name);
         return false;
     }
@@ -174,6 +202,8 @@ bool hd_stream_launch(hd_gpu *gpu, hd_stream stream, const hd_launch_request *re
         memcpy(command->arguments + kernel->parameters[i].offset, request->arguments[i],
                kernel->parameters[i].size);
     command->kernel.needs = needs;
+    command->kernel.parent = request->parent;
+    command->kernel.flushed = request->parent; /* a child finds L2 as its parent left it */
     command->kernel.registers = registers_of(gpu, kernel);
     command->kernel.launch = (hd_launch){
         .kernel = kernel,
@@ -184,6 +214,7 @@ bool hd_stream_launch(hd_gpu *gpu, hd_stream stream, const hd_launch_request *re
         .arguments = command->arguments,
         .bounds = &gpu->bounds,
         .id = ++gpu->launches,
+        .workspace = request->cooperative ? gpu->streams.items[stream].workspace : 0,
     };
     return true;
 }
@@ -192,8 +223,11 @@ bool hd_module_launch(hd_module *module, const char *kernel, hd_dim grid, hd_dim
                       uint32_t shared_bytes, const void *const *arguments, size_t argument_count,
                       hd_error *error)
 {
-    hd_launch_request request = {
-        hd_ptx_kernel(module->ptx, kernel, error), grid, block, shared_bytes, arguments, 0};
+    hd_launch_request request = {.kernel = hd_ptx_kernel(module->ptx, kernel, error),
+                                 .grid = grid,
+                                 .block = block,
+                                 .dynamic_shared_bytes = shared_bytes,
+                                 .arguments = arguments};
     if (!request.kernel)
         return false;
     if (argument_count != request.kernel->parameter_count)

@@ -99,6 +99,9 @@ static void connect_control(const builder *b, hd_component *sm)
                       (hd_link){b->control.latency, hd_min(b->control.depth, REPORTS)});
     hd_engine_connect(b->engine, sm, "notice", b->machine->host, "notice",
                       (hd_link){b->control.latency, NOTICES});
+    hd_engine_connect(b->engine, sm, "service", b->machine->host, "service",
+                      (hd_link){b->control.latency, b->machine->sm.warps});
+    hd_engine_connect(b->engine, b->machine->host, "answer", sm, "dispatch", b->control);
 }
 
 static void add_functional_sms(const builder *b)

@@ -88,6 +88,11 @@ void hd_tell_step(hd_gpu *gpu)
     TELL(gpu, step, gpu->now, &error)
 }
 
+void hd_tell_printing(hd_gpu *gpu)
+{
+    TELL(gpu, printing, &error)
+}
+
 void hd_tell_idle(hd_gpu *gpu)
 {
     TELL(gpu, idle, &error)
@@ -104,6 +109,7 @@ void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report)
     hd_kernel_record record = {
         .name = launch->kernel->name,
         .launch = launch->id - 1,
+        .parent = (command->kernel.parent ? command->kernel.parent : launch->id) - 1,
         .stream = command->stream,
         .queued_cycle = queued,
         .start_cycle = hd_min(report->started, end),

@@ -19,13 +19,16 @@
 #define MEMORY_PARAMS(X)                                                                       \
     X(stack_size, "byte", 4 * HD_KIB, 0, 512 * HD_KIB,                                         \
       "Each thread's stack, in kernels that recurse")                                          \
+    X(heap_size, "byte", 8 * HD_MIB, 0, 256 * HD_GIB, "What kernels' malloc and new draw on")  \
     X(strict_bounds, "bool", 0, 0, 1,                                                          \
       "Fault on any access outside an allocation; otherwise near misses, which hardware lets " \
       "pass, warn")
 
-#define HOST_PARAMS(X)                                                                   \
-    X(devices, "GPU", 1, 1, HD_MAX_DEVICES, "GPUs that a CUDA program finds, all alike") \
-    X(query_step, "cycle", 1000, 1, 1000000000,                                          \
+#define HOST_PARAMS(X)                                                                      \
+    X(devices, "GPU", 1, 1, HD_MAX_DEVICES, "GPUs that a CUDA program finds, all alike")    \
+    X(service_latency, "cycle", 500, 0, 1000000,                                            \
+      "Of a kernel's printf, malloc or device runtime call, beyond the way there and back") \
+    X(query_step, "cycle", 1000, 1, 1000000000,                                             \
       "Time that passes when a program asks whether work is done")
 
 #define LIMITS_PARAMS(X)                                                                       \

@@ -196,17 +196,18 @@ static void send_copy(hd_gpu *gpu, hd_command *command, hd_copy copy)
 static void send_kernel(hd_gpu *gpu, hd_command *command)
 {
     uint64_t most = gpu->settings.limits.max_kernels;
-    if (most && command->kernel.launch.id > most)
+    if (most && command->kernel.launch.id > most && !command->kernel.parent)
         return;
     if (gpu->flushes_l2 && !command->kernel.flushed) {
         send_copy(gpu, command, (hd_copy){.kind = HD_COPY_FLUSH});
         return;
     }
-    size_t account = HD_NO_ACCOUNT + 1;
-    while (account < HD_ACCOUNTS && gpu->running[account])
-        account++;
-    if (account == HD_ACCOUNTS || !hd_can_send(&gpu->host->job))
+    if (gpu->kernels_sent - gpu->kernels_ended == HD_ACCOUNTS - 1 || !hd_can_send(&gpu->host->job))
         return;
+    size_t account = HD_NO_ACCOUNT + 1;
+    while (gpu->running[account])
+        account++;
+    gpu->kernels_sent++;
     /* Write-backs may have been charged to the account after its last kernel ended. */
     hd_engine_close_account(gpu->machine.engine, (hd_account)account, gpu->kernel_counters);
     hd_machine_refresh_caches(&gpu->machine);
@@ -214,7 +215,8 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
         (hd_job){.launch = &command->kernel.launch,
                  .needs = command->kernel.needs,
                  .priority = gpu->streams.items[command->stream].priority,
-                 .account = (hd_account)account};
+                 .account = (hd_account)account,
+                 .is_child = command->kernel.parent};
     gpu->running[account] = command;
     hd_profiler_add_launch(gpu->profiler, (hd_account)account);
     command->started = true;

@@ -197,11 +197,13 @@ bool hd_plan_add_stream(hd_plan *plan, const hd_node *node, hd_error *error)
 
 bool hd_plan_add_launch(hd_plan *plan, const hd_node *node, hd_error *error)
 {
-    static const char *const keys[] = {"kernel", "grid",   "block",  "args",
-                                       "shared", "stream", "repeat", NULL};
+    static const char *const keys[] = {"kernel", "grid",   "block",       "args", "shared",
+                                       "stream", "repeat", "cooperative", NULL};
     static const hd_param shared = {"shared", "byte", 0, 0, HD_GIB, ""};
     static const hd_param stream = {"stream", "index", 0, 0, MAX_STREAM, ""};
     static const hd_param repeat = {"repeat", "time", 1, 1, MAX_LAUNCHES, ""};
+    static const hd_param cooperative = {"cooperative", "bool", 0, 0, 1, ""};
+    uint64_t is_cooperative = 0;
     const hd_node *name;
     if (!hd_node_check_keys(node, keys, error) ||
         !(name = hd_node_require(node, "kernel", HD_NODE_SCALAR, error)))
@@ -214,8 +216,10 @@ bool hd_plan_add_launch(hd_plan *plan, const hd_node *node, hd_error *error)
         !read_shape(node, "block", &launch.request.block, error) ||
         !read_number(node, &shared, &launch.request.dynamic_shared_bytes, error) ||
         !read_number(node, &stream, &launch.stream, error) ||
+        !read_number(node, &cooperative, &is_cooperative, error) ||
         !read_number(node, &repeat, &launch.repeat, error) || !read_arguments(plan, &launch, error))
         return false;
+    launch.request.cooperative = is_cooperative;
     plan->launch_total += launch.repeat;
     if (plan->launch_total > MAX_LAUNCHES)
         return hd_node_fail(node, error, "more than %d launches in all", MAX_LAUNCHES);

@@ -64,6 +64,7 @@ static json_t *kernel_json(const hd_results *results, const hd_kernel_result *re
     json_t *kernel = json_object();
     bool ok = put(kernel, "name", hd_json_text(record->name)) &&
               put_count(kernel, "stream", record->stream) &&
+              (record->parent == record->launch || put_count(kernel, "parent", record->parent)) &&
               put_count(kernel, "queued_cycle", record->queued_cycle) &&
               put_count(kernel, "start_cycle", record->start_cycle) &&
               put_count(kernel, "end_cycle", record->end_cycle) &&

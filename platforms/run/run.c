@@ -182,7 +182,7 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
         .context = run, .report = print_interval, .kernel = note_kernel, .warning = note_warning};
     if (isatty(STDERR_FILENO)) {
         observer.pulse = show_progress;
-        observer.idle = yield_terminal;
+        observer.idle = observer.printing = yield_terminal;
     }
     return hd_gpu_observe(run->gpu, &observer, error);
 }

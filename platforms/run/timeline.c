@@ -133,6 +133,8 @@ static void describe_kernel(details *d, const hd_launch *launch, const hd_kernel
     add_text(d, "kernel", record->name);
     add_dim(d, "grid", launch->grid);
     add_dim(d, "block", launch->block);
+    if (record->parent != record->launch)
+        add_number(d, "parent", record->parent);
     add_number(d, "registers", record->registers);
     add_number(d, "shared_bytes", record->shared_bytes);
     add_number(d, "ctas_completed", record->ctas_completed);

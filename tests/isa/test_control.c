@@ -216,17 +216,6 @@ static void trap_names_the_thread_and_the_source_line(void **state)
     assert_contains(result->error.message, "(from a.cu:17)");
 }
 
-static void an_assertion_matters_only_when_it_fails(void **state)
-{
-    (void)state;
-    snippet s = {.declarations = ".extern .func __assertfail(.param .b64 text, .param .b64 file, "
-                                 ".param .b32 line, .param .b64 function, .param .b64 size);",
-                 .body = "setp.ge.u32 %p1, %r0, 33; @%p1 call __assertfail, (0, 0, 77, 0, 1);"};
-    run_snippet(s);
-    s.threads = 64;
-    assert_fails(try_snippet(s), HD_ERROR_TRAP, "thread (33, 0, 0): the assert() on line 77");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,7 +233,6 @@ int main(void)
         cmocka_unit_test(structures_cross_calls_by_value),
         cmocka_unit_test(alloca_takes_from_the_stack_and_gives_back),
         cmocka_unit_test(trap_names_the_thread_and_the_source_line),
-        cmocka_unit_test(an_assertion_matters_only_when_it_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,7 +10,7 @@ static const char varied[] =
     ".version 9.0\n"
     ".target sm_90a, debug\n"
     ".address_size 64 /* a comment */\n"
-    ".extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);\n"
+    ".extern .func (.param .b32 r) vscanf(.param .b64 a, .param .b64 b);\n"
     ".global .attribute(.managed) .align 4 .s32 grid[][2] = {{1, -2}, {3}};\n"
     ".weak .global .u64 pointer = generic(grid)+8;\n"
     ".const .u8 bytes[2] = {0xFF00(generic(grid)), 0xFF00(0x1234)};\n"
@@ -27,7 +27,7 @@ static const char varied[] =
     "{ .reg .b32 %r1; mov.u32 %r1, 50; bra skip; trap; skip: }\n"
     "{ setp.eq.u32 %p, %r1, 3; @%p bra skip; trap; skip: }\n"
     "call.uni (%r2), next, (%r1); st.global.u32 [%rd1], %r2; ret; }\n"
-    ".entry prints() { .reg .b32 r; call (r), vprintf, (0, 0); }\n"
+    ".entry prints() { .reg .b32 r; call (r), vscanf, (0, 0); }\n"
     ".entry samples() { .reg .f32 f<4>; .reg .b32 r;\n"
     "tex.2d.v4.f32.f32 {f0, f1, f2, f3}, [image, {f0, f1}]; vadd.s32.s32.s32 r, -r.b0, r.h1; }\n"
     ".file 1 \"a.cu\", 0, 0\n"
@@ -79,7 +79,7 @@ static void what_is_not_implemented_stops_only_its_own_kernel(void **state)
     assert_int_equal(m->error.status, HD_ERROR_UNSUPPORTED);
     assert_contains(m->error.message, "test.ptx:21:38: 'image' is a texture or surface");
     assert_null(hd_ptx_kernel(m->ptx, "prints", &m->error));
-    assert_contains(m->error.message, "'vprintf'");
+    assert_contains(m->error.message, "'vscanf'");
     assert_non_null(hd_ptx_kernel(m->ptx, "good", &m->error));
     machine_free(m);
     assert_fails(TRY(.body = "ld.global.odd.u32 %r1, [%rd1];"), HD_ERROR_UNSUPPORTED,

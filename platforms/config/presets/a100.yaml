@@ -6,6 +6,7 @@ gpu: {clusters: 108, compute_capability: 80} # [W]
 clock: {core: 1410MHz, interconnect: 1410MHz, l2: 1410MHz, dram: 1215MHz} # [W]
 distributor:
   kernel_launch_latency: 2600 # fitted: the shortest kernels take 2.6 us under the profiler
+  child_launch_latency: 2600 # assumed to be the same
 sm:
   shared_memory: 164KiB # [W]
   max_shared_per_cta: 163KiB # [G]

@@ -6,6 +6,7 @@ gpu: {clusters: 132, compute_capability: 90} # [W]
 clock: {core: 1980MHz, interconnect: 1980MHz, l2: 1980MHz, dram: 2619MHz} # [M]
 distributor:
   kernel_launch_latency: 3200 # fitted: the shortest kernels take 2.2 us under the profiler
+  child_launch_latency: 3200 # assumed to be the same
 sm:
   shared_memory: 228KiB # [W]
   max_shared_per_cta: 227KiB # [G]

@@ -26,8 +26,6 @@ DIFFERENT = {
     "global_load_1MiB_past_end",
     "local_just_past_end",
     "atomic_on_local",
-    # Not implemented.
-    "assertion",
 }
 
 

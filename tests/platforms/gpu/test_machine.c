@@ -323,7 +323,10 @@ static bool has_own_test(const char *name)
                                  "host.query_step",
                                  "host.devices",
                                  "gpu.compute_capability",
-                                 "stats.print_interval"};
+                                 "stats.print_interval",
+                                 "memory.heap_size",
+                                 "host.service_latency",
+                                 "distributor.child_launch_latency"};
     for (size_t i = 0; i < HD_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;
