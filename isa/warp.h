@@ -47,7 +47,7 @@ enum {
     HD_COPIES = 1 << 12,  /* the access is a load for hd_source.land_copy, with no result */
     HD_AWAITS_COPIES = 1 << 13, /* no step while hd_source.land_copy says that it must wait */
     HD_SLEEPS = 1 << 14,        /* others should run first; see hd_step.sleep */
-    HD_REQUESTS = 1 << 12, /* with HD_WAITS: no step until the host has answered; see service.h */
+    HD_REQUESTS = 1 << 20, /* with HD_WAITS: no step until the host has answered; see service.h */
 };
 
 typedef struct {
