@@ -184,6 +184,16 @@ static bool rounding_fits(unsigned rounding, hd_type result, hd_type source)
     return to->bits < from->bits ? to_float : rounding == UNROUNDED;
 }
 
+/* Between integers, .sat is illegal where the result's type holds every value of the source's. */
+static bool can_saturate(hd_type result, hd_type source)
+{
+    const hd_type_info *to = &hd_types[result], *from = &hd_types[source];
+    if (to->kind == 'f' || from->kind == 'f')
+        return true;
+    return to->kind == from->kind ? to->bits < from->bits
+                                  : to->kind == 'u' || to->bits <= from->bits;
+}
+
 static uint8_t spare_bits(hd_type type)
 {
     return (uint8_t)(32 - hd_min(hd_types[type].bits, 32));
@@ -194,6 +204,7 @@ static bool refine_scalar(hd_decoding *decoding)
     hd_instruction *op = decoding->op;
     hd_type result = op->types[0], source = op->types[1];
     if (!rounding_fits(op->choice[ROUNDING], result, source) ||
+        (op->choice[SAT] && !can_saturate(result, source)) ||
         (op->choice[FTZ] && result != HD_F32 && source != HD_F32))
         return false;
     op->choice[RESULT_SPARE] = spare_bits(result);

@@ -16,6 +16,7 @@ endforeach()
 
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 target_link_libraries(heddle-simulator PRIVATE heddle_launch heddle_replay)
+target_sources(heddle-redirect PRIVATE keep_ptx.c)
 target_link_libraries(heddle-redirect PRIVATE PkgConfig::LIBELF ${CMAKE_DL_LIBS})
 
 # These are loaded into other people's programs, ahead of any sanitizer's runtime.

@@ -13,15 +13,30 @@
 
 enum { LEAST_SHELL_STATUS = 126 }; /* from here on, a status says how a shell's child died */
 
-static bool append_to(const char *variable, const char *entry)
+/* Either part may be NULL or empty. */
+static bool set_list(const char *variable, const char *first, const char *last)
 {
-    const char *before = getenv(variable);
     char *list;
-    if (asprintf(&list, "%s%s%s", before ? before : "", before && *before ? ":" : "", entry) < 0)
+    if (asprintf(&list, "%s%s%s", first ? first : "", first && *first && last && *last ? ":" : "",
+                 last ? last : "") < 0)
         return false;
     bool ok = setenv(variable, list, 1) == 0;
     free(list);
     return ok;
+}
+
+static bool append_to(const char *variable, const char *entry)
+{
+    return set_list(variable, getenv(variable), entry);
+}
+
+/* See sitecustomize.py. A build without the CUDA toolkit has none. */
+static bool redirect_python(void)
+{
+    char folder[PATH_MAX];
+    hd_error absent;
+    return !hd_library_find("python", folder, &absent) ||
+           set_list("PYTHONPATH", folder, getenv("PYTHONPATH"));
 }
 
 /* Makes the loader give Heddle's CUDA libraries to every process from here on: see redirect.c. */
@@ -35,7 +50,7 @@ static bool redirect_libraries(hd_error *error)
                        "the dynamic loader takes no path with a colon, such as %s; move Heddle",
                        auditor);
     /* AddressSanitizer otherwise refuses to run behind any preloaded library. */
-    return (append_to("ASAN_OPTIONS", "verify_asan_link_order=0") &&
+    return (redirect_python() && append_to("ASAN_OPTIONS", "verify_asan_link_order=0") &&
             append_to("LD_AUDIT", auditor) && append_to("LD_PRELOAD", HD_REDIRECT_PRELOAD)) ||
            hd_fail_no_memory(error);
 }

@@ -6,6 +6,8 @@
  * the toolkit first. A plain LD_PRELOAD would load the simulator into every shell on the way. */
 #include "platforms/cli/redirect.h"
 
+#include "platforms/cli/keep_ptx.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -89,4 +91,10 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 {
     (void)cookie;
     return (char *)(flag == LA_SER_ORIG ? redirect(name) : name);
+}
+
+EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t namespace, uintptr_t *cookie)
+{
+    (void)namespace, (void)cookie;
+    return hd_keep_ptx_bindings(object);
 }

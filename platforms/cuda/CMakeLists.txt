@@ -51,3 +51,5 @@ foreach(major 12 13)
         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib/heddle LINK_DEPENDS ${exports})
     install(TARGETS heddle_cudart${major} LIBRARY DESTINATION lib/heddle)
 endforeach()
+
+add_subdirectory(driver)

@@ -24,6 +24,7 @@ static const int fixed[HD_CUDA_LAST_ATTRIBUTE + 1] = {
     [cudaDevAttrGpuOverlap] = 1,
     [cudaDevAttrAsyncEngineCount] = 1,
     [cudaDevAttrUnifiedAddressing] = 1,
+    [102] = 1, /* CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED */
     [cudaDevAttrStreamPrioritiesSupported] = 1,
     [cudaDevAttrGlobalL1CacheSupported] = 1,
     [cudaDevAttrLocalL1CacheSupported] = 1,

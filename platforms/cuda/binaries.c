@@ -27,6 +27,7 @@ typedef struct symbol {
 struct hd_cuda_binary {
     hd_cuda_binary *next;
     const __fatBinC_Wrapper_t *wrapper;
+    char *text;      /* in its place, PTX that the program loads while it runs */
     unsigned number; /* in order of registration, from 1 */
     symbol *symbols;
     size_t objects_without_ptx;
@@ -114,6 +115,7 @@ HD_CUDA_EXPORT(void, __cudaUnregisterFatBinary, (void **handle))
         hd_table_remove(&cuda->process->symbols, each);
     }
     free(binary->failure);
+    free(binary->text);
     free(binary);
 }
 
@@ -241,7 +243,9 @@ static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
 {
     origin where = origin_of(binary->wrapper);
     uint32_t target = (uint32_t)hd_cuda_parameter(cuda, "gpu.compute_capability");
-    char *text = check_binary(binary, error) ? ptx_of(binary, target, error) : NULL;
+    char *text = binary->text;
+    if (!text && check_binary(binary, error))
+        text = ptx_of(binary, target, error);
     if (!text) {
         hd_error_prepend(error, "%s: ", where.file);
         return false;
@@ -253,7 +257,8 @@ static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
         hd_run_fail(cuda->run, &unsaved);
     warn_of_lost_text(cuda, name, text);
     binary->module[cuda->ordinal] = hd_module_load(cuda->gpu, name, text, strlen(text), error);
-    free(text);
+    if (text != binary->text)
+        free(text);
     return binary->module[cuda->ordinal] != NULL;
 }
 
@@ -292,6 +297,41 @@ HD_CUDA_EXPORT(char, __cudaInitModule, (void **handle))
     HD_CUDA_LOCK(cuda);
     return (char)(handle && hd_cuda_admit(cuda, false) == cudaSuccess &&
                   ensure_loaded(cuda, (hd_cuda_binary *)handle) == cudaSuccess);
+}
+
+/* ---- Binaries that the program loads itself */
+
+hd_cuda_binary *hd_cuda_add_binary(char *text)
+{
+    hd_cuda_binary *binary = (hd_cuda_binary *)__cudaRegisterFatBinary(NULL);
+    if (binary)
+        binary->text = text;
+    else
+        free(text);
+    return binary;
+}
+
+void hd_cuda_add_function(hd_cuda_binary *binary, const void *handle, const char *name)
+{
+    add_symbol((void **)binary, handle, name, true);
+}
+
+void hd_cuda_remove_binary(hd_cuda_binary *binary)
+{
+    __cudaUnregisterFatBinary((void **)binary);
+}
+
+cudaError_t hd_cuda_load_binary(hd_cuda *cuda, hd_cuda_binary *binary, hd_ptx **ptx,
+                                hd_error *error)
+{
+    cudaError_t status = ensure_loaded(cuda, binary);
+    if (status == cudaSuccess)
+        *ptx = hd_module_ptx(binary->module[cuda->ordinal]);
+    else if (binary->failure)
+        *error = *binary->failure;
+    else
+        (void)hd_fail_no_memory(error);
+    return status;
 }
 
 /* ---- Finding symbols */

@@ -160,7 +160,8 @@ cudaError_t hd_cuda_admit(hd_cuda *cuda, bool despite_fault)
     HD_CUDA_REQUIRE(!cuda->process->unavailable, cuda->process->unavailable);
     if (hd_run_must_end(cuda->run))
         end_program(cuda);
-    thread.api.admitted = true;
+    if (!thread.api.driver_call)
+        thread.api.admitted = cuda->held_by_runtime = true;
     HD_CUDA_REQUIRE(!cuda->fault || despite_fault, cuda->fault);
     return cudaSuccess;
 }

@@ -39,6 +39,7 @@ typedef struct {
     hd_gpu *gpu;
     cudaError_t fault; /* what stopped the GPU */
     hd_cuda_settings settings;
+    bool held_by_runtime; /* a runtime call has used it, and not only driver calls */
 
     hd_table allocations, arrays, textures;
     HD_LIST(hd_cuda_release) releases;
@@ -66,8 +67,9 @@ struct hd_cuda_process {
          (device) < (cuda)->process->devices + (cuda)->process->device_count; (device)++)
 
 typedef struct {
-    int device;    /* the current one */
-    bool admitted; /* it has made a call that needs a device */
+    int device;              /* the current one */
+    bool admitted;           /* it has made a runtime call that needs a device */
+    const char *driver_call; /* the name of the one in progress, or NULL */
     cudaError_t last_error;
     bool in_per_thread_call;              /* stream 0 means cudaStreamPerThread */
     hd_stream own_stream[HD_MAX_DEVICES]; /* cudaStreamPerThread, or 0 before its first use */

@@ -43,7 +43,15 @@ static bool is_integer(const form *f, const lane_values *v)
 static void integers_are_extended_cut_or_clamped(void **state)
 {
     (void)state;
-    check("cvt.sat?." INTEGERS "." INTEGERS, is_integer);
+    check("cvt." INTEGERS "." INTEGERS, is_integer);
+    check("cvt.sat.u8|u16|u32|u64.s8|s16|s32|s64", is_integer);
+    check("cvt.sat.u8|s8.u16|s16|u32|s32|u64|s64", is_integer);
+    check("cvt.sat.u16|s16.u32|s32|u64|s64", is_integer);
+    check("cvt.sat.u32|s32.u64|s64", is_integer);
+    assert_gives(0x7f, "cvt.sat.s8.u8", 0x80);
+    assert_gives(0x7fff, "cvt.sat.s16.u16", 0x8000);
+    assert_gives(INT32_MAX, "cvt.sat.s32.u32", UINT32_MAX);
+    assert_gives(INT64_MAX, "cvt.sat.s64.u64", UINT64_MAX);
     assert_gives(0xffffff80, "cvt.s8.u32", 0x180);
     assert_gives(0xffff, "cvt.u16.s8", 0xff);
     assert_gives(0, "cvt.sat.u16.s8", 0xff);

@@ -61,6 +61,7 @@ static void meaningless_spellings_are_refused(void **state)
         "slct.ftz.b32.s32",  "cvt.s32.f32",         "cvt.f32.f64",
         "cvt.rn.s32.s16",    "cvt.rni.f32.f64",     "cvt.rn.f64.f32",
         "cvt.rn.e4m3x2.f32", "cvt.rn.relu.f32.f16", "cvt.rs.f16x2.f32",
+        "cvt.sat.s16.s16",   "cvt.sat.u32.u8",      "cvt.sat.s64.u32",
     };
     for (size_t i = 0; i < HD_COUNT(refused); i++)
         if (is_supported(refused[i]))
