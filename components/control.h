@@ -13,7 +13,9 @@ typedef struct {
 typedef struct {
     const hd_launch *launch;
     hd_resources needs;
-    int priority; /* lower goes first */
+    uint64_t first_block, end_block; /* those before the first have run already */
+    uint64_t marks[2]; /* counts of completed blocks, whose times are to be reported */
+    int priority;      /* lower goes first */
     hd_account account;
     bool is_child; /* launched by a kernel */
 } hd_job;
@@ -31,6 +33,7 @@ typedef struct {
     hd_job_event event;
     hd_account account;
     hd_cycle queued, ready, started, ended; /* `ready`: when its launch latency is over */
+    hd_cycle marked[2];
     uint64_t blocks_completed;
 } hd_job_report;
 HD_MESSAGE(hd_job_report);

@@ -72,5 +72,10 @@ uint64_t hd_engine_ticks(const hd_engine *engine);
 void hd_engine_settle(hd_engine *engine, hd_time now);
 /* The classes that have counters, in the order in which they were first added. */
 const hd_counter_group *hd_engine_groups(const hd_engine *engine, size_t *count);
+/* An account has a number for each counter of each instance of each group, in that nesting. */
+size_t hd_engine_account_width(const hd_engine *engine);
+uint64_t *hd_engine_account(hd_engine *engine, hd_account account);
+/* Counts, for an account, what was never simulated. */
+void hd_engine_add_counts(hd_engine *engine, hd_account account, const uint64_t *amounts);
 /* Empties an account into `totals`, which has room for every counter of every group. */
 void hd_engine_close_account(hd_engine *engine, hd_account account, uint64_t *totals);

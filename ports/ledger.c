@@ -68,13 +68,35 @@ void hd_engine_settle(hd_engine *engine, hd_time now)
     }
 }
 
-void hd_engine_close_account(hd_engine *engine, hd_account account, uint64_t *totals)
+size_t hd_engine_account_width(const hd_engine *engine)
+{
+    return engine->ledger_stride;
+}
+
+uint64_t *hd_engine_account(hd_engine *engine, hd_account account)
 {
     for (size_t i = 0; i < engine->components.count; i++)
         if (engine->components.items[i]->account == account && engine->components.items[i]->ledger)
             hd_switch_account(engine->components.items[i], HD_NO_ACCOUNT);
+    return engine->ledger + account * engine->ledger_stride;
+}
 
-    uint64_t *const shares = engine->ledger + account * engine->ledger_stride;
+void hd_engine_add_counts(hd_engine *engine, hd_account account, const uint64_t *amounts)
+{
+    for (size_t c = 0; c < engine->components.count; c++) {
+        hd_component *component = engine->components.items[c];
+        for (size_t i = 0; i < component->type->counters.count; i++) {
+            uint64_t amount = amounts[(size_t)(component->ledger - engine->ledger) + i];
+            hd_counters_of(component)[i] += amount;
+            component->booked[i] += amount;
+            component->ledger[account * engine->ledger_stride + i] += amount;
+        }
+    }
+}
+
+void hd_engine_close_account(hd_engine *engine, hd_account account, uint64_t *totals)
+{
+    uint64_t *const shares = hd_engine_account(engine, account);
     const uint64_t *share = shares;
     for (size_t g = 0; g < engine->groups.count; g++) {
         const hd_counter_group *group = &engine->groups.items[g];

@@ -217,7 +217,9 @@ void hd_param_format(const hd_param *param, uint64_t value, char text[HD_PARAM_T
 {
     const char *words = words_of(param);
     const spelling *s = spelling_of(param);
-    if (words) {
+    if (strcmp(param->unit, "text") == 0) {
+        *text = '\0'; /* the configuration holds it */
+    } else if (words) {
         for (; value && strchr(words, '|'); value--)
             words = strchr(words, '|') + 1;
         snprintf(text, HD_PARAM_TEXT, "%.*s", (int)strcspn(words, "|"), words);

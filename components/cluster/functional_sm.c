@@ -21,9 +21,11 @@ typedef struct {
     hd_out report, notice, service;
     hd_residents residents;
     const hd_storage *storage;
+    void (*show)(const void *context, const hd_access *access);
+    const void *context;
     hd_step step;
     uint64_t runnable; /* warp slots */
-    hd_cycle next_turn;
+    hd_cycle next_turn, between_turns;
     hd_warp *warps[HD_MAX_WARPS];
     struct {
         FUNCTIONAL_COUNTERS(HD_FIELD)
@@ -36,6 +38,9 @@ static bool functional_init(void *self, const void *setup, hd_arena *arena)
     functional_state *s = self;
     const hd_functional_setup *given = setup;
     s->storage = given->storage;
+    s->show = given->show;
+    s->context = given->context;
+    s->between_turns = s->component.type == &hd_fast_forward_sm ? 1 : QUANTUM;
     bool ok = hd_residents_init(&s->residents, &given->sm, arena);
     s->step = (hd_step){
         .clock_hz = s->component.clock->hz, .access = &s->access, .report = s->residents.notice};
@@ -76,6 +81,8 @@ static void perform_access(functional_state *s, const hd_block *block, hd_warp *
         block->source->complete(warp, op, access->lanes, access->data);
         return;
     }
+    if (s->show)
+        s->show(s->context, access);
     if (access->kind >= HD_ATOMIC) {
         uint8_t old[HD_LANES * HD_MAX_LANE_BYTES];
         HD_EACH_BIT(lane, access->lanes)
@@ -185,7 +192,7 @@ static hd_cycle functional_tick(void *self, hd_cycle now)
          hd_take(&s->dispatch))
         take_dispatch(s, dispatch);
     if (s->runnable && !residents->faulted && now >= s->next_turn) {
-        s->next_turn = now + QUANTUM;
+        s->next_turn = now + s->between_turns;
         s->step.clock = hd_max(s->step.clock, now);
         HD_EACH_BIT(index, residents->used_blocks)
             run_block(s, &residents->blocks[index]);
@@ -207,17 +214,17 @@ static void functional_describe(const void *self, hd_error *report)
             hd_describe_warp(&s->residents.blocks[index], s->warps[slot], slot, report);
 }
 
+#define FUNCTIONAL_CLASS                                                               \
+    .size = sizeof(functional_state),                                                  \
+    .counters = HD_COUNTERS(functional_state, count, FUNCTIONAL_COUNTERS),             \
+    .ports = HD_PORTS(HD_IN(functional_state, dispatch, hd_dispatch),                  \
+                      HD_OUT(functional_state, report, hd_sm_report),                  \
+                      HD_OUT(functional_state, notice, hd_notice),                     \
+                      HD_OUT(functional_state, service, hd_service_request)),          \
+    .init = functional_init, .tick = functional_tick, .describe = functional_describe, \
+    .release = functional_release
+
 const hd_class hd_functional_sm = {
-    .name = "sm",
-    .help = "Streaming multiprocessors, without timing",
-    .size = sizeof(functional_state),
-    .counters = HD_COUNTERS(functional_state, count, FUNCTIONAL_COUNTERS),
-    .ports = HD_PORTS(HD_IN(functional_state, dispatch, hd_dispatch),
-                      HD_OUT(functional_state, report, hd_sm_report),
-                      HD_OUT(functional_state, notice, hd_notice),
-                      HD_OUT(functional_state, service, hd_service_request)),
-    .init = functional_init,
-    .tick = functional_tick,
-    .describe = functional_describe,
-    .release = functional_release,
-};
+    .name = "sm", .help = "Streaming multiprocessors, without timing", FUNCTIONAL_CLASS};
+const hd_class hd_fast_forward_sm = {
+    .name = "fast_forward", .help = "The SMs that run what is not timed", FUNCTIONAL_CLASS};

@@ -82,6 +82,15 @@ static bool distributor_init(void *self, const void *setup, hd_arena *arena)
     return s->by_account && s->view.kernels && s->view.sms && s->view.next_sm;
 }
 
+static bool untimed_init(void *self, const void *setup, hd_arena *arena)
+{
+    distributor_state *s = self;
+    s->param.kernel_launch_latency = s->param.child_launch_latency = s->param.cta_launch_latency =
+        0;
+    s->param.ctas_per_cycle = s->param.queue;
+    return distributor_init(self, setup, arena);
+}
+
 /* `sign` is 1 to give resources back, and -1 to take them. */
 static void adjust_room(hd_sm_view *sm, hd_resources needs, int sign)
 {
@@ -103,7 +112,11 @@ static void take_sm_report(distributor_state *s, const hd_sm_report *report, hd_
     adjust_room(&s->view.sms[report->sm], kernel->job.needs, 1);
     hd_charge(&s->component, report->finished);
     s->count.ctas_completed++;
-    if (++kernel->report.blocks_completed == kernel->blocks)
+    kernel->report.blocks_completed++;
+    for (size_t i = 0; i < HD_COUNT(kernel->job.marks); i++)
+        if (kernel->report.blocks_completed == kernel->job.marks[i])
+            kernel->report.marked[i] = now;
+    if (kernel->report.blocks_completed == kernel->blocks)
         kernel->report.ended = now;
     else if (kernel->report.blocks_completed == s->limits.completed_ctas)
         s->limit = HD_REACHED_MAX_COMPLETED_CTAS;
@@ -142,12 +155,14 @@ static void take_job(distributor_state *s, const hd_job *job, hd_cycle now)
         job->is_child ? s->param.child_launch_latency : s->param.kernel_launch_latency;
     *kernel = (hd_kernel_slot){
         .job = *job,
-        .blocks = blocks,
+        .blocks = job->end_block,
+        .dispatched = job->first_block,
         .launch_id = job->launch->id,
         .ready_at = now + latency + hd_min(for_blocks, hd_bit(40)),
         .report = {.account = job->account, .queued = now, .started = HD_NEVER, .ended = HD_NEVER},
     };
     kernel->report.ready = kernel->ready_at;
+    kernel->report.blocks_completed = job->first_block;
     s->view.kernels[s->view.kernel_count++] = kernel;
     hd_charge(&s->component, job->account);
     s->count.kernels++;
@@ -306,18 +321,31 @@ static const hd_probe_set distributor_probes[] = {
     {0},
 };
 
+#define DISTRIBUTOR_PORTS                                      \
+    HD_PORTS(HD_IN(distributor_state, job, hd_job),            \
+             HD_OUT(distributor_state, report, hd_job_report), \
+             HD_OUT(distributor_state, dispatch, hd_dispatch), \
+             HD_IN(distributor_state, sm_report, hd_sm_report))
+
 const hd_class hd_distributor = {
     .name = "distributor",
     .help = "The block distributor; cycles are those of clock.core",
     .size = sizeof(distributor_state),
     .params = HD_PARAMS(distributor_state, param, DISTRIBUTOR_PARAMS),
     .counters = HD_COUNTERS(distributor_state, count, DISTRIBUTOR_COUNTERS),
-    .ports = HD_PORTS(HD_IN(distributor_state, job, hd_job),
-                      HD_OUT(distributor_state, report, hd_job_report),
-                      HD_OUT(distributor_state, dispatch, hd_dispatch),
-                      HD_IN(distributor_state, sm_report, hd_sm_report)),
+    .ports = DISTRIBUTOR_PORTS,
     .probes = distributor_probes,
     .init = distributor_init,
+    .tick = distributor_tick,
+    .describe = distributor_describe,
+};
+
+const hd_class hd_untimed_distributor = {
+    .name = "fast_forward_distributor",
+    .size = sizeof(distributor_state),
+    .params = HD_PARAMS(distributor_state, param, DISTRIBUTOR_PARAMS),
+    .ports = DISTRIBUTOR_PORTS,
+    .init = untimed_init,
     .tick = distributor_tick,
     .describe = distributor_describe,
 };

@@ -14,6 +14,8 @@ typedef struct {
 } hd_distributor_setup;
 
 extern const hd_class hd_distributor;
+/* For fast-forward: the same parameters, but no launch latency, rate or counters. */
+extern const hd_class hd_untimed_distributor;
 
 /* The back door, for a run that is cut short: how far a kernel has got. False if it never took a
  * slot. */

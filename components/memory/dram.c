@@ -356,6 +356,11 @@ void hd_dram_patch(hd_component *dram, const hd_patch *patch)
     }
 }
 
+bool hd_dram_has_stored_all(const hd_component *dram)
+{
+    return !hd_in_count(&((const dram_state *)dram)->request);
+}
+
 static hd_cycle read_commands(void *self, hd_cycle now, void *values, size_t parts)
 {
     (void)parts;

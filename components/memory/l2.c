@@ -419,6 +419,48 @@ void hd_l2_patch(hd_component *l2, const hd_patch *patch)
     }
 }
 
+bool hd_l2_idle(const hd_component *l2)
+{
+    const l2_state *s = (const l2_state *)l2;
+    return !hd_in_count(&s->request) && !hd_in_count(&s->fill) && !hd_pool_in_use(&s->mshrs) &&
+           s->first_listed == HD_NO_LINE;
+}
+
+void hd_l2_hand_over(hd_component *l2, const hd_storage *storage)
+{
+    const l2_state *s = (const l2_state *)l2;
+    for (uint32_t i = 0; i < hd_tags_count(&s->tags); i++)
+        HD_EACH_BIT(sector, s->lines[i].dirty)
+            hd_copy_bytes(hd_storage_at(storage, hd_tags_address(&s->tags, i)),
+                          hd_tags_data(&s->tags, i), sector, s->lines[i].known[sector]);
+}
+
+void hd_l2_touch(hd_component *l2, uint64_t line_address, unsigned sectors, bool writes)
+{
+    l2_state *s = (l2_state *)l2;
+    if (!s->param.size)
+        return;
+    uint32_t set = set_of(s, line_address), index = hd_tags_find(&s->tags, set, line_address);
+    if (index == HD_NO_LINE) {
+        index = hd_tags_victim(&s->tags, set);
+        hd_tags_assign(&s->tags, index, line_address);
+        s->lines[index] = (line_state){0};
+    }
+    HD_EACH_BIT(sector, sectors)
+        s->lines[index].known[sector] = UINT32_MAX;
+    s->lines[index].dirty |= (uint8_t)(writes ? sectors : 0);
+    hd_tags_touch(&s->tags, index, false);
+}
+
+void hd_l2_take_back(hd_component *l2, const hd_storage *storage)
+{
+    const l2_state *s = (const l2_state *)l2;
+    for (uint32_t i = 0; i < hd_tags_count(&s->tags); i++)
+        if (hd_tags_holds(&s->tags, i))
+            memcpy(hd_tags_data(&s->tags, i), hd_storage_at(storage, hd_tags_address(&s->tags, i)),
+                   HD_LINE);
+}
+
 static hd_cycle read_l2(void *self, hd_cycle now, void *values, size_t parts)
 {
     (void)parts;

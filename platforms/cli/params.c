@@ -25,7 +25,8 @@ typedef struct {
     const char *unit;
 } entry;
 
-static entry describe(const char *group, const hd_param *param, uint64_t value)
+static entry describe(const hd_config *config, const char *group, const hd_param *param,
+                      uint64_t value)
 {
     entry e = {.unit = param->unit};
     char min[HD_PARAM_TEXT], max[HD_PARAM_TEXT];
@@ -33,7 +34,9 @@ static entry describe(const char *group, const hd_param *param, uint64_t value)
     hd_param_format(param, value, e.value);
     hd_param_format(param, param->min, min);
     hd_param_format(param, param->max, max);
-    if (strchr(param->unit, '|')) {
+    if (hd_param_is_text(param)) {
+        snprintf(e.value, sizeof e.value, "%.*s", HD_PARAM_TEXT - 1, hd_config_kernel_name(config));
+    } else if (strchr(param->unit, '|')) {
         e.unit = "choice";
         snprintf(e.range, sizeof e.range, "%s", param->unit);
         for (char *bar = e.range; (bar = strchr(bar, '|'));)
@@ -65,7 +68,7 @@ static bool print_params(const hd_config *config, const char *prefix, hd_error *
         const uint64_t *values = hd_config_group(config, group.name);
         size_t before = shown;
         for (size_t i = 0; i < group.params->count; i++) {
-            entry e = describe(group.name, &group.params->rows[i], values[i]);
+            entry e = describe(config, group.name, &group.params->rows[i], values[i]);
             if (!starts_with(e.name, prefix))
                 continue;
             if (!shown)
@@ -130,7 +133,7 @@ static bool print_markdown(const hd_config *config, hd_error *error)
                    "| --- | --- | --- | --- | --- |\n",
                    group.name, group.help, hd_config_name(config));
         for (size_t i = 0; i < group.params->count; i++) {
-            entry e = describe(group.name, &group.params->rows[i], values[i]);
+            entry e = describe(config, group.name, &group.params->rows[i], values[i]);
             printf("| `%s` | %s | %s | %s | %s |\n", e.name, e.value, e.unit, e.range,
                    group.params->rows[i].help);
         }

@@ -1,4 +1,5 @@
 /* heddle run: checks the options, then hands PROGRAM to what understands its kind. */
+#include "base/bits.h"
 #include "platforms/cli/cli.h"
 #include "platforms/cli/libraries.h"
 #include "platforms/cli/program.h"
@@ -30,6 +31,9 @@ static const char help[] =
     "  --waves-cycles A:B     from core cycle A until B (default: while any kernel runs)\n"
     "  --gpgpusim-stats  print GPGPU-Sim's statistics to standard output, after each kernel\n"
     "  --functional      compute results and no timing, which is faster\n"
+    "  --kernel-name K   time only kernels called K, or that match regex:PATTERN; run the others\n"
+    "                    functionally\n"
+    "  --launch-skip N, --launch-count N   of those launches, pass over N; then time only N\n"
     "  --lockstep        tick every component on every cycle: the same results, slowly\n"
     "  --threads N       host threads that Heddle may use; this version uses one\n";
 
@@ -42,6 +46,9 @@ enum {
     FUNCTIONAL,
     LOCKSTEP,
     THREADS,
+    KERNEL_NAME,
+    LAUNCH_SKIP,
+    LAUNCH_COUNT,
     WAVES,
     WAVES_SIGNALS,
     WAVES_KERNEL,
@@ -50,6 +57,7 @@ enum {
 
 typedef struct {
     hd_run_options options;
+    const char *filter[3]; /* the values of the options from KERNEL_NAME on */
     char json[PATH_MAX], stats[PATH_MAX], timeline[PATH_MAX], waves[PATH_MAX];
 } request;
 
@@ -78,12 +86,15 @@ static bool take_waves(hd_run_options *options, int option, const char *value, h
 
 static bool take(void *context, int option, const char *value, hd_error *error)
 {
-    hd_run_options *options = context;
+    request *r = context;
+    hd_run_options *options = &r->options;
     if (option >= WAVES && option <= WAVES_CYCLES)
         return take_waves(options, option, value, error);
     if (option == THREADS)
         return take_threads(value, error);
-    if (option == JSON)
+    if (option >= KERNEL_NAME && option <= LAUNCH_COUNT)
+        r->filter[option - KERNEL_NAME] = value;
+    else if (option == JSON)
         options->json = strcmp(value, "-") == 0 ? "/dev/stdout" : value;
     else if (option == STATS)
         options->stats = value;
@@ -96,6 +107,16 @@ static bool take(void *context, int option, const char *value, hd_error *error)
     else
         options->flags |= option == FUNCTIONAL ? HD_GPU_FUNCTIONAL : HD_GPU_LOCKSTEP;
     return true;
+}
+
+static bool set_filter(const request *r, hd_config *config, hd_error *error)
+{
+    static const char *const names[] = {"filter.kernel_name", "filter.launch_skip",
+                                        "filter.launch_count"};
+    for (size_t i = 0; i < HD_COUNT(names); i++)
+        if (r->filter[i] && !hd_config_set(config, names[i], r->filter[i], error))
+            return false;
+    return hd_catalog_check(config, error);
 }
 
 static bool resolve_output(const hd_config *config, const char *option, const char **path,
@@ -194,6 +215,9 @@ int hd_command_run(int argc, char **argv)
         {"waves-cycles", required_argument, NULL, WAVES_CYCLES},
         {"gpgpusim-stats", no_argument, NULL, GPGPUSIM_STATS},
         {"functional", no_argument, NULL, FUNCTIONAL},
+        {"kernel-name", required_argument, NULL, KERNEL_NAME},
+        {"launch-skip", required_argument, NULL, LAUNCH_SKIP},
+        {"launch-count", required_argument, NULL, LAUNCH_COUNT},
         {"lockstep", no_argument, NULL, LOCKSTEP},
         {"threads", required_argument, NULL, THREADS},
         {0},
@@ -201,7 +225,7 @@ int hd_command_run(int argc, char **argv)
     request r = {0};
     int status;
     hd_config *config =
-        hd_cli_parse(&(hd_command_line){help, options, take, &r.options}, argc, argv, &status);
+        hd_cli_parse(&(hd_command_line){help, options, take, &r}, argc, argv, &status);
     if (!config)
         return status;
     hd_gpgpusim_print_unused(config, true, stderr);
@@ -213,7 +237,7 @@ int hd_command_run(int argc, char **argv)
         hd_error_set(&error, HD_ERROR_INPUT, "no PROGRAM to run; see `heddle run --help`");
         hd_cli_report(&error);
         status = HD_EXIT_USAGE;
-    } else if (!check_outputs(&r, config, command, &error) ||
+    } else if (!set_filter(&r, config, &error) || !check_outputs(&r, config, command, &error) ||
                !run(config, &r.options, command, &status, &error)) {
         status = hd_cli_report(&error);
     }

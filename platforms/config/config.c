@@ -94,13 +94,36 @@ static bool fail_unknown(const char *name, hd_error *error)
     return false;
 }
 
+const char *hd_config_kernel_name(const hd_config *config)
+{
+    return config->kernel_name;
+}
+
+static bool assign_text(hd_config *config, const char *text, hd_error *error)
+{
+    size_t length = strlen(text);
+    if (length >= sizeof config->kernel_name)
+        return hd_fail(
+            error, HD_ERROR_INPUT,
+            "it may have %zu characters; match a part with regex:", sizeof config->kernel_name - 1);
+    for (const char *c = text; *c; c++)
+        if (*c < ' ' || *c > '~')
+            return hd_fail(error, HD_ERROR_INPUT,
+                           "kernels' names are printable ASCII; remove character %td",
+                           c - text + 1);
+    memcpy(config->kernel_name, text, length + 1);
+    return true;
+}
+
 bool hd_config_assign(hd_config *config, const char *name, const char *value, bool by_user,
                       size_t *position, hd_error *error)
 {
     const hd_param *param = find(name, position);
     if (!param)
         return fail_unknown(name, error);
-    if (!hd_param_parse(param, value, &config->values[*position], error)) {
+    if (hd_param_is_text(param)
+            ? !assign_text(config, value, error)
+            : !hd_param_parse(param, value, &config->values[*position], error)) {
         hd_error_prepend(error, "%s: ", name);
         return false;
     }
@@ -152,6 +175,14 @@ uint64_t hd_config_get(const hd_config *config, const char *name)
     return param ? config->values[position] : 0;
 }
 
+static void print_quoted(const char *text, FILE *out)
+{
+    fputc('\'', out);
+    for (; *text; text++)
+        fprintf(out, *text == '\'' ? "'%c" : "%c", *text);
+    fputc('\'', out);
+}
+
 char *hd_config_yaml(const hd_config *config)
 {
     char *text = NULL;
@@ -168,7 +199,10 @@ char *hd_config_yaml(const hd_config *config)
         for (size_t i = 0; i < group.params->count; i++) {
             char spelt[HD_PARAM_TEXT];
             hd_param_format(&group.params->rows[i], *value++, spelt);
-            fprintf(out, "  %s: %s\n", group.params->rows[i].name, spelt);
+            fprintf(out, "  %s: %s", group.params->rows[i].name, spelt);
+            if (hd_param_is_text(&group.params->rows[i]))
+                print_quoted(config->kernel_name, out);
+            fputc('\n', out);
         }
     }
     bool failed = ferror(out);

@@ -4,6 +4,7 @@
 #include "ports/param.h"
 
 #include <heddle/heddle.h>
+#include <string.h>
 
 /* The parameters called "NAME.*". */
 typedef struct {
@@ -24,6 +25,14 @@ const char *hd_config_name(const hd_config *config);
 const uint64_t *hd_config_group(const hd_config *config, const char *group);
 /* One value, such as "l2.size", which must exist. */
 uint64_t hd_config_get(const hd_config *config, const char *name);
+enum { HD_KERNEL_NAME_BYTES = 1024 };
+static inline bool hd_param_is_text(const hd_param *param)
+{
+    return strcmp(param->unit, "text") == 0;
+}
+
+/* filter.kernel_name, the one parameter that is text. */
+const char *hd_config_kernel_name(const hd_config *config);
 /* A complete configuration file, to be freed; NULL if the host is out of memory. */
 char *hd_config_yaml(const hd_config *config);
 /* Reads such a file from memory. */

@@ -12,6 +12,7 @@ enum { HD_CONFIG_CHAIN = 8 }; /* a file and its bases */
 /* One allocation with no pointers, so that copying it is copying bytes. */
 struct hd_config {
     char name[PATH_MAX];
+    char kernel_name[HD_KERNEL_NAME_BYTES];
     struct {
         dev_t device;
         ino_t inode;

@@ -137,6 +137,8 @@ void hd_gpgpusim_stats_begin(const hd_gpgpusim_stats *stats)
 bool hd_gpgpusim_stats_kernel(hd_gpgpusim_stats *stats, const hd_kernel_record *record,
                               double seconds, hd_error *error)
 {
+    if (record->skipped)
+        return true;
     FILE *out = stats->out;
     hd_tally kernel = hd_tally_of_kernel(stats->gpu, record);
     hd_tally_add(&stats->total, &kernel);
@@ -148,6 +150,8 @@ bool hd_gpgpusim_stats_kernel(hd_gpgpusim_stats *stats, const hd_kernel_record *
     fprintf(out, "\nkernel_name = %s \nkernel_launch_uid = %" PRIu64 " \n", record->name,
             record->launch + 1);
     print_count(out, "kernel_stream_id", record->stream);
+    if (record->estimated)
+        print_count(out, "kernel_estimated", 1);
     print_count(out, "gpu_sim_insn", kernel.thread_instructions);
     print_count(out, "gpu_tot_sim_insn", stats->total.thread_instructions);
     print_count(out, "gpu_tot_issued_cta", stats->total.ctas_dispatched);

@@ -1,10 +1,11 @@
 add_library(heddle_gpu STATIC
     activity.c back_door.c catalog.c gpu.c host.c launch.c machine.c memory.c observers.c
     profile_files.c profiler.c stats.c streams.c textures.c waves.c)
-target_sources(heddle_gpu PRIVATE area.c energy.c)
 target_sources(heddle_gpu PRIVATE services/allocate.c services/children.c services/heap.c
     services/parents.c services/print.c services/queries.c services/serve.c services/streams.c
     services/transfers.c)
+target_sources(heddle_gpu PRIVATE area.c energy.c estimate.c fast_forward.c filter.c)
+target_link_libraries(heddle_gpu PRIVATE heddle_figure)
 target_compile_definitions(heddle_gpu PRIVATE HD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle_gpu PUBLIC heddle_components heddle_config heddle_waveforms
     heddle_waves)

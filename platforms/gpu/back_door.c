@@ -13,6 +13,8 @@ void hd_machine_patch(const hd_machine *machine, const hd_patch *patch)
     }
     /* The oldest copy goes first, so that a read is left with the newest. */
     hd_storage_patch(machine->storage, patch);
+    if (machine->untimed.active)
+        return;
     for (size_t i = first; i < end; i++)
         hd_dram_patch(machine->channels.items[i], patch);
     for (size_t i = first * per_channel; i < end * per_channel; i++)
@@ -28,4 +30,26 @@ void hd_machine_refresh_caches(hd_machine *machine)
 {
     for (size_t i = 0; i < machine->caches.count; i++)
         hd_l1_refresh(machine->caches.items[i], read_line, machine);
+}
+
+static void touch_line(const hd_machine *machine, uint64_t line, unsigned sectors, bool writes)
+{
+    if (sectors)
+        hd_l2_touch(machine->slices.items[hd_slice_of(&machine->map, line)], line, sectors, writes);
+}
+
+void hd_machine_warm(const void *machine, const hd_access *access)
+{
+    uint64_t line = 0;
+    unsigned sectors = 0;
+    HD_EACH_BIT(lane, access->lanes & ~access->local_lanes) {
+        uint64_t address = access->address[lane];
+        if (address - line >= HD_LINE) {
+            touch_line(machine, line, sectors, access->kind != HD_LOAD);
+            line = address - address % HD_LINE;
+            sectors = 0;
+        }
+        sectors |= 1U << (address - line) / HD_SECTOR;
+    }
+    touch_line(machine, line, sectors, access->kind != HD_LOAD);
 }

@@ -7,6 +7,7 @@
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
 #include "platforms/gpu/energy.h"
+#include "platforms/gpu/filter.h"
 #include "platforms/gpu/settings.h"
 #include "platforms/gpu/waves.h"
 #include "ports/port_probes.h"
@@ -122,6 +123,23 @@ static bool check_refresh(const hd_config *config, hd_error *error)
                    interval, least);
 }
 
+static bool check_filter(const hd_config *config, hd_error *error)
+{
+    hd_filter filter;
+    bool ok = hd_filter_init(&filter, config, error);
+    hd_filter_release(&filter);
+    return ok;
+}
+
+static bool check_action(const hd_config *config, hd_error *error)
+{
+    return hd_config_get(config, "limits.action") == HD_STOP ||
+           hd_config_get(config, "limits.max_completed_ctas") ||
+           hd_fail(error, HD_ERROR_INPUT,
+                   "limits.action=extrapolate does not say how much to time; also set "
+                   "limits.max_completed_ctas, to 1 for as little as will do");
+}
+
 bool hd_catalog_check(const hd_config *config, hd_error *error)
 {
     enum { MAX_SMS = 2048, MAX_SLICES = 512 };
@@ -134,5 +152,6 @@ bool hd_catalog_check(const hd_config *config, hd_error *error)
            check_cache(config, "constant.size", 1, error) &&
            check_cache(config, "l2.size", slices, error) &&
            check_power_of_two(config, "l2.interleave", error) &&
-           check_power_of_two(config, "dram.row_size", error) && check_refresh(config, error);
+           check_power_of_two(config, "dram.row_size", error) && check_refresh(config, error) &&
+           check_filter(config, error) && check_action(config, error);
 }

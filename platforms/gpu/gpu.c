@@ -59,7 +59,8 @@ static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
         return hd_fail_no_memory(error);
 
     hd_stream default_stream = 0;
-    return hd_stream_new(gpu, 0, false, &default_stream, error) && join_kernel(gpu, error);
+    return hd_stream_new(gpu, 0, false, &default_stream, error) &&
+           hd_fast_forward_open(gpu, error) && join_kernel(gpu, error);
 }
 
 hd_gpu *hd_gpu_new(const hd_config *config, unsigned flags, hd_error *error)
@@ -91,6 +92,7 @@ void hd_gpu_free(hd_gpu *gpu)
     hd_gpu_finish(gpu, &unheard);
     hd_process_free(gpu->process);
     hd_activities_free(gpu->activities);
+    hd_fast_forward_free(gpu->fast_forward);
     hd_machine_free(&gpu->machine); /* first, since its blocks point at launches and modules */
     hd_profiler_free(gpu->profiler);
     for (size_t i = 0; i < gpu->streams.count; i++)

@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "components/memory/copy_engine.h"
+#include "platforms/gpu/fast_forward.h"
 #include "platforms/gpu/gpu.h"
 #include "platforms/gpu/machine.h"
 #include "platforms/gpu/profiler.h"
@@ -45,6 +46,7 @@ typedef struct hd_command {
             uint32_t registers;
             uint64_t parent; /* as in hd_launch_request */
             bool flushed;
+            bool skipped, estimated; /* by fast-forward */
         } kernel;
         hd_copy copy;
         struct {
@@ -104,6 +106,8 @@ struct hd_gpu {
     bool flushes_l2;
     hd_services *services; /* NULL until a kernel calls for one */
     hd_cuda_facts cuda_facts;
+    uint64_t copies_under_way;
+    hd_fast_forward *fast_forward; /* NULL unless the machine has an untimed side */
 
     hd_time now; /* on this GPU's own axis, which stands still while the host runs */
     hd_goal goal;
@@ -155,11 +159,14 @@ extern const hd_class hd_host_class;
 /* The first reason stands. */
 void hd_host_stop(hd_gpu *gpu, const char *reason, const hd_error *cause);
 void hd_host_stop_interrupted(hd_gpu *gpu);
+bool hd_host_has_messages(const hd_host *host);
+void hd_host_take_messages(hd_host *host);
+void hd_host_end_kernel(hd_gpu *gpu, const hd_job_report *report);
 
 /* ---- services/ */
 
 /* Answers the warps whose requests have arrived. */
-void hd_services_serve(hd_gpu *gpu);
+void hd_services_serve(hd_host *host);
 /* For a kernel whose blocks have ended. If it may have children, turns its command into a wait for
  * them and returns true. */
 bool hd_services_outlast(hd_gpu *gpu, hd_account account);

@@ -37,7 +37,7 @@ static void stop_at_limit(hd_gpu *gpu, const char *name, uint64_t value)
 }
 #define STOP_AT_LIMIT(gpu, name) stop_at_limit(gpu, #name, (gpu)->settings.limits.name)
 
-static void end_kernel(hd_gpu *gpu, const hd_job_report *report)
+void hd_host_end_kernel(hd_gpu *gpu, const hd_job_report *report)
 {
     hd_engine_settle(gpu->machine.engine, gpu->now);
     hd_tell_kernel(gpu, report);
@@ -52,7 +52,8 @@ static void take_report(hd_gpu *gpu, const hd_job_report *report)
 {
     switch (report->event) {
     case HD_JOB_DONE:
-        end_kernel(gpu, report);
+        if (!gpu->fast_forward || !hd_fast_forward_keeps(gpu, report))
+            hd_host_end_kernel(gpu, report);
         break;
     case HD_REACHED_MAX_CTAS:
         STOP_AT_LIMIT(gpu, max_ctas);
@@ -69,6 +70,7 @@ static void take_report(hd_gpu *gpu, const hd_job_report *report)
 static void end_copy(hd_gpu *gpu, const hd_copy *copy)
 {
     hd_command *command = copy->ticket;
+    gpu->copies_under_way--;
     if (command->kind == COMMAND_LAUNCH) {
         command->kernel.flushed = true;
         command->started = false;
@@ -77,7 +79,13 @@ static void end_copy(hd_gpu *gpu, const hd_copy *copy)
     }
 }
 
-static void take_messages(hd_host *host)
+bool hd_host_has_messages(const hd_host *host)
+{
+    return hd_in_count(&host->report) || hd_in_count(&host->notice) || hd_in_count(&host->copied) ||
+           hd_in_count(&host->service);
+}
+
+void hd_host_take_messages(hd_host *host)
 {
     for (const hd_notice *notice; (notice = hd_peek(&host->notice)); hd_take(&host->notice)) {
         if (notice->status == HD_OK)
@@ -91,7 +99,7 @@ static void take_messages(hd_host *host)
     for (const hd_copy *copy; (copy = hd_peek(&host->copied)); hd_take(&host->copied))
         end_copy(host->gpu, copy);
     if (hd_peek(&host->service))
-        hd_services_serve(host->gpu);
+        hd_services_serve(host);
 }
 
 /* A list that filled the message ends after a whole line, and says that it is not complete. */
@@ -111,9 +119,8 @@ static void mark_overflow(hd_error *report)
 static void watch_for_deadlock(hd_host *host)
 {
     hd_gpu *gpu = host->gpu;
-    if (!gpu->busy_streams.count || hd_in_count(&host->report) || hd_in_count(&host->notice) ||
-        hd_in_count(&host->copied) || hd_in_count(&host->service) ||
-        !hd_engine_quiet(gpu->machine.engine))
+    if (!gpu->busy_streams.count || hd_host_has_messages(host) ||
+        !hd_engine_quiet(gpu->machine.engine) || (gpu->fast_forward && !hd_fast_forward_quiet(gpu)))
         return;
     hd_error report;
     hd_error_set(
@@ -147,6 +154,8 @@ static hd_cycle host_tick(void *self, hd_cycle now)
 {
     hd_host *host = self;
     hd_gpu *gpu = host->gpu;
+    if (host != gpu->host)
+        return HD_NEVER; /* the untimed side's, which only lends its ports */
     const hd_settings *settings = &gpu->settings;
     hd_cycle last = settings->limits.max_cycles && !hd_gpu_is_functional(gpu)
                         ? settings->limits.max_cycles
@@ -157,7 +166,9 @@ static hd_cycle host_tick(void *self, hd_cycle now)
         watch_for_deadlock(host);
     if (gpu->activities)
         hd_activities_collect(gpu);
-    take_messages(host);
+    hd_host_take_messages(host);
+    if (gpu->fast_forward)
+        hd_fast_forward_receive(gpu, now);
     gpu->seen_commands = gpu->commands;
     if (now >= last)
         STOP_AT_LIMIT(gpu, max_cycles);
@@ -169,6 +180,8 @@ static hd_cycle host_tick(void *self, hd_cycle now)
         hd_min(hd_round_up(now + 1, WATCH_INTERVAL),
                hd_min(tell_every(gpu, settings->stats.interval, hd_tell_sample, now),
                       tell_every(gpu, settings->stats.print_interval, hd_tell_report, now)));
+    if (gpu->fast_forward)
+        next = hd_min(next, hd_fast_forward_send(gpu, now));
     hd_tell_pulse(gpu);
 
     gpu->paused = gpu->stop.status != HD_OK || goal_reached(gpu, now);

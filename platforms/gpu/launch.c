@@ -204,6 +204,7 @@ bool hd_stream_launch(hd_gpu *gpu, hd_stream stream, const hd_launch_request *re
     command->kernel.needs = needs;
     command->kernel.parent = request->parent;
     command->kernel.flushed = request->parent; /* a child finds L2 as its parent left it */
+    command->kernel.skipped = hd_fast_forward_skips(gpu, request);
     command->kernel.registers = registers_of(gpu, kernel);
     command->kernel.launch = (hd_launch){
         .kernel = kernel,

@@ -11,6 +11,7 @@
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
 #include "platforms/gpu/energy.h"
+#include "platforms/gpu/fast_forward.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,12 @@ typedef struct {
     const uint64_t *params;
 } cache_plan;
 
+/* A host, its distributor, and the link of both with the SMs. */
+typedef struct {
+    hd_component *host, *distributor;
+    hd_link link;
+} control_side;
+
 typedef struct {
     hd_machine *machine;
     hd_engine *engine;
@@ -33,7 +40,8 @@ typedef struct {
     hd_settings settings;
     const hd_clock *core, *interconnect;
     const uint64_t *sm_params, *crossbar_params;
-    hd_link control, crossbar, from_crossbar;
+    control_side control;
+    hd_link crossbar, from_crossbar;
     cache_plan l1, constant;
     terminal *requesters, *slices;
     size_t requester_count;
@@ -66,21 +74,27 @@ static hd_component *add_port(const builder *b, const hd_class *type, hd_route r
                          &(hd_crossbar_setup){route, b->machine->map});
 }
 
-static void add_distributor(const builder *b)
+static void add_distributor(const builder *b, control_side *side, const hd_class *type,
+                            hd_limits limits)
 {
-    hd_machine *machine = b->machine;
     hd_distributor_setup setup = {
         .clusters = (uint32_t)b->settings.gpu.clusters,
         .sms_per_cluster = (uint32_t)b->settings.cluster.sms,
-        .sm = machine->sm,
-        .limits = {b->settings.limits.max_ctas, b->settings.limits.max_completed_ctas,
-                   b->settings.limits.max_instructions},
+        .sm = b->machine->sm,
+        .limits = limits,
     };
-    hd_engine_open_partition(b->engine);
-    machine->distributor = add(b, &hd_distributor, b->core, &setup);
-    hd_link to_host = {b->control.latency, HD_ACCOUNTS};
-    hd_engine_connect(b->engine, machine->host, "job", machine->distributor, "job", to_host);
-    hd_engine_connect(b->engine, machine->distributor, "report", machine->host, "report", to_host);
+    side->distributor =
+        hd_engine_add(b->engine, type, b->core, hd_config_group(b->config, "distributor"), &setup);
+    hd_link to_host = {side->link.latency, HD_ACCOUNTS};
+    hd_engine_connect(b->engine, side->host, "job", side->distributor, "job", to_host);
+    hd_engine_connect(b->engine, side->distributor, "report", side->host, "report", to_host);
+}
+
+static hd_limits limits_of(const hd_settings *settings)
+{
+    return (hd_limits){settings->limits.max_ctas,
+                       settings->limits.action == HD_STOP ? settings->limits.max_completed_ctas : 0,
+                       settings->limits.max_instructions};
 }
 
 static hd_sm_setup sm_setup(const builder *b, size_t index)
@@ -91,25 +105,27 @@ static hd_sm_setup sm_setup(const builder *b, size_t index)
                          .reports_instructions = b->settings.limits.max_instructions};
 }
 
-static void connect_control(const builder *b, hd_component *sm)
+static void connect_control(const builder *b, const control_side *side, hd_component *sm)
 {
     enum { NOTICES = 64, REPORTS = 2 * 64 };
-    hd_engine_connect(b->engine, b->machine->distributor, "dispatch", sm, "dispatch", b->control);
-    hd_engine_connect(b->engine, sm, "report", b->machine->distributor, "sm_report",
-                      (hd_link){b->control.latency, hd_min(b->control.depth, REPORTS)});
-    hd_engine_connect(b->engine, sm, "notice", b->machine->host, "notice",
-                      (hd_link){b->control.latency, NOTICES});
-    hd_engine_connect(b->engine, sm, "service", b->machine->host, "service",
-                      (hd_link){b->control.latency, b->machine->sm.warps});
-    hd_engine_connect(b->engine, b->machine->host, "answer", sm, "dispatch", b->control);
+    hd_engine_connect(b->engine, side->distributor, "dispatch", sm, "dispatch", side->link);
+    hd_engine_connect(b->engine, sm, "report", side->distributor, "sm_report",
+                      (hd_link){side->link.latency, hd_min(side->link.depth, REPORTS)});
+    hd_engine_connect(b->engine, sm, "notice", side->host, "notice",
+                      (hd_link){side->link.latency, NOTICES});
+    hd_engine_connect(b->engine, sm, "service", side->host, "service",
+                      (hd_link){side->link.latency, b->machine->sm.warps});
+    hd_engine_connect(b->engine, side->host, "answer", sm, "dispatch", side->link);
 }
 
 static void add_functional_sms(const builder *b)
 {
     hd_engine_open_partition(b->engine);
     for (size_t i = 0; i < b->machine->sms; i++)
-        connect_control(b, add(b, &hd_functional_sm, b->core,
-                               &(hd_functional_setup){sm_setup(b, i), b->machine->storage}));
+        connect_control(
+            b, &b->control,
+            add(b, &hd_functional_sm, b->core,
+                &(hd_functional_setup){.sm = sm_setup(b, i), .storage = b->machine->storage}));
 }
 
 /* A hit takes a cycle in the coalescer, one on the way back, and the rest on the way there.
@@ -148,7 +164,7 @@ static void add_cluster(builder *b)
         sms[i] = hd_engine_add(b->engine, &hd_sm, b->core, b->sm_params, &setup);
         append(&b->machine->timed_sms, sms[i]);
         setup.journal->author = sms[i];
-        connect_control(b, sms[i]);
+        connect_control(b, &b->control, sms[i]);
     }
     terminal *port = &b->requesters[path.endpoint];
     *port = (terminal){.output = "out", .input = "in", .link = b->crossbar};
@@ -173,7 +189,7 @@ static void add_copy_engine(builder *b)
     b->requesters[setup.endpoint] = (terminal){
         engine, engine, "request", "response", {b->crossbar.latency, get(b, "copy.queue")}};
     hd_engine_connect(b->engine, machine->host, "copy", engine, "job",
-                      (hd_link){b->control.latency, HD_ACCOUNTS});
+                      (hd_link){b->control.link.latency, HD_ACCOUNTS});
     hd_engine_connect(b->engine, engine, "done", machine->host, "copied",
                       (hd_link){b->crossbar.latency, HD_ACCOUNTS});
 }
@@ -260,6 +276,28 @@ static bool add_timed_parts(builder *b)
     return true;
 }
 
+/* Outside all partitions, where links may be one cycle long and L2 may be looked into. */
+static bool add_untimed_side(const builder *b, const hd_class *host, const void *host_setup)
+{
+    hd_machine *machine = b->machine;
+    hd_components *parts = &machine->untimed.parts;
+    if (!make_room(machine, parts, machine->sms + 1))
+        return false;
+    control_side side = {.host = hd_engine_add(b->engine, host, b->core, NULL, host_setup),
+                         .link = {1, b->control.link.depth}};
+    add_distributor(b, &side, &hd_untimed_distributor, (hd_limits){0});
+    machine->untimed.host = side.host;
+    machine->untimed.distributor = append(parts, side.distributor);
+    for (size_t i = 0; i < machine->sms; i++) {
+        hd_functional_setup setup = {sm_setup(b, i), machine->storage, hd_machine_warm, machine};
+        setup.sm.reports_instructions = false;
+        connect_control(
+            b, &side,
+            append(parts, hd_engine_add(b->engine, &hd_fast_forward_sm, b->core, NULL, &setup)));
+    }
+    return true;
+}
+
 static void take_measurements(hd_machine *machine, const builder *b)
 {
     machine->sms = (uint32_t)(b->settings.gpu.clusters * b->settings.cluster.sms);
@@ -286,10 +324,14 @@ bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned fla
                  .settings = hd_settings_of(config)};
     take_measurements(machine, &b);
     b.core = machine->core_clock = hd_engine_clock(b.engine, b.settings.clock.core);
-    b.control = (hd_link){get(&b, "distributor.latency"), get(&b, "distributor.queue")};
+    b.control.link = (hd_link){get(&b, "distributor.latency"), get(&b, "distributor.queue")};
 
-    machine->host = hd_engine_add(b.engine, host, b.core, NULL, host_setup);
-    add_distributor(&b);
+    machine->host = b.control.host = hd_engine_add(b.engine, host, b.core, NULL, host_setup);
+    if (hd_fast_forward_wanted(config, flags) && !add_untimed_side(&b, host, host_setup))
+        return hd_fail_no_memory(error);
+    hd_engine_open_partition(b.engine);
+    add_distributor(&b, &b.control, &hd_distributor, limits_of(&b.settings));
+    machine->distributor = b.control.distributor;
     if (flags & HD_GPU_FUNCTIONAL)
         add_functional_sms(&b);
     else if (!add_timed_parts(&b))

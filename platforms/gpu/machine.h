@@ -29,6 +29,12 @@ typedef struct {
         hd_journal *items; /* of the SMs, and then of the copy engines */
         size_t count;
     } journals;
+    /* The side that fast-forwards, if there is one. */
+    struct {
+        hd_component *host, *distributor;
+        hd_components parts; /* the distributor and the SMs */
+        bool active;         /* the storage alone holds the data */
+    } untimed;
 } hd_machine;
 
 /* The host is a component outside all partitions, with the ports job, report, notice, copy and
@@ -43,3 +49,5 @@ void hd_machine_free(hd_machine *machine);
 void hd_machine_patch(const hd_machine *machine, const hd_patch *patch);
 /* Before a kernel: brings up to date the L1s that keep their tags. */
 void hd_machine_refresh_caches(hd_machine *machine);
+/* Moves the tags of L2 as an access that is not timed would have. */
+void hd_machine_warm(const void *machine, const hd_access *access);

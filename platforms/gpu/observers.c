@@ -106,13 +106,19 @@ void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report)
     if (gpu->machine.meter)
         hd_energy_price_share(gpu->machine.meter, gpu->kernel_counters);
     hd_cycle end = hd_min(report->ended, hd_gpu_cycles(gpu)), queued = hd_min(report->queued, end);
+    bool skipped = command->kernel.skipped;
+    queued = skipped ? end : queued;
+    counter_place warps =
+        find_counter(gpu, skipped ? "fast_forward.warp_instructions" : "sm.warp_instructions");
+    counter_place threads =
+        find_counter(gpu, skipped ? "fast_forward.thread_instructions" : "sm.thread_instructions");
     hd_kernel_record record = {
         .name = launch->kernel->name,
         .launch = launch->id - 1,
         .parent = (command->kernel.parent ? command->kernel.parent : launch->id) - 1,
         .stream = command->stream,
         .queued_cycle = queued,
-        .start_cycle = hd_min(report->started, end),
+        .start_cycle = skipped ? end : hd_min(report->started, end),
         .end_cycle = end,
         .cycles = end - queued,
         .ctas = hd_dim_count(launch->grid),
@@ -120,12 +126,13 @@ void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report)
         .threads_per_cta = hd_dim_count(launch->block),
         .registers = command->kernel.registers,
         .shared_bytes = launch->shared_bytes,
-        .warp_instructions = gpu->kernel_counters[find_counter(gpu, "sm.warp_instructions").column],
-        .thread_instructions =
-            gpu->kernel_counters[find_counter(gpu, "sm.thread_instructions").column],
+        .warp_instructions = gpu->kernel_counters[warps.column],
+        .thread_instructions = gpu->kernel_counters[threads.column],
+        .estimated = command->kernel.estimated,
+        .skipped = skipped,
         .counters = gpu->kernel_counters,
     };
-    if (gpu->activities)
+    if (gpu->activities && !skipped)
         hd_activities_kernel(gpu, report, &record);
     TELL(gpu, kernel, &record, &error)
 }
@@ -152,9 +159,10 @@ static void tell_kernels_cut_short(hd_gpu *gpu)
     for (size_t account = 0; account < HD_ACCOUNTS; account++) {
         hd_job_report report;
         if (gpu->running[account] &&
-            hd_distributor_progress(gpu->machine.distributor,
-                                    gpu->running[account]->kernel.launch.id, (hd_account)account,
-                                    &report))
+            hd_distributor_progress(
+                gpu->running[account]->kernel.skipped ? gpu->machine.untimed.distributor
+                                                      : gpu->machine.distributor,
+                gpu->running[account]->kernel.launch.id, (hd_account)account, &report))
             hd_tell_kernel(gpu, &report);
     }
 }

@@ -31,14 +31,24 @@
     X(query_step, "cycle", 1000, 1, 1000000000,                                             \
       "Time that passes when a program asks whether work is done")
 
-#define LIMITS_PARAMS(X)                                                                       \
-    X(max_cycles, "cycle", 0, 0, UINT64_C(1) << 43, "Stop on this cycle; timing mode only")    \
-    X(max_instructions, "instruction", 0, 0, INT64_MAX,                                        \
-      "Stop soon after this many thread instructions")                                         \
-    X(max_ctas, "block", 0, 0, INT64_MAX, "Dispatch this many blocks, let them end, and stop") \
-    X(max_completed_ctas, "block", 0, 0, INT64_MAX,                                            \
-      "Stop when one kernel has completed this many and has more")                             \
-    X(max_kernels, "kernel", 0, 0, INT64_MAX, "Stop when the first so many launches have ended")
+enum { HD_STOP, HD_EXTRAPOLATE };
+
+#define LIMITS_PARAMS(X)                                                                         \
+    X(max_cycles, "cycle", 0, 0, UINT64_C(1) << 43, "Stop on this cycle; timing mode only")      \
+    X(max_instructions, "instruction", 0, 0, INT64_MAX,                                          \
+      "Stop soon after this many thread instructions")                                           \
+    X(max_ctas, "block", 0, 0, INT64_MAX, "Dispatch this many blocks, let them end, and stop")   \
+    X(max_completed_ctas, "block", 0, 0, INT64_MAX,                                              \
+      "Stop when one kernel has completed this many and has more")                               \
+    X(max_kernels, "kernel", 0, 0, INT64_MAX, "Stop when the first so many launches have ended") \
+    X(action, "stop|extrapolate", HD_STOP, 0, 1,                                                 \
+      "At max_completed_ctas: stop, or finish the kernel without timing and estimate its cycles")
+
+#define FILTER_PARAMS(X)                                                                       \
+    X(kernel_name, "text", 0, 0, HD_KERNEL_NAME_BYTES - 1,                                     \
+      "Time only kernels of this name, or that match regex:PATTERN")                           \
+    X(launch_skip, "kernel", 0, 0, INT64_MAX, "Launches of those to run without timing first") \
+    X(launch_count, "kernel", 0, 0, INT64_MAX, "Launches to time after that; 0 for all")
 
 #define STATS_PARAMS(X)                                                                 \
     X(interval, "cycle", 1000, 1, UINT64_C(1) << 40, "Between samples of the counters") \
@@ -54,14 +64,15 @@
     X(dram_interface, "um2", 150000, 0, 1000000000, "A byte of a channel's bus [die photograph]") \
     X(rest, "um2", 62000000, 0, 1000000000, "PCIe and NVLink [die photograph]")
 
-#define HD_SETTINGS(X) /* group, its parameters, help */                \
-    X(gpu, GPU_PARAMS, "The GPU as a whole")                            \
-    X(cluster, CLUSTER_PARAMS, "A cluster of SMs")                      \
-    X(clock, CLOCK_PARAMS, "Clock domains")                             \
-    X(memory, MEMORY_PARAMS, "Device memory, as kernels see it")        \
-    X(host, HOST_PARAMS, "The host; cycles are those of clock.core")    \
-    X(limits, LIMITS_PARAMS, "Limits that end a run early; 0 for none") \
-    X(stats, STATS_PARAMS, "Statistics")                                \
+#define HD_SETTINGS(X) /* group, its parameters, help */                              \
+    X(gpu, GPU_PARAMS, "The GPU as a whole")                                          \
+    X(cluster, CLUSTER_PARAMS, "A cluster of SMs")                                    \
+    X(clock, CLOCK_PARAMS, "Clock domains")                                           \
+    X(memory, MEMORY_PARAMS, "Device memory, as kernels see it")                      \
+    X(host, HOST_PARAMS, "The host; cycles are those of clock.core")                  \
+    X(limits, LIMITS_PARAMS, "Limits that end a run early; 0 for none")               \
+    X(filter, FILTER_PARAMS, "Which launches are timed; the others run functionally") \
+    X(stats, STATS_PARAMS, "Statistics")                                              \
     X(area, AREA_PARAMS, "Die area; energy.md names the sources")
 
 #define HD_SETTINGS_MEMBER(group, LIST, help) \

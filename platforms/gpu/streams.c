@@ -183,10 +183,16 @@ uint32_t hd_copy_engine_for(const hd_gpu *gpu, hd_copy_kind kind)
     return (uint32_t)(direction % gpu->machine.copy_engines.count);
 }
 
+static bool may_time(hd_gpu *gpu)
+{
+    return !gpu->fast_forward || hd_fast_forward_allows_timing(gpu);
+}
+
 static void send_copy(hd_gpu *gpu, hd_command *command, hd_copy copy)
 {
-    if (!hd_can_send(&gpu->host->copy))
+    if (!hd_can_send(&gpu->host->copy) || !may_time(gpu))
         return;
+    gpu->copies_under_way++;
     copy.ticket = command;
     *(hd_copy *)hd_send_to(&gpu->host->copy, hd_copy_engine_for(gpu, copy.kind), 0) = copy;
     command->started = command->awaits_engine = true;
@@ -198,11 +204,13 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
     uint64_t most = gpu->settings.limits.max_kernels;
     if (most && command->kernel.launch.id > most && !command->kernel.parent)
         return;
-    if (gpu->flushes_l2 && !command->kernel.flushed) {
+    bool skipped = command->kernel.skipped;
+    if (gpu->flushes_l2 && !command->kernel.flushed && !skipped) {
         send_copy(gpu, command, (hd_copy){.kind = HD_COPY_FLUSH});
         return;
     }
-    if (gpu->kernels_sent - gpu->kernels_ended == HD_ACCOUNTS - 1 || !hd_can_send(&gpu->host->job))
+    if (gpu->kernels_sent - gpu->kernels_ended == HD_ACCOUNTS - 1 ||
+        !hd_can_send(&gpu->host->job) || !(skipped || may_time(gpu)))
         return;
     size_t account = HD_NO_ACCOUNT + 1;
     while (gpu->running[account])
@@ -210,13 +218,16 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
     gpu->kernels_sent++;
     /* Write-backs may have been charged to the account after its last kernel ended. */
     hd_engine_close_account(gpu->machine.engine, (hd_account)account, gpu->kernel_counters);
-    hd_machine_refresh_caches(&gpu->machine);
-    *(hd_job *)hd_send(&gpu->host->job) =
-        (hd_job){.launch = &command->kernel.launch,
-                 .needs = command->kernel.needs,
-                 .priority = gpu->streams.items[command->stream].priority,
-                 .account = (hd_account)account,
-                 .is_child = command->kernel.parent};
+    hd_job job = {.launch = &command->kernel.launch,
+                  .needs = command->kernel.needs,
+                  .end_block = hd_dim_count(command->kernel.launch.grid),
+                  .priority = gpu->streams.items[command->stream].priority,
+                  .account = (hd_account)account,
+                  .is_child = command->kernel.parent};
+    if (!gpu->fast_forward || !hd_fast_forward_takes(gpu, &job, skipped)) {
+        hd_machine_refresh_caches(&gpu->machine);
+        *(hd_job *)hd_send(&gpu->host->job) = job;
+    }
     gpu->running[account] = command;
     hd_profiler_add_launch(gpu->profiler, (hd_account)account);
     command->started = true;
@@ -231,11 +242,12 @@ static bool start(hd_gpu *gpu, hd_command *command)
         send_kernel(gpu, command);
         return false;
     case COMMAND_COPY:
-        if (hd_gpu_is_functional(gpu))
+        if (hd_gpu_is_functional(gpu) || hd_fast_forward_skips_copies(gpu)) {
             hd_memory_copy_now(gpu, &command->copy);
-        else
-            send_copy(gpu, command, command->copy);
-        return hd_gpu_is_functional(gpu);
+            return true;
+        }
+        send_copy(gpu, command, command->copy);
+        return false;
     case COMMAND_MARK:
         command->marker->reached = true;
         command->marker->time = gpu->now;

@@ -14,10 +14,13 @@ static void label(json_t *kernel)
                         json_object_get(kernel, "unfinished")
                             ? json_sprintf("%s (unfinished)", *shown ? shown : "a kernel")
                             : hd_model_string(shown, strlen(shown)));
+    if (hd_model_integer(json_object_get(kernel, "sums"), "estimated"))
+        json_object_set_new(kernel, "label",
+                            json_sprintf("%s (estimated)", hd_model_text(kernel, "label")));
     free(plain);
 }
 
-static json_t *remark(const json_t *run)
+static json_t *remark_on_the_end(const json_t *run)
 {
     const char *reason = hd_model_text(run, "stop_reason");
     if (strcmp(reason, "finished") == 0)
@@ -27,6 +30,22 @@ static json_t *remark(const json_t *run)
     if (strcmp(reason, "killed") == 0)
         return json_string("The run was killed; these are the figures up to then.");
     return json_sprintf("The run stopped early (%s); these are the figures up to then.", reason);
+}
+
+static json_t *remark(const json_t *run)
+{
+    json_t *end = remark_on_the_end(run);
+    const char *skipped =
+        hd_model_integer(run, "skipped") ? " Launches that were not timed are left out." : "";
+    const char *estimated =
+        hd_model_integer(run, "estimated")
+            ? " Cycles and counters are in part estimates, extrapolated from kernels' first blocks."
+            : "";
+    const char *first = json_string_value(end);
+    json_t *whole = json_sprintf("%s%s%s", first, skipped + (*skipped && !*first),
+                                 estimated + (*estimated && !*first && !*skipped));
+    json_decref(end);
+    return whole;
 }
 
 static const char *advice(const json_t *run)

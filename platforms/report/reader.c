@@ -96,13 +96,17 @@ json_t *hd_reader_unfinished(const hd_reader *reader)
 
 static void take_launch(void *context, size_t index, json_t *row)
 {
-    static const char *const summed[] = {"cycles", "ctas", "ctas_completed", "warp_instructions",
-                                         "thread_instructions"};
+    static const char *const summed[] = {
+        "cycles",   "ctas", "ctas_completed", "warp_instructions", "thread_instructions",
+        "estimated"};
     const hd_reader *reader = context;
     const char *name = hd_model_text(row, "name");
-    json_t *kernel = *name ? kernel_called(reader, name) : json_null();
+    bool skipped = hd_model_integer(row, "skipped");
+    json_t *kernel = *name && !skipped ? kernel_called(reader, name) : json_null();
     json_array_insert(reader->by_launch, index, kernel);
-    if (!*name)
+    hd_model_add(reader->run, "skipped", skipped);
+    hd_model_add(reader->run, "estimated", hd_model_integer(row, "estimated"));
+    if (json_is_null(kernel))
         return;
     json_t *sums = json_object_get(kernel, "sums");
     for (size_t i = 0; i < HD_COUNT(summed); i++)

@@ -34,11 +34,12 @@ static bool put_ratio(json_t *object, const char *key, uint64_t part, uint64_t w
     return put(object, key, json_real(hd_ratio(part, whole)));
 }
 
-static bool put_energy(json_t *object, const hd_results *results, const hd_tally *t)
+static bool put_cost(json_t *object, const hd_results *results, const hd_tally *t)
 {
     double seconds = hd_tally_seconds(results->gpu, t),
            joules = hd_tally_joules(t, &results->total);
-    return put(object, "seconds", json_real(seconds)) &&
+    return put(object, "estimated", json_boolean(t->estimated)) &&
+           put(object, "seconds", json_real(seconds)) &&
            put(object, "energy_joules", json_real(joules)) &&
            put(object, "power_watts", json_real(t->cycles ? joules / seconds : 0));
 }
@@ -54,7 +55,7 @@ static bool put_tally(json_t *object, const hd_results *results, const hd_tally 
            PUT(l1_accesses) && PUT(l1_hits) && PUT(l2_accesses) && PUT(l2_hits) &&
            PUT(dram_reads) && PUT(dram_writes) &&
            put_ratio(object, "partition_parallelism", t->l2_accesses, t->cycles) &&
-           put_energy(object, results, t);
+           put_cost(object, results, t);
 #undef PUT
 }
 
@@ -68,6 +69,7 @@ static json_t *kernel_json(const hd_results *results, const hd_kernel_result *re
               put_count(kernel, "queued_cycle", record->queued_cycle) &&
               put_count(kernel, "start_cycle", record->start_cycle) &&
               put_count(kernel, "end_cycle", record->end_cycle) &&
+              put(kernel, "skipped", json_boolean(record->skipped)) &&
               put_tally(kernel, results, &result->tally);
     return keep_if(ok, kernel);
 }
@@ -124,7 +126,7 @@ static json_t *results_json(const hd_results *results)
               put_count(root, "warp_instructions", results->warp_instructions) &&
               put_count(root, "thread_instructions", results->thread_instructions) &&
               put(root, "stop_reason", json_string(hd_gpu_stop_reason(results->gpu))) &&
-              put_energy(root, results, &results->total) &&
+              put_cost(root, results, &results->total) &&
               put(root, "area_mm2", json_real(hd_area_of(hd_gpu_config(results->gpu)))) &&
               put(root, "host",
                   json_pack("{sf si sI}", "seconds", results->seconds, "threads", 1, "ticks",

@@ -25,6 +25,10 @@ void hd_results_close(hd_results *results, double seconds)
 {
     results->seconds = seconds;
     results->total = hd_tally_of_run(results->gpu);
+    for (size_t i = 0; i < results->kernels.count; i++) {
+        results->total.estimated += results->kernels.items[i].record.estimated;
+        results->total.skipped += results->kernels.items[i].record.skipped;
+    }
     if (results->kernels.count)
         qsort(results->kernels.items, results->kernels.count, sizeof *results->kernels.items,
               by_launch);

@@ -293,6 +293,9 @@ int hd_run_finish(hd_run *run)
     if (!hd_gpu_finish(run->gpu, &error))
         hd_run_fail(run, &error);
     hd_results_close(&run->results, now() - run->started);
+    if (run->results.kernels.count && run->results.total.skipped == run->results.kernels.count)
+        hd_run_warn(run, "the filter chose no launch, so none was timed; the summary lists the "
+                         "kernels' names and launches");
     report(run);
     if (hd_interrupt_signal())
         run->status = SIGNALLED + hd_interrupt_signal();

@@ -39,7 +39,8 @@ static int compare(uint64_t a, uint64_t b)
 static int by_name(const void *left, const void *right)
 {
     const row *a = left, *b = right;
-    return strcmp(a->name, b->name);
+    int order = strcmp(a->name, b->name);
+    return order ? order : compare(a->tally.skipped > 0, b->tally.skipped > 0);
 }
 
 static int by_cost(const void *left, const void *right)
@@ -72,6 +73,14 @@ static hd_figure bytes_of(uint64_t sectors)
     return hd_figure_scaled((double)sectors * HD_SECTOR_BYTES, "B");
 }
 
+static hd_figure cycles_of(const hd_tally *t)
+{
+    hd_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%s%.40s", t->estimated ? "~" : "",
+             hd_figure_count(t->cycles).text);
+    return figure;
+}
+
 #define COUNT_COLUMNS "  %-*s %8s %9s %13s"
 #define TIMING_COLUMNS " %12s %7s %6s %6s %6s %6s %8s"
 
@@ -79,8 +88,10 @@ static void print_row(const table *to, const char *name, const hd_tally *t)
 {
     fprintf(to->out, COUNT_COLUMNS, to->width, name, hd_figure_count(t->launches).text,
             hd_figure_count(t->ctas_completed).text, hd_figure_count(t->warp_instructions).text);
-    if (to->timed)
-        fprintf(to->out, TIMING_COLUMNS, hd_figure_count(t->cycles).text,
+    if (t->skipped == t->launches)
+        fprintf(to->out, " %12s", "not timed");
+    else if (to->timed)
+        fprintf(to->out, TIMING_COLUMNS, cycles_of(t).text,
                 hd_figure_ratio(t->warp_instructions, t->cycles).text,
                 hd_figure_percent(t->warp_cycles, hd_warp_capacity(to->gpu, t->kernel_cycles)).text,
                 hd_figure_percent(t->l1_hits, t->l1_accesses).text,
@@ -149,10 +160,16 @@ static void print_timing(const hd_results *results, FILE *out)
     uint64_t cycles = hd_gpu_cycles(results->gpu);
     double hertz = (double)hd_config_get(hd_gpu_config(results->gpu), "clock.core");
     hd_tally t = results->total;
-    fprintf(out, "  cycles        %s, copies included: %s at %s\n", hd_figure_count(cycles).text,
+    if (t.skipped)
+        fprintf(out, "  not timed     %s of %s launches, which the figures below leave out\n",
+                hd_figure_count(t.skipped).text, hd_figure_count(results->kernels.count).text);
+    if (t.estimated)
+        fprintf(out, "  estimated (~) %s of %s launches, and so the figures below\n",
+                hd_figure_count(t.estimated).text, hd_figure_count(results->kernels.count).text);
+    fprintf(out, "  cycles        %s, copies included: %s at %s\n", cycles_of(&t).text,
             hd_figure_scaled((double)cycles / hertz, "s").text, hd_figure_scaled(hertz, "Hz").text);
     fprintf(out, "  IPC           %s warp instructions a cycle\n",
-            hd_figure_ratio(results->warp_instructions, cycles).text);
+            hd_figure_ratio(t.warp_instructions, cycles).text);
     print_cache("L1", t.l1_hits, t.l1_accesses, out);
     print_cache("L2", t.l2_hits, t.l2_accesses, out);
     double bytes = (double)(t.dram_reads + t.dram_writes) * HD_SECTOR_BYTES;

@@ -37,7 +37,14 @@ static hd_tally tally_of(const hd_gpu *gpu, const uint64_t *share, uint64_t cycl
 
 hd_tally hd_tally_of_kernel(const hd_gpu *gpu, const hd_kernel_record *record)
 {
-    return tally_of(gpu, record->counters, record->cycles);
+    hd_tally tally = tally_of(gpu, record->counters, record->cycles);
+    tally.estimated = record->estimated;
+    tally.skipped = record->skipped;
+    /* The counters of the timed SMs lack a skipped launch. */
+    tally.ctas_completed = record->ctas_completed;
+    tally.warp_instructions = record->warp_instructions;
+    tally.thread_instructions = record->thread_instructions;
+    return tally;
 }
 
 hd_tally hd_tally_of_run(const hd_gpu *gpu)
@@ -50,6 +57,8 @@ void hd_tally_add(hd_tally *sum, const hd_tally *more)
 #define ADD(field, name) sum->field += more->field;
     ADD(launches, "")
     ADD(cycles, "")
+    ADD(estimated, "")
+    ADD(skipped, "")
     HD_TALLY_COUNTERS(ADD)
 #undef ADD
 }

@@ -33,6 +33,7 @@
 
 typedef struct {
     uint64_t launches, cycles;
+    uint64_t estimated, skipped; /* launches */
     HD_TALLY_COUNTERS(HD_FIELD)
 } hd_tally;
 

@@ -139,6 +139,8 @@ static void describe_kernel(details *d, const hd_launch *launch, const hd_kernel
     add_number(d, "shared_bytes", record->shared_bytes);
     add_number(d, "ctas_completed", record->ctas_completed);
     add_number(d, "warp_instructions", record->warp_instructions);
+    if (record->estimated)
+        add_text(d, "duration", "estimated");
 }
 
 static void describe_block(details *d, hd_dim grid, uint64_t index)

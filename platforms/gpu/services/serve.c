@@ -65,10 +65,11 @@ static void serve_warp(hd_gpu *gpu, const hd_service_request *request)
     }
 }
 
-void hd_services_serve(hd_gpu *gpu)
+void hd_services_serve(hd_host *host)
 {
-    hd_host *host = gpu->host;
-    hd_cycle delay = hd_gpu_is_functional(gpu) ? 0 : gpu->settings.host.service_latency;
+    hd_gpu *gpu = host->gpu;
+    hd_cycle delay =
+        hd_gpu_is_functional(gpu) || host != gpu->host ? 0 : gpu->settings.host.service_latency;
     for (const hd_service_request *request;
          (request = hd_peek(&host->service)) && hd_can_send(&host->answer);
          hd_take(&host->service)) {

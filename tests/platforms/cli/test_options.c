@@ -81,17 +81,19 @@ static void json_has_the_fixed_names_and_launch_order(void **state)
         ctas, own;
     const char *reason, *name, *second;
     double seconds, time, joules, watts, area;
+    int estimated;
     json_error_t error;
     if (json_unpack_ex(json, &error, 0,
                        "{sI sI sI sI ss so s{sf sI sI !} s[{ss sI sI sI sI sI sI sI} {ss} !] s[] "
-                       "sf sf sf sf !}",
+                       "sf sf sf sf sb !}",
                        "format_version", &version, "cycles", &cycles, "warp_instructions", &warp,
                        "thread_instructions", &thread, "stop_reason", &reason, "counters",
                        &counters, "host", "seconds", &seconds, "threads", &threads, "ticks", &ticks,
                        "kernels", "name", &name, "stream", &stream, "queued_cycle", &queued,
                        "start_cycle", &start, "end_cycle", &end, "cycles", &took, "ctas_completed",
                        &ctas, "warp_instructions", &own, "name", &second, "streams", "seconds",
-                       &time, "energy_joules", &joules, "power_watts", &watts, "area_mm2", &area))
+                       &time, "energy_joules", &joules, "power_watts", &watts, "area_mm2", &area,
+                       "estimated", &estimated))
         fail_msg("%s", error.text);
     assert_int_equal(version, 1);
     assert_string_equal(reason, "finished");
@@ -104,7 +106,7 @@ static void json_has_the_fixed_names_and_launch_order(void **state)
     assert_int_equal(thread, 3 * 40 * 10 + 1);
     assert_int_equal(took, end - queued);
     assert_float_equal((float)(joules / time / watts), 1, 1e-4F);
-    assert_true(area > 0);
+    assert_true(area > 0 && !estimated);
     assert_true(queued <= start && start < end && end <= cycles);
     assert_true(json_integer_value(json_object_get(counters, "l2.accesses")) > 0);
     json_decref(json);

@@ -212,7 +212,7 @@ static void randomise(hd_config *config, uint64_t *seed)
                            strcmp(p->name, "t_refi") != 0;
             if (strcmp(p->unit, "Hz") == 0)
                 set(config, group.name, p, random_between(seed, 500 * HD_MHZ, 2000 * HD_MHZ));
-            else if (p->max <= 8)
+            else if (p->max <= 8 && strcmp(group.name, "limits") != 0)
                 set(config, group.name, p, random_between(seed, p->min, p->max));
             else if ((is_time || is_queue(p)) && strcmp(group.name, "stats") != 0 &&
                      random_next(seed) % 2)
@@ -310,6 +310,8 @@ static const struct {
     {"limits.max_ctas", "5", ""},
     {"limits.max_completed_ctas", "5", ""},
     {"limits.max_kernels", "1", ""},
+    {"limits.action", "extrapolate", "limits.max_completed_ctas=5"},
+    {"filter.kernel_name", "other", ""},
 };
 
 /* These refuse or report things, and have tests of their own in test_host.c and the CUDA library's.
