@@ -18,6 +18,9 @@ pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 target_link_libraries(heddle-simulator PRIVATE heddle_launch heddle_replay)
 target_sources(heddle-redirect PRIVATE keep_ptx.c)
 target_link_libraries(heddle-redirect PRIVATE PkgConfig::LIBELF ${CMAKE_DL_LIBS})
+target_sources(heddle-redirect PRIVATE static_libraries.c ../cuda/entry_points.c
+    ${PROJECT_SOURCE_DIR}/base/error.c)
+target_include_directories(heddle-redirect PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 # These are loaded into other people's programs, ahead of any sanitizer's runtime.
 foreach(target heddle-redirect heddle-nothing)

@@ -7,10 +7,10 @@
 #include "platforms/cli/redirect.h"
 
 #include "platforms/cli/keep_ptx.h"
+#include "platforms/cli/static_libraries.h"
+#include "platforms/cuda/entry_points.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,39 +25,18 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static Elf_Data *section_data(Elf *elf, const char *wanted)
+/* `runtime` ends in its major version. Either one explains why a program cannot be served. */
+static bool program_needs(const char *runtime)
 {
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && strcmp(name, wanted) == 0)
-            return elf_rawdata(section, NULL);
-    }
-    return NULL;
-}
-
-/* It has device code, and names no libcudart. */
-static bool has_static_runtime(void)
-{
-    static const char library[] = "libcudart.so";
-    int file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-    Elf_Data *names = section_data(elf, ".nvFatBinSegment") ? section_data(elf, ".dynstr") : NULL;
-    bool found = names && !memmem(names->d_buf, names->d_size, library, strlen(library));
-    elf_end(elf);
-    close(file);
-    return found;
+    const hd_object program = {.path = "/proc/self/exe"};
+    int major;
+    hd_error error;
+    return hd_has_device_code(program) && (!hd_find_static_runtime(program, &major, &error) ||
+                                           major == strtol(strrchr(runtime, '.') + 1, NULL, 10));
 }
 
 /* The loader never frees the answer; it asks once for each library. */
-static const char *ours_or(const char *file, const char *otherwise)
+const char *hd_ours_or(const char *file, const char *otherwise)
 {
     static const char anchor = 0;
     Dl_info self;
@@ -76,10 +55,10 @@ static const char *redirect(const char *name)
 {
     if (starts_with(name, HD_IF_STATIC)) {
         const char *runtime =
-            has_static_runtime() ? ours_or(name + strlen(HD_IF_STATIC), NULL) : NULL;
-        return runtime ? runtime : ours_or("libheddle-nothing.so", name);
+            program_needs(name) ? hd_ours_or(name + strlen(HD_IF_STATIC), NULL) : NULL;
+        return runtime ? runtime : hd_ours_or("libheddle-nothing.so", name);
     }
-    return starts_with(basename(name), "libcuda") ? ours_or(basename(name), name) : name;
+    return starts_with(basename(name), "libcuda") ? hd_ours_or(basename(name), name) : name;
 }
 
 EXPORTED unsigned la_version(unsigned version)
@@ -96,5 +75,6 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t namespace, uintptr_t *cookie)
 {
     (void)namespace, (void)cookie;
+    hd_watch_for_static_runtime(object);
     return hd_keep_ptx_bindings(object);
 }

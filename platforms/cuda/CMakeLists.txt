@@ -32,7 +32,7 @@ add_library(heddle_cuda OBJECT attributes.c binaries.c callback.c context.c copy
     event.c host_memory.c launch.c memory.c per_thread.c properties.c static_runtime.c stream.c
     table.c transfer.c)
 target_sources(heddle_cuda PRIVATE array_copy.c arrays.c textures.c)
-target_sources(heddle_cuda PRIVATE device_runtime.c)
+target_sources(heddle_cuda PRIVATE device_runtime.c entry_points.c)
 target_include_directories(heddle_cuda SYSTEM PUBLIC ${HEDDLE_CUDA_INCLUDE_DIR})
 target_link_libraries(heddle_cuda PUBLIC heddle_run heddle_gpu heddle_fatbin PkgConfig::LIBELF
     Threads::Threads ${CMAKE_DL_LIBS} m)

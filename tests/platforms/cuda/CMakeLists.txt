@@ -1,7 +1,7 @@
 heddle_test(fatbin test_fatbin.c LIBRARIES heddle_fatbin)
 
 set(suites libraries programs api trouble silicon culprits textures)
-list(APPEND suites services)
+list(APPEND suites services binaries)
 if(NOT HEDDLE_NVCC OR NOT TARGET heddle_cudart13)
     foreach(suite ${suites})
         heddle_python_test(cuda_${suite} test_${suite}.py) # each reports itself as skipped
@@ -68,6 +68,8 @@ cuda_program(trouble ${own}/trouble.cu FLAGS ${plain} -gencode arch=compute_90,c
 cuda_program(trouble_without_ptx ${own}/trouble.cu FLAGS -gencode arch=compute_75,code=sm_75)
 
 cuda_program(services ${own}/services.cu ${own}/linked.cu FLAGS -arch=sm_75 -rdc=true -w)
+cuda_program(liblibrary.so ${own}/library.cu FLAGS -arch=compute_75 -shared -Xcompiler -fPIC)
+cuda_program(uses_library ${own}/uses_library.cu ${built}/liblibrary.so FLAGS -arch=compute_75)
 
 set(sanitizer "")
 if(HEDDLE_SANITIZE)
