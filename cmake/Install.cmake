@@ -16,6 +16,13 @@ set_target_properties(heddle_shared PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_library(Heddle::heddle ALIAS heddle_shared)
 
+# A plugin needs the headers, and links nothing.
+add_library(heddle_plugin INTERFACE)
+target_include_directories(heddle_plugin INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(heddle_plugin PROPERTIES EXPORT_NAME plugin)
+add_library(Heddle::plugin ALIAS heddle_plugin)
+
 # Everything that is installed, and no tests.
 add_custom_target(product)
 add_dependencies(product heddle heddle-hdf5 heddle_shared)
@@ -26,7 +33,7 @@ endif()
 # bin/ and lib/heddle/ are fixed, because the programs find each other by those names.
 install(TARGETS heddle RUNTIME DESTINATION bin)
 install(TARGETS heddle-hdf5 RUNTIME DESTINATION lib/heddle)
-install(TARGETS heddle_shared EXPORT Heddle LIBRARY)
+install(TARGETS heddle_shared heddle_plugin EXPORT Heddle LIBRARY)
 install(DIRECTORY include/heddle TYPE INCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle)

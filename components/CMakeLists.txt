@@ -1,9 +1,10 @@
 add_library(heddle_components STATIC
-    control.c packet.c tags.c
+    control.c packet.c tags.c user_replacement.c
     cluster/block.c cluster/functional_sm.c cluster/l1.c cluster/load_store.c
     cluster/profile.c cluster/shared_memory.c cluster/sm.c cluster/sm_probes.c cluster/stalls.c
     cluster/texture_unit.c
-    distributor/distributor.c distributor/policy.c
+    cluster/user_scheduler.c
+    distributor/distributor.c distributor/policy.c distributor/user_distribution.c
     interconnect/crossbar.c
     memory/copy_engine.c memory/dram.c memory/l2.c memory/storage.c)
 target_link_libraries(heddle_components PUBLIC heddle_ports heddle_isa)

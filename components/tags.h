@@ -1,4 +1,5 @@
-/* The tags and data of a set-associative cache with hashed sets and LRU replacement. */
+/* The tags and data of a set-associative cache with hashed sets, and LRU replacement or a
+ * plugin's. */
 #pragma once
 
 #include "components/address_map.h"
@@ -9,12 +10,18 @@
  * device memory, above the time of its last use. An empty line's is 0. */
 enum { HD_USE_BITS = 28, HD_PINNED = (1 << HD_USE_BITS) - 1 };
 
+typedef struct hd_user_replacement hd_user_replacement;
+struct hd_user_policy;
+
 /* Lines are numbered set by set, each set starting at a power of two. */
 typedef struct {
     uint64_t *words;
     uint8_t *data; /* way by way, so that the host pays only for the ways that come into use */
     uint32_t uses;
-    uint32_t sets, ways, way_bits;
+    uint32_t attend_at; /* from this count on, a use needs hd_tags_attend */
+    uint32_t sets;
+    uint16_t ways, way_bits;
+    hd_user_replacement *user; /* or NULL */
 } hd_tags;
 
 /* Holds `lines` lines, rounded down to whole sets; with fewer than `ways`, one smaller set.
@@ -63,18 +70,20 @@ static inline uint8_t *hd_tags_data(const hd_tags *tags, uint32_t line)
     return tags->data + (way * tags->sets + (line >> tags->way_bits)) * HD_LINE;
 }
 
-void hd_tags_age(hd_tags *tags);
+void hd_tags_attend(hd_tags *tags, uint32_t line);
 
 /* A pinned line is never the victim. */
 static inline void hd_tags_touch(hd_tags *tags, uint32_t line, bool pinned)
 {
-    if (HD_UNLIKELY(++tags->uses == HD_PINNED))
-        hd_tags_age(tags);
+    if (HD_UNLIKELY(++tags->uses >= tags->attend_at))
+        hd_tags_attend(tags, line);
     tags->words[line] =
         (tags->words[line] & ~(uint64_t)HD_PINNED) | (pinned ? HD_PINNED : tags->uses);
 }
 
-/* The line that the set would give up, or HD_NO_LINE if all are pinned. */
+/* An empty line of the set, else the least recently used, or HD_NO_LINE if all are pinned. */
+uint32_t hd_tags_oldest(const hd_tags *tags, uint32_t set);
+/* The line that the set gives up: that one, unless a plugin chooses. */
 uint32_t hd_tags_victim(const hd_tags *tags, uint32_t set);
 
 /* The first line of the heap is never allocated, so no address has the tag of an empty line. */
@@ -87,3 +96,10 @@ static inline void hd_tags_drop(hd_tags *tags, uint32_t line)
 {
     tags->words[line] = 0;
 }
+
+/* ---- user_replacement.c */
+
+bool hd_tags_use_policy(hd_tags *tags, struct hd_user_policy *policy, hd_arena *arena);
+void hd_user_note_use(const hd_tags *tags, uint32_t line);
+/* Of a full set in which some line is not pinned. */
+uint32_t hd_user_victim(const hd_tags *tags, uint32_t set);

@@ -20,7 +20,8 @@ function(heddle_python_test name script)
 endfunction()
 
 foreach(folder base isa ports components waveforms platforms/config platforms/gpu platforms/cli
-        platforms/report platforms/replay platforms/cuda platforms/gpgpusim bench project)
+        platforms/report platforms/replay platforms/cuda platforms/gpgpusim platforms/plugins
+        bench project)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
         add_subdirectory(${folder})
     endif()

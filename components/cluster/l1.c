@@ -6,6 +6,7 @@
 
 #include "components/pool.h"
 #include "components/tags.h"
+#include "components/user_policy.h"
 
 #define CACHE_PARAMS(X, bytes, associativity, misses,                                   \
                      cycles) /* name, unit, default, min, max, help */                  \
@@ -91,6 +92,11 @@ static bool cache_init(void *self, const void *setup, hd_arena *arena)
     return s->valid && s->fetches && s->readers;
 }
 
+bool hd_l1_use_policy(hd_user_policy *policy, hd_arena *arena)
+{
+    return hd_tags_use_policy(&((cache_state *)policy->owner)->tags, policy, arena);
+}
+
 static uint16_t *bucket_of(cache_state *s, uint64_t address)
 {
     return &s->buckets[hd_spread(address / HD_LINE, BUCKETS).place];
@@ -126,6 +132,8 @@ static void invalidate(cache_state *s)
 {
     if (s->holds_data)
         memset(s->valid, 0, hd_tags_count(&s->tags));
+    if (s->holds_data && s->tags.user) /* unlike LRU, it might never evict the empty lines */
+        memset(s->tags.words, 0, hd_tags_count(&s->tags) * sizeof *s->tags.words);
     s->holds_data = false;
     spoil_all_fetches(s);
 }

@@ -376,8 +376,10 @@ static inline unsigned pick(const sm_state *s, const sm_subcore *subcore, uint64
         return hd_greedy_then_oldest(ready, last, s->older);
     case HD_LOOSE_ROUND_ROBIN:
         return hd_next_in_turn(ready, last);
-    default:
+    case HD_TWO_LEVEL:
         return hd_two_level(ready, last, s->param.scheduler_group * s->param.subcores);
+    default:
+        return hd_sm_ask_scheduler(s, subcore, ready);
     }
 }
 

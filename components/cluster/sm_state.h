@@ -200,6 +200,7 @@ typedef struct {
     uint64_t last_launch[HD_ACCOUNTS];
     hd_texture_unit *texture; /* NULL until the first fetch */
     hd_out service;
+    struct hd_user_policy *user_scheduler; /* or NULL */
 } sm_state;
 
 /* ---- sm.c */
@@ -211,6 +212,10 @@ void hd_sm_set_results(const sm_warp *warp, const hd_op *op, hd_cycle ready);
 /* ---- sm_probes.c */
 
 extern const hd_probe_set hd_sm_probes[];
+
+/* ---- user_scheduler.c */
+
+unsigned hd_sm_ask_scheduler(const sm_state *s, const sm_subcore *subcore, uint64_t ready);
 
 /* ---- load_store.c */
 

@@ -7,7 +7,12 @@
 enum { HD_MAX_SUBCORES = 8 };
 
 #define HD_SCHEDULER_NAMES "lrr|gto|two_level"
-typedef enum { HD_LOOSE_ROUND_ROBIN, HD_GREEDY_THEN_OLDEST, HD_TWO_LEVEL } hd_scheduler_policy;
+typedef enum {
+    HD_LOOSE_ROUND_ROBIN,
+    HD_GREEDY_THEN_OLDEST,
+    HD_TWO_LEVEL,
+    HD_USER_SCHEDULER
+} hd_scheduler_policy;
 
 typedef struct {
     uint64_t warps; /* the subcore's */

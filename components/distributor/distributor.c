@@ -4,6 +4,7 @@
 #include "components/distributor/distributor.h"
 
 #include "components/distributor/policy.h"
+#include "components/user_policy.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -89,6 +90,12 @@ static bool untimed_init(void *self, const void *setup, hd_arena *arena)
         0;
     s->param.ctas_per_cycle = s->param.queue;
     return distributor_init(self, setup, arena);
+}
+
+bool hd_distributor_use_policy(hd_user_policy *policy, hd_arena *arena)
+{
+    distributor_state *s = (distributor_state *)policy->owner;
+    return hd_view_use_policy(&s->view, s->param.max_concurrent_kernels, policy, arena);
 }
 
 /* `sign` is 1 to give resources back, and -1 to take them. */

@@ -26,12 +26,6 @@ static const hd_kernel_slot *kernel_for(const hd_machine_view *view, const hd_sm
     return sm->resident ? NULL : selected;
 }
 
-static bool fits(hd_resources needs, hd_resources room)
-{
-    return needs.warps <= room.warps && needs.blocks <= room.blocks &&
-           needs.registers <= room.registers && needs.shared_bytes <= room.shared_bytes;
-}
-
 static uint32_t after(uint32_t index, uint32_t count)
 {
     return index + 1 == count ? 0 : index + 1;
@@ -39,6 +33,8 @@ static uint32_t after(uint32_t index, uint32_t count)
 
 hd_choice hd_choose_block(hd_machine_view *view)
 {
+    if (view->user)
+        return hd_user_choose_block(view);
     const hd_kernel_slot *selected = select_kernel(view);
     uint32_t cluster = view->next_cluster;
     for (uint32_t i = 0; selected && i < view->clusters; i++) {
@@ -47,7 +43,7 @@ hd_choice hd_choose_block(hd_machine_view *view)
             uint32_t sm = cluster * view->sms_per_cluster + member;
             const hd_kernel_slot *kernel = kernel_for(view, &view->sms[sm], selected);
             member = after(member, view->sms_per_cluster);
-            if (!kernel || !fits(kernel->job.needs, view->sms[sm].room))
+            if (!kernel || !hd_block_fits(kernel->job.needs, view->sms[sm].room))
                 continue;
             view->next_sm[cluster] = member;
             view->next_cluster = after(cluster, view->clusters);

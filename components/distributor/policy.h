@@ -24,6 +24,8 @@ typedef struct {
     uint32_t clusters, sms_per_cluster;
     bool kernels_share_sms;
 
+    struct hd_user_distribution *user; /* a plugin's policy, or NULL */
+
     /* The policy's own memory. */
     size_t current; /* in `kernels`: the last issued from or, if that has left, the next */
     uint32_t next_cluster;
@@ -37,3 +39,17 @@ typedef struct {
 
 /* Picks the next block, which must fit. It may change its memory only when it picks one. */
 hd_choice hd_choose_block(hd_machine_view *view);
+
+static inline bool hd_block_fits(hd_resources needs, hd_resources room)
+{
+    return needs.warps <= room.warps && needs.blocks <= room.blocks &&
+           needs.registers <= room.registers && needs.shared_bytes <= room.shared_bytes;
+}
+
+/* ---- user_distribution.c */
+
+struct hd_user_policy;
+
+bool hd_view_use_policy(hd_machine_view *view, size_t most_kernels, struct hd_user_policy *policy,
+                        hd_arena *arena);
+hd_choice hd_user_choose_block(const hd_machine_view *view);

@@ -5,6 +5,7 @@
 #include "components/memory/dram.h"
 
 #include "components/pool.h"
+#include "components/user_policy.h"
 
 #define DRAM_PARAMS(X) /* name, unit, default, min, max, help */                              \
     X(size, "byte", 32 * HD_GIB, HD_MIB, 448 * HD_GIB, "Device memory that can be allocated") \
@@ -94,7 +95,9 @@ typedef struct {
     hd_pool pool;
     bank *banks;
     uint64_t banks_with_work;
-    hd_cycle burst; /* cycles for one sector */
+    hd_user_policy *user_scheduler; /* or NULL */
+    hd_queued_request *candidates;  /* for that */
+    hd_cycle burst;                 /* cycles for one sector */
     hd_cycle read_at, write_at, activate_at, refresh_at;
     hd_cycle group_at[MAX_GROUPS];
     hd_cycle window_ends[ACTIVATE_WINDOW];
@@ -127,8 +130,39 @@ static bool dram_init(void *self, const void *setup, hd_arena *arena)
     return s->requests && s->banks;
 }
 
+bool hd_dram_use_policy(hd_user_policy *policy, hd_arena *arena)
+{
+    dram_state *s = (dram_state *)policy->owner;
+    s->user_scheduler = policy;
+    s->candidates = hd_arena_alloc(arena, s->param.queue, sizeof *s->candidates);
+    return s->candidates;
+}
+
+static void let_user_choose(const dram_state *s, bank *b)
+{
+    size_t count = 0;
+    for (uint16_t number = b->first; number; number = s->requests[number].next) {
+        const request *r = &s->requests[number];
+        s->candidates[count++] = (hd_queued_request){.address = r->header.address,
+                                                     .row = r->row,
+                                                     .arrived_at = r->arrived,
+                                                     .bank = (uint32_t)(b - s->banks),
+                                                     .sectors = r->header.sectors,
+                                                     .is_write = r->header.kind != HD_PACKET_READ,
+                                                     .row_is_open = r->row == b->open_row};
+    }
+    hd_account account = s->requests[b->first].header.account;
+    size_t pick = s->user_scheduler->pick(s->user_scheduler, account, s->candidates, count);
+    for (b->choice = b->first; pick; pick--)
+        b->choice = s->requests[b->choice].next;
+}
+
 static void choose(const dram_state *s, bank *b)
 {
+    if (HD_UNLIKELY(s->user_scheduler) && b->first) {
+        let_user_choose(s, b);
+        return;
+    }
     uint16_t hit = b->first;
     while (hit && s->requests[hit].row != b->open_row)
         hit = s->requests[hit].next;
@@ -146,7 +180,7 @@ static void refresh(dram_state *s)
     for (bank *b = s->banks; b != s->banks + bank_count(s); b++) {
         b->open_row = NO_ROW;
         b->activate_at = start + s->param.t_rfc;
-        b->choice = b->first;
+        choose(s, b);
     }
     s->refreshed_at = start + s->param.t_rfc;
     s->refresh_at += s->param.t_refi;
@@ -175,7 +209,9 @@ static void accept(dram_state *s, const hd_packet *packet, hd_cycle now)
     bank *b = &s->banks[index];
     *(b->first ? &s->requests[b->last].next : &b->first) = number;
     b->last = number;
-    if (!b->choice || (r->row == b->open_row && s->requests[b->choice].row != b->open_row))
+    if (HD_UNLIKELY(s->user_scheduler))
+        let_user_choose(s, b);
+    else if (!b->choice || (r->row == b->open_row && s->requests[b->choice].row != b->open_row))
         b->choice = number;
     s->banks_with_work |= hd_bit(index);
 }

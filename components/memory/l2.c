@@ -7,6 +7,7 @@
 
 #include "components/pool.h"
 #include "components/tags.h"
+#include "components/user_policy.h"
 
 #define L2_PARAMS(X) /* name, unit, default, min, max, help */                                    \
     X(size, "byte", 6 * HD_MIB, 0, 4 * HD_GIB, "Capacity of all slices together; 0 for no L2")    \
@@ -86,6 +87,11 @@ static bool l2_init(void *self, const void *setup, hd_arena *arena)
     s->waiting = hd_pool_init(&s->mshrs, s->param.mshrs, sizeof *s->waiting, arena);
     s->next_waiting = hd_arena_alloc(arena, s->param.mshrs + 1, sizeof *s->next_waiting);
     return s->lines && s->waiting && s->next_waiting;
+}
+
+bool hd_l2_use_policy(hd_user_policy *policy, hd_arena *arena)
+{
+    return hd_tags_use_policy(&((l2_state *)policy->owner)->tags, policy, arena);
 }
 
 static uint32_t set_of(const l2_state *s, uint64_t address)
@@ -323,7 +329,7 @@ static void look_ahead(const l2_state *s)
         return;
     const hd_header *header = hd_in_at(&s->request, NEAR);
     uint32_t set = set_of(s, header->address), index = hd_tags_find(&s->tags, set, header->address);
-    index = index == HD_NO_LINE ? hd_tags_victim(&s->tags, set) : index;
+    index = index == HD_NO_LINE ? hd_tags_oldest(&s->tags, set) : index;
     if (index != HD_NO_LINE) {
         hd_prefetch_line(&s->lines[index]);
         hd_prefetch_bytes(hd_tags_data(&s->tags, index), HD_LINE);
@@ -442,7 +448,7 @@ void hd_l2_touch(hd_component *l2, uint64_t line_address, unsigned sectors, bool
         return;
     uint32_t set = set_of(s, line_address), index = hd_tags_find(&s->tags, set, line_address);
     if (index == HD_NO_LINE) {
-        index = hd_tags_victim(&s->tags, set);
+        index = hd_tags_oldest(&s->tags, set);
         hd_tags_assign(&s->tags, index, line_address);
         s->lines[index] = (line_state){0};
     }

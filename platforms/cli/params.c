@@ -63,8 +63,8 @@ static bool fail_no_match(const char *kind, const char *prefix, hd_error *error)
 static bool print_params(const hd_config *config, const char *prefix, hd_error *error)
 {
     size_t shown = 0;
-    for (size_t g = 0; g < hd_catalog_count(); g++) {
-        hd_param_group group = hd_catalog_group(g);
+    for (size_t g = 0; g < hd_config_group_count(config); g++) {
+        hd_param_group group = hd_config_group_at(config, g);
         const uint64_t *values = hd_config_group(config, group.name);
         size_t before = shown;
         for (size_t i = 0; i < group.params->count; i++) {
@@ -111,7 +111,7 @@ static bool print_counters(const hd_config *config, const char *prefix, bool mar
 static void print_probe(void *context, const char *scope, const hd_probe *probe)
 {
     const bool *markdown = context;
-    char name[64];
+    char name[96];
     snprintf(name, sizeof name, "%s.%s", scope, probe->name);
     printf(*markdown ? "| `%s` | " : "%-32s %s: ", name, probe->help);
     for (const char *c = probe->unit; *c; c++)
@@ -125,8 +125,8 @@ static bool print_markdown(const hd_config *config, hd_error *error)
         "# Parameters and counters\n\n"
         "This page is the output of `heddle params --markdown`. "
         "[configuration.md](configuration.md) says how to\nset a parameter and spell its value.\n");
-    for (size_t g = 0; g < hd_catalog_count(); g++) {
-        hd_param_group group = hd_catalog_group(g);
+    for (size_t g = 0; g < hd_config_group_count(config); g++) {
+        hd_param_group group = hd_config_group_at(config, g);
         const uint64_t *values = hd_config_group(config, group.name);
         if (group.params->count)
             printf("\n## %s\n\n%s\n\n| Parameter | %s | Unit | Range | Meaning |\n"
@@ -140,7 +140,7 @@ static bool print_markdown(const hd_config *config, hd_error *error)
     }
     puts("\n## Probes\n\n[waveforms.md](waveforms.md) says how to record them.\n\n"
          "| Probe | Unit or states | Meaning |\n| --- | --- | --- |");
-    hd_catalog_probes(print_probe, &(bool){true});
+    hd_catalog_probes(config, print_probe, &(bool){true});
     puts("\n## Counters\n\n| Counter | Unit | Meaning |\n| --- | --- | --- |");
     return print_counters(config, "", true, error);
 }
@@ -181,7 +181,7 @@ static bool print(const hd_config *config, int form, char **rest, hd_error *erro
     case COUNTERS:
         return print_counters(config, prefix, false, error);
     case PROBES:
-        hd_catalog_probes(print_probe, &(bool){false});
+        hd_catalog_probes(config, print_probe, &(bool){false});
         return true;
     case YAML:
         return print_yaml(config, error);

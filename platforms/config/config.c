@@ -15,7 +15,7 @@ static size_t bytes_for(size_t count)
 
 hd_config *hd_config_allocate(const char *name, hd_error *error)
 {
-    size_t count = 0;
+    size_t count = (size_t)HD_MAX_PLUGINS * HD_MAX_PLUGIN_PARAMS;
     for (size_t g = 0; g < hd_catalog_count(); g++)
         count += hd_catalog_group(g).params->count;
     hd_config *config = calloc(1, bytes_for(count));
@@ -23,6 +23,7 @@ hd_config *hd_config_allocate(const char *name, hd_error *error)
         (void)hd_fail_no_memory(error);
         return NULL;
     }
+    config->capacity = count;
     snprintf(config->name, sizeof config->name, "%s", name);
     for (size_t g = 0; g < hd_catalog_count(); g++) {
         const hd_param_table *table = hd_catalog_group(g).params;
@@ -34,22 +35,39 @@ hd_config *hd_config_allocate(const char *name, hd_error *error)
 
 hd_config *hd_config_copy(const hd_config *config, hd_error *error)
 {
-    hd_config *copy = malloc(bytes_for(config->count));
+    hd_config *copy = malloc(bytes_for(config->capacity));
     if (!copy) {
         (void)hd_fail_no_memory(error);
         return NULL;
     }
-    return memcpy(copy, config, bytes_for(config->count));
+    for (size_t i = 0; i < config->plugin_count; i++)
+        config->plugins[i]->references++;
+    return memcpy(copy, config, bytes_for(config->capacity));
 }
 
 void hd_config_overwrite(hd_config *config, const hd_config *with)
 {
-    memcpy(config, with, bytes_for(with->count));
+    memcpy(config, with, bytes_for(with->capacity));
 }
 
 void hd_config_free(hd_config *config)
 {
+    for (size_t i = 0; config && i < config->plugin_count; i++)
+        hd_plugin_release(config->plugins[i]);
     free(config);
+}
+
+size_t hd_config_group_count(const hd_config *config)
+{
+    return hd_catalog_count() + config->plugin_count;
+}
+
+hd_param_group hd_config_group_at(const hd_config *config, size_t index)
+{
+    if (index < hd_catalog_count())
+        return hd_catalog_group(index);
+    const hd_loaded_plugin *plugin = config->plugins[index - hd_catalog_count()];
+    return (hd_param_group){plugin->name, plugin->help, &plugin->params};
 }
 
 const char *hd_config_name(const hd_config *config)
@@ -57,11 +75,11 @@ const char *hd_config_name(const hd_config *config)
     return config->name;
 }
 
-static const hd_param *find(const char *name, size_t *position)
+static const hd_param *find(const hd_config *config, const char *name, size_t *position)
 {
     size_t first = 0;
-    for (size_t g = 0; g < hd_catalog_count(); g++) {
-        hd_param_group group = hd_catalog_group(g);
+    for (size_t g = 0; g < hd_config_group_count(config); g++) {
+        hd_param_group group = hd_config_group_at(config, g);
         size_t length = strlen(group.name);
         bool inside = strncasecmp(name, group.name, length) == 0 && name[length] == '.';
         for (size_t i = 0; inside && i < group.params->count; i++) {
@@ -75,11 +93,11 @@ static const hd_param *find(const char *name, size_t *position)
     return NULL;
 }
 
-static bool fail_unknown(const char *name, hd_error *error)
+static bool fail_unknown(const hd_config *config, const char *name, hd_error *error)
 {
     hd_suggestion suggestion = {.wanted = name};
-    for (size_t g = 0; g < hd_catalog_count(); g++) {
-        hd_param_group group = hd_catalog_group(g);
+    for (size_t g = 0; g < hd_config_group_count(config); g++) {
+        hd_param_group group = hd_config_group_at(config, g);
         for (size_t i = 0; i < group.params->count; i++) {
             char full[HD_SUGGESTION_LENGTH];
             snprintf(full, sizeof full, "%s.%s", group.name, group.params->rows[i].name);
@@ -118,16 +136,16 @@ static bool assign_text(hd_config *config, const char *text, hd_error *error)
 bool hd_config_assign(hd_config *config, const char *name, const char *value, bool by_user,
                       size_t *position, hd_error *error)
 {
-    const hd_param *param = find(name, position);
+    const hd_param *param = find(config, name, position);
     if (!param)
-        return fail_unknown(name, error);
+        return fail_unknown(config, name, error);
     if (hd_param_is_text(param)
             ? !assign_text(config, value, error)
             : !hd_param_parse(param, value, &config->values[*position], error)) {
         hd_error_prepend(error, "%s: ", name);
         return false;
     }
-    config->values[config->count + *position] = by_user;
+    config->values[config->capacity + *position] = by_user;
     return true;
 }
 
@@ -135,7 +153,7 @@ bool hd_config_assign_number(hd_config *config, const char *name, uint64_t value
 {
     size_t position;
     char text[HD_PARAM_TEXT];
-    hd_param_format(find(name, &position), value, text);
+    hd_param_format(find(config, name, &position), value, text);
     return hd_config_assign(config, name, text, true, &position, error);
 }
 
@@ -150,7 +168,7 @@ bool hd_config_set(hd_config *config, const char *name, const char *value, hd_er
 bool hd_config_set_default(hd_config *config, const char *name, const char *value, hd_error *error)
 {
     size_t position;
-    if (find(name, &position) && config->values[config->count + position])
+    if (find(config, name, &position) && config->values[config->capacity + position])
         return true;
     return hd_config_assign(config, name, value, false, &position, error);
 }
@@ -158,10 +176,10 @@ bool hd_config_set_default(hd_config *config, const char *name, const char *valu
 const uint64_t *hd_config_group(const hd_config *config, const char *group)
 {
     const uint64_t *values = config->values;
-    for (size_t g = 0; g < hd_catalog_count(); g++) {
-        if (strcmp(hd_catalog_group(g).name, group) == 0)
+    for (size_t g = 0; g < hd_config_group_count(config); g++) {
+        if (strcmp(hd_config_group_at(config, g).name, group) == 0)
             return values;
-        values += hd_catalog_group(g).params->count;
+        values += hd_config_group_at(config, g).params->count;
     }
     assert(!"no such group");
     return NULL;
@@ -170,17 +188,23 @@ const uint64_t *hd_config_group(const hd_config *config, const char *group)
 uint64_t hd_config_get(const hd_config *config, const char *name)
 {
     size_t position;
-    const hd_param *param = find(name, &position);
+    const hd_param *param = find(config, name, &position);
     assert(param);
     return param ? config->values[position] : 0;
 }
 
-static void print_quoted(const char *text, FILE *out)
+void hd_config_quote(const char *text, FILE *out)
 {
     fputc('\'', out);
     for (; *text; text++)
         fprintf(out, *text == '\'' ? "'%c" : "%c", *text);
     fputc('\'', out);
+}
+
+bool hd_config_has(const hd_config *config, const char *name)
+{
+    size_t position;
+    return find(config, name, &position);
 }
 
 char *hd_config_yaml(const hd_config *config)
@@ -191,9 +215,10 @@ char *hd_config_yaml(const hd_config *config)
     if (!out)
         return NULL;
     fputs("version: 1\n", out);
+    hd_config_write_plugins(config, out);
     const uint64_t *value = config->values;
-    for (size_t g = 0; g < hd_catalog_count(); g++) {
-        hd_param_group group = hd_catalog_group(g);
+    for (size_t g = 0; g < hd_config_group_count(config); g++) {
+        hd_param_group group = hd_config_group_at(config, g);
         if (group.params->count)
             fprintf(out, "%s:\n", group.name);
         for (size_t i = 0; i < group.params->count; i++) {
@@ -201,7 +226,7 @@ char *hd_config_yaml(const hd_config *config)
             hd_param_format(&group.params->rows[i], *value++, spelt);
             fprintf(out, "  %s: %s", group.params->rows[i].name, spelt);
             if (hd_param_is_text(&group.params->rows[i]))
-                print_quoted(config->kernel_name, out);
+                hd_config_quote(config->kernel_name, out);
             fputc('\n', out);
         }
     }

@@ -18,6 +18,10 @@ hd_param_group hd_catalog_group(size_t index);
 /* Checks the rules that tie parameters to each other. */
 bool hd_catalog_check(const hd_config *config, hd_error *error);
 
+/* The catalog's groups, and then those of the configuration's plugins. */
+size_t hd_config_group_count(const hd_config *config);
+hd_param_group hd_config_group_at(const hd_config *config, size_t index);
+
 hd_config *hd_config_copy(const hd_config *config, hd_error *error);
 /* The preset's name or the file's, for people to read. */
 const char *hd_config_name(const hd_config *config);
@@ -25,6 +29,8 @@ const char *hd_config_name(const hd_config *config);
 const uint64_t *hd_config_group(const hd_config *config, const char *group);
 /* One value, such as "l2.size", which must exist. */
 uint64_t hd_config_get(const hd_config *config, const char *name);
+/* Whether there is such a parameter. */
+bool hd_config_has(const hd_config *config, const char *name);
 enum { HD_KERNEL_NAME_BYTES = 1024 };
 static inline bool hd_param_is_text(const hd_param *param)
 {

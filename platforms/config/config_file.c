@@ -17,10 +17,10 @@ typedef struct {
     hd_error *error;
 } layer;
 
-static bool is_group(const char *name)
+static bool is_group(const hd_config *config, const char *name)
 {
-    for (size_t g = 0; g < hd_catalog_count(); g++)
-        if (strcasecmp(hd_catalog_group(g).name, name) == 0)
+    for (size_t g = 0; g < hd_config_group_count(config); g++)
+        if (strcasecmp(hd_config_group_at(config, g).name, name) == 0)
             return true;
     return false;
 }
@@ -31,9 +31,9 @@ static bool apply_node(const layer *l, const hd_node *node, const char *prefix)
     if (snprintf(name, sizeof name, "%s%s%s", prefix, *prefix ? "." : "", node->key) >=
         (int)sizeof name)
         return hd_node_fail(node, l->error, "unknown parameter \"%.40s...\"", name);
-    if (is_group(name) && !hd_node_is(node, HD_NODE_MAP, l->error))
+    if (is_group(l->config, name) && !hd_node_is(node, HD_NODE_MAP, l->error))
         return false;
-    if (is_group(name) || (node->kind == HD_NODE_MAP && node->count)) {
+    if (is_group(l->config, name) || (node->kind == HD_NODE_MAP && node->count)) {
         for (const hd_node *child = node->first; child; child = child->next)
             if (!apply_node(l, child, name))
                 return false;
@@ -63,14 +63,17 @@ static bool apply_document(hd_config *config, hd_arena *arena, const hd_node *ro
         return false;
     if (!base && by_user && !apply_source(config, arena, HD_DEFAULT_PRESET, NULL, error))
         return false;
+    const hd_node *plugins = hd_node_find(root, "plugins");
+    if (plugins && !hd_config_read_plugins(config, plugins, error))
+        return false;
     layer l = {config, by_user, hd_arena_alloc(arena, config->count, sizeof *l.lines), error};
     if (!l.lines)
         return hd_fail_no_memory(error);
     for (const hd_node *node = root->first; node; node = node->next) {
-        if (node == version || node == base)
+        if (node == version || node == base || node == plugins)
             continue;
         const hd_node *first = hd_node_find(root, node->key);
-        if (first && (first == version || first == base))
+        if (first && (first == version || first == base || first == plugins))
             return hd_node_fail(node, error, "%s is already given on line %u; keep one", node->key,
                                 first->line);
         if (!apply_node(&l, node, ""))

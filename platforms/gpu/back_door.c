@@ -6,19 +6,21 @@
 
 void hd_machine_patch(const hd_machine *machine, const hd_patch *patch)
 {
-    size_t first = 0, end = machine->channels.count, per_channel = machine->map.slices_per_channel;
-    if (end && patch->range.start % HD_LINE + patch->range.size <= HD_LINE) {
-        first = hd_slice_of(&machine->map, patch->range.start) / per_channel;
+    size_t first = 0, end = machine->map.slices, per_channel = machine->map.slices_per_channel;
+    if (patch->range.start % HD_LINE + patch->range.size <= HD_LINE) {
+        first = hd_slice_of(&machine->map, patch->range.start);
         end = first + 1;
     }
     /* The oldest copy goes first, so that a read is left with the newest. */
     hd_storage_patch(machine->storage, patch);
     if (machine->untimed.active)
         return;
-    for (size_t i = first; i < end; i++)
+    for (size_t i = first / per_channel; i < machine->channels.count && i * per_channel < end; i++)
         hd_dram_patch(machine->channels.items[i], patch);
-    for (size_t i = first * per_channel; i < end * per_channel; i++)
+    hd_parts_patch(&machine->parts, HD_PLACE_DRAM, HD_PLACE_L2, patch);
+    for (size_t i = first; i < hd_min(end, machine->slices.count); i++)
         hd_l2_patch(machine->slices.items[i], patch);
+    hd_parts_patch(&machine->parts, HD_PLACE_L2_REQUEST, HD_PLACE_L1_REQUEST, patch);
 }
 
 static void read_line(void *machine, uint64_t address, uint8_t data[HD_LINE])

@@ -6,6 +6,7 @@
 #include "components/memory/copy_engine.h"
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
+#include "platforms/config/plugins.h"
 #include "platforms/gpu/energy.h"
 #include "platforms/gpu/filter.h"
 #include "platforms/gpu/settings.h"
@@ -57,11 +58,14 @@ static void visit_set(const char *owner, const hd_probe_set *set, hd_probe_visit
         visit(context, scope, &set->rows[i]);
 }
 
-void hd_catalog_probes(hd_probe_visitor *visit, void *context)
+void hd_catalog_probes(const hd_config *config, hd_probe_visitor *visit, void *context)
 {
     for (size_t i = 0; i < HD_COUNT(component_groups); i++)
         for (const hd_probe_set *set = component_groups[i].type->probes; set && set->rows; set++)
             visit_set(component_groups[i].name, set, visit, context);
+    const hd_loaded_plugin *plugin;
+    for (size_t i = 0; (plugin = hd_config_plugin(config, i)); i++)
+        visit_set(plugin->name, &plugin->probes, visit, context);
     visit_set("INPUT", &hd_input_probes, visit, context);
     visit_set("OUTPUT", &hd_output_probes, visit, context);
     visit_set("PORT", hd_packet_type.probes, visit, context);
@@ -140,6 +144,21 @@ static bool check_action(const hd_config *config, hd_error *error)
                    "limits.max_completed_ctas, to 1 for as little as will do");
 }
 
+/* Fast-forwarding works on memory itself, and can take the newest data from no cache but ours. */
+static bool check_plugins(const hd_config *config, hd_error *error)
+{
+    const hd_loaded_plugin *plugin = hd_config_plugin(config, 0);
+    bool skips = plugin && (hd_filter_is_set(config) ||
+                            hd_config_get(config, "limits.action") == HD_EXTRAPOLATE);
+    for (size_t i = 0; (plugin = hd_config_plugin(config, i)); i++)
+        if ((plugin->model->host_access || plugin->place == HD_PLACE_L2) && skips)
+            return hd_fail(error, HD_ERROR_INPUT,
+                           "plugin %s keeps data, so kernels cannot be filtered or extrapolated; "
+                           "remove the plugin, or time every kernel in full",
+                           plugin->name);
+    return true;
+}
+
 bool hd_catalog_check(const hd_config *config, hd_error *error)
 {
     enum { MAX_SMS = 2048, MAX_SLICES = 512 };
@@ -153,5 +172,6 @@ bool hd_catalog_check(const hd_config *config, hd_error *error)
            check_cache(config, "l2.size", slices, error) &&
            check_power_of_two(config, "l2.interleave", error) &&
            check_power_of_two(config, "dram.row_size", error) && check_refresh(config, error) &&
-           check_filter(config, error) && check_action(config, error);
+           check_plugins(config, error) && check_filter(config, error) &&
+           check_action(config, error);
 }

@@ -88,7 +88,7 @@ static bool timed_side_has_drained(const hd_gpu *gpu)
         drained = hd_l2_idle(machine->slices.items[i]);
     for (size_t i = 0; drained && i < machine->channels.count; i++)
         drained = hd_dram_has_stored_all(machine->channels.items[i]);
-    return drained;
+    return drained && hd_parts_drained(&machine->parts);
 }
 
 static void change_sides(hd_machine *machine, bool to_untimed)

@@ -42,7 +42,7 @@ static bool join_kernel(hd_gpu *gpu, hd_error *error)
 static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
 {
     if (!hd_catalog_check(config, error) || !(gpu->config = hd_config_copy(config, error)) ||
-        !hd_machine_build(&gpu->machine, config, gpu->flags, &hd_host_class, gpu, error))
+        !hd_machine_build(&gpu->machine, gpu->config, gpu->flags, &hd_host_class, gpu, error))
         return false;
     gpu->host = (hd_host *)gpu->machine.host;
     gpu->settings = hd_settings_of(config);

@@ -132,6 +132,13 @@ static void watch_for_deadlock(hd_host *host)
     hd_host_stop(gpu, "deadlock", &report);
 }
 
+static void watch_plugins(hd_gpu *gpu)
+{
+    hd_error cause;
+    if (!hd_parts_check(&gpu->machine.parts, &cause))
+        hd_host_stop(gpu, cause.status == HD_ERROR_DEADLOCK ? "deadlock" : "fault", &cause);
+}
+
 static bool goal_reached(const hd_gpu *gpu, hd_cycle now)
 {
     return gpu->goal.marker ? gpu->goal.marker->reached
@@ -161,6 +168,8 @@ static hd_cycle host_tick(void *self, hd_cycle now)
                         ? settings->limits.max_cycles
                         : HD_NEVER;
 
+    if (now % WATCH_INTERVAL == 0)
+        watch_plugins(gpu);
     /* Before anything is sent, since that would not have reached the machine yet. */
     if (now % WATCH_INTERVAL == 0 && gpu->seen_commands == gpu->commands)
         watch_for_deadlock(host);
@@ -184,6 +193,8 @@ static hd_cycle host_tick(void *self, hd_cycle now)
         next = hd_min(next, hd_fast_forward_send(gpu, now));
     hd_tell_pulse(gpu);
 
+    if (gpu->machine.parts.count && goal_reached(gpu, now))
+        watch_plugins(gpu);
     gpu->paused = gpu->stop.status != HD_OK || goal_reached(gpu, now);
     return gpu->paused ? HD_NEVER : hd_min(next, hd_min(last, gpu->goal.deadline));
 }

@@ -15,14 +15,12 @@
 
 #include <stdlib.h>
 
-/* Where one side of the crossbar sends packets from, and receives them. */
 typedef struct {
-    hd_component *sender, *receiver;
-    const char *output, *input;
-    hd_link link;
-} terminal;
-
-typedef struct {
+    const hd_class *type;
+    const char *sm_output, *sm_input;
+    struct {
+        hd_place request, cache, replacement, miss;
+    } place;
     hd_link request, response, miss;
     const uint64_t *params;
 } cache_plan;
@@ -43,7 +41,7 @@ typedef struct {
     control_side control;
     hd_link crossbar, from_crossbar;
     cache_plan l1, constant;
-    terminal *requesters, *slices;
+    hd_terminal *requesters, *slices;
     size_t requester_count;
 } builder;
 
@@ -130,27 +128,32 @@ static void add_functional_sms(const builder *b)
 
 /* A hit takes a cycle in the coalescer, one on the way back, and the rest on the way there.
  */
-#define CACHE_PLAN(b, name)                                                                       \
+#define CACHE_PLAN(b, name, class, PLACE)                                                         \
     (cache_plan)                                                                                  \
     {                                                                                             \
+        .type = &(class), .sm_output = name "_request", .sm_input = name "_response",             \
+        .place = {PLACE##_REQUEST, PLACE, PLACE##_REPLACEMENT, PLACE##_MISS},                     \
         .request = {get(b, name ".latency") - 2, get(b, name ".request_queue")},                  \
         .response = {1, get(b, name ".response_queue")}, .miss = {1, get(b, name ".miss_queue")}, \
         .params = hd_config_group((b)->config, name)                                              \
     }
 
-static void add_cache(const builder *b, hd_component *sm, const hd_class *type, hd_return_path path)
+static void add_cache(const builder *b, hd_component *sm, const cache_plan *plan,
+                      hd_return_path path)
 {
-    bool is_l1 = type == &hd_l1;
-    const cache_plan *plan = is_l1 ? &b->l1 : &b->constant;
-    const terminal *port = &b->requesters[path.endpoint];
-    hd_component *cache =
-        append(&b->machine->caches, hd_engine_add(b->engine, type, b->core, plan->params, &path));
-    hd_engine_connect(b->engine, sm, is_l1 ? "l1_request" : "constant_request", cache, "request",
-                      plan->request);
-    hd_engine_connect(b->engine, cache, "response", sm, is_l1 ? "l1_response" : "constant_response",
-                      plan->response);
-    hd_engine_connect(b->engine, cache, "miss", port->sender, "in", plan->miss);
-    hd_engine_connect(b->engine, port->receiver, "out", cache, "fill", b->from_crossbar);
+    hd_machine *machine = b->machine;
+    const hd_terminal *port = &b->requesters[path.endpoint];
+    hd_component *cache = NULL;
+    if (!hd_parts_replace(machine, plan->place.cache, path, &cache))
+        cache = append(&machine->caches,
+                       hd_engine_add(b->engine, plan->type, b->core, plan->params, &path));
+    hd_parts_advise(machine, plan->place.replacement, cache);
+    hd_parts_join(machine, plan->place.request, path,
+                  (hd_terminal){sm, sm, plan->sm_output, plan->sm_input, plan->request},
+                  (hd_terminal){cache, cache, "response", "request", plan->response});
+    hd_parts_join(machine, plan->place.miss, path,
+                  (hd_terminal){cache, cache, "miss", "fill", plan->miss},
+                  (hd_terminal){port->receiver, port->sender, "out", "in", b->from_crossbar});
 }
 
 static void add_cluster(builder *b)
@@ -163,17 +166,18 @@ static void add_cluster(builder *b)
         setup.journal = next_journal(b->machine);
         sms[i] = hd_engine_add(b->engine, &hd_sm, b->core, b->sm_params, &setup);
         append(&b->machine->timed_sms, sms[i]);
+        hd_parts_advise(b->machine, HD_PLACE_SM_SCHEDULER, sms[i]);
         setup.journal->author = sms[i];
         connect_control(b, &b->control, sms[i]);
     }
-    terminal *port = &b->requesters[path.endpoint];
-    *port = (terminal){.output = "out", .input = "in", .link = b->crossbar};
+    hd_terminal *port = &b->requesters[path.endpoint];
+    *port = (hd_terminal){.output = "out", .input = "in", .link = b->crossbar};
     port->sender = add_port(b, &hd_crossbar_input, HD_ROUTE_BY_ADDRESS);
     port->receiver = add_port(b, &hd_crossbar_output, HD_ROUTE_BY_CLIENT);
     for (size_t i = 0; i < b->settings.cluster.sms; i++) {
-        add_cache(b, sms[i], &hd_l1, path);
+        add_cache(b, sms[i], &b->l1, path);
         path.client++;
-        add_cache(b, sms[i], &hd_constant_cache, path);
+        add_cache(b, sms[i], &b->constant, path);
         path.client++;
     }
 }
@@ -186,7 +190,7 @@ static void add_copy_engine(builder *b)
     hd_component *engine =
         append(&machine->copy_engines, add(b, &hd_copy_engine, b->interconnect, &setup));
     setup.journal->author = engine;
-    b->requesters[setup.endpoint] = (terminal){
+    b->requesters[setup.endpoint] = (hd_terminal){
         engine, engine, "request", "response", {b->crossbar.latency, get(b, "copy.queue")}};
     hd_engine_connect(b->engine, machine->host, "copy", engine, "job",
                       (hd_link){b->control.link.latency, HD_ACCOUNTS});
@@ -194,7 +198,8 @@ static void add_copy_engine(builder *b)
                       (hd_link){b->crossbar.latency, HD_ACCOUNTS});
 }
 
-static void add_channel(const builder *b)
+/* `below` is the end of the link that its misses go to. */
+static void add_slice(const builder *b, uint32_t slice, hd_terminal below)
 {
     hd_machine *machine = b->machine;
     /* A link counts its sender's cycles. */
@@ -203,29 +208,48 @@ static void add_channel(const builder *b)
         get(b, "l2.request_queue")};
     hd_link response = {1, get(b, "l2.response_queue")};
     hd_link miss = {1, get(b, "l2.miss_queue")};
-    hd_link fill = {get(b, "dram.latency"), get(b, "dram.return_queue")};
-    hd_engine_open_partition(b->engine);
-    hd_component *dram = append(&machine->channels,
-                                add(b, &hd_dram, hd_engine_clock(b->engine, b->settings.clock.dram),
-                                    &(hd_dram_setup){machine->map, machine->storage}));
-    for (size_t i = 0; i < machine->map.slices_per_channel; i++) {
-        hd_l2_setup setup = {machine->map, (uint32_t)machine->slices.count};
-        hd_component *l2 =
-            append(&machine->slices,
-                   add(b, &hd_l2, hd_engine_clock(b->engine, b->settings.clock.l2), &setup));
-        terminal *port = &b->slices[setup.slice];
-        *port = (terminal){.output = "out", .input = "in", .link = b->crossbar};
-        port->sender = add_port(b, &hd_crossbar_input, HD_ROUTE_BY_ENDPOINT);
-        port->receiver = add_port(b, &hd_crossbar_output, HD_ROUTE_STRAIGHT);
-        hd_engine_connect(b->engine, port->receiver, "out", l2, "request", request);
-        hd_engine_connect(b->engine, l2, "response", port->sender, "in", response);
-        hd_engine_connect(b->engine, l2, "miss", dram, "request", miss);
-        hd_engine_connect(b->engine, dram, "response", l2, "fill", fill);
-    }
+    hd_return_path path = {.client = (uint8_t)(slice % machine->map.slices_per_channel)};
+    hd_component *l2 = NULL;
+    if (!hd_parts_replace(machine, HD_PLACE_L2, path, &l2))
+        l2 = append(&machine->slices,
+                    add(b, &hd_l2, hd_engine_clock(b->engine, b->settings.clock.l2),
+                        &(hd_l2_setup){machine->map, slice}));
+    hd_parts_advise(machine, HD_PLACE_L2_REPLACEMENT, l2);
+    hd_terminal *port = &b->slices[slice];
+    *port = (hd_terminal){.output = "out", .input = "in", .link = b->crossbar};
+    port->sender = add_port(b, &hd_crossbar_input, HD_ROUTE_BY_ENDPOINT);
+    port->receiver = add_port(b, &hd_crossbar_output, HD_ROUTE_STRAIGHT);
+    hd_parts_join(machine, HD_PLACE_L2_REQUEST, path,
+                  (hd_terminal){port->receiver, port->sender, "out", "in", request},
+                  (hd_terminal){l2, l2, "response", "request", response});
+    hd_parts_join(machine, HD_PLACE_L2_MISS, path, (hd_terminal){l2, l2, "miss", "fill", miss},
+                  below);
 }
 
-static void connect_all(hd_engine *engine, const terminal *from, size_t from_count,
-                        const terminal *to, size_t to_count)
+static hd_terminal add_dram(const builder *b)
+{
+    hd_machine *machine = b->machine;
+    hd_component *dram = NULL;
+    if (!hd_parts_replace(machine, HD_PLACE_DRAM, (hd_return_path){0}, &dram))
+        dram = append(&machine->channels,
+                      add(b, &hd_dram, hd_engine_clock(b->engine, b->settings.clock.dram),
+                          &(hd_dram_setup){machine->map, machine->storage}));
+    hd_parts_advise(machine, HD_PLACE_DRAM_SCHEDULER, dram);
+    return (hd_terminal){
+        dram, dram, "response", "request", {get(b, "dram.latency"), get(b, "dram.return_queue")}};
+}
+
+static void add_channel(const builder *b, uint32_t channel)
+{
+    uint32_t slices = b->machine->map.slices_per_channel;
+    hd_engine_open_partition(b->engine);
+    hd_terminal below = add_dram(b);
+    for (uint32_t i = 0; i < slices; i++)
+        add_slice(b, channel * slices + i, below);
+}
+
+static void connect_all(hd_engine *engine, const hd_terminal *from, size_t from_count,
+                        const hd_terminal *to, size_t to_count)
 {
     for (size_t i = 0; i < from_count; i++)
         for (size_t j = 0; j < to_count; j++)
@@ -243,9 +267,9 @@ static bool add_timed_parts(builder *b)
 {
     hd_machine *machine = b->machine;
     size_t channels = get(b, "dram.channels"), copy_engines = get(b, "copy.engines");
-    b->requesters =
-        hd_arena_alloc(&machine->arena, b->settings.gpu.clusters + copy_engines, sizeof(terminal));
-    b->slices = hd_arena_alloc(&machine->arena, machine->map.slices, sizeof(terminal));
+    b->requesters = hd_arena_alloc(&machine->arena, b->settings.gpu.clusters + copy_engines,
+                                   sizeof(hd_terminal));
+    b->slices = hd_arena_alloc(&machine->arena, machine->map.slices, sizeof(hd_terminal));
     machine->journals.items =
         hd_arena_alloc(&machine->arena, machine->sms + copy_engines, sizeof(hd_journal));
     if (!b->requesters || !b->slices || !machine->journals.items ||
@@ -260,13 +284,14 @@ static bool add_timed_parts(builder *b)
     b->crossbar_params = hd_config_group(b->config, "crossbar");
     b->crossbar = (hd_link){get(b, "crossbar.latency"), get(b, "crossbar.input_queue")};
     b->from_crossbar = (hd_link){1, get(b, "crossbar.output_queue")};
-    b->l1 = CACHE_PLAN(b, "l1");
-    b->constant = CACHE_PLAN(b, "constant");
+    b->l1 = CACHE_PLAN(b, "l1", hd_l1, HD_PLACE_L1);
+    b->constant = CACHE_PLAN(b, "constant", hd_constant_cache, HD_PLACE_CONSTANT);
 
+    hd_parts_add_followers(machine);
     for (size_t i = 0; i < b->settings.gpu.clusters; i++)
         add_cluster(b);
-    for (size_t i = 0; i < channels; i++)
-        add_channel(b);
+    for (uint32_t i = 0; i < channels; i++)
+        add_channel(b, i);
     for (size_t i = 0; i < copy_engines; i++)
         add_copy_engine(b);
     connect_all(b->engine, b->requesters, b->requester_count, b->slices, machine->map.slices);
@@ -326,17 +351,20 @@ bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned fla
     b.core = machine->core_clock = hd_engine_clock(b.engine, b.settings.clock.core);
     b.control.link = (hd_link){get(&b, "distributor.latency"), get(&b, "distributor.queue")};
 
+    if (!hd_parts_open(machine, config, !(flags & HD_GPU_FUNCTIONAL)))
+        return hd_fail_no_memory(error);
     machine->host = b.control.host = hd_engine_add(b.engine, host, b.core, NULL, host_setup);
     if (hd_fast_forward_wanted(config, flags) && !add_untimed_side(&b, host, host_setup))
         return hd_fail_no_memory(error);
     hd_engine_open_partition(b.engine);
     add_distributor(&b, &b.control, &hd_distributor, limits_of(&b.settings));
     machine->distributor = b.control.distributor;
+    hd_parts_advise(machine, HD_PLACE_DISTRIBUTOR_POLICY, machine->distributor);
     if (flags & HD_GPU_FUNCTIONAL)
         add_functional_sms(&b);
     else if (!add_timed_parts(&b))
         return hd_fail_no_memory(error);
-    return hd_engine_start(b.engine, error);
+    return hd_engine_start(b.engine, error) && hd_parts_start(machine, error);
 }
 
 void hd_machine_free(hd_machine *machine)

@@ -5,6 +5,7 @@
 #include "components/control.h"
 #include "components/journal.h"
 #include "components/memory/storage.h"
+#include "platforms/gpu/plugins/parts.h"
 #include "platforms/gpu/settings.h"
 #include "ports/engine.h"
 
@@ -13,7 +14,7 @@ typedef struct {
     size_t count;
 } hd_components;
 
-typedef struct {
+typedef struct hd_machine {
     hd_engine *engine;
     hd_arena arena;
     hd_storage *storage;
@@ -22,7 +23,8 @@ typedef struct {
     hd_resources sm;
     uint32_t sms;
     hd_component *host, *distributor;
-    /* All empty in a functional machine. */
+    hd_parts parts; /* of plugins */
+    /* All empty in a functional machine, and each if a plugin replaces its kind. */
     hd_component *meter;
     hd_components timed_sms, caches, slices, channels, copy_engines;
     struct {
@@ -38,7 +40,8 @@ typedef struct {
 } hd_machine;
 
 /* The host is a component outside all partitions, with the ports job, report, notice, copy and
- * copied. `flags` are those of hd_gpu_new. On failure the machine must still be freed. */
+ * copied. `flags` are those of hd_gpu_new. `config` must outlive the machine. On failure the
+ * machine must still be freed. */
 bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned flags,
                       const hd_class *host, const void *host_setup, hd_error *error);
 void hd_machine_free(hd_machine *machine);

@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define DEFAULT_SIGNALS "clock.core,cycle.core,slot[0-3],distributor.sm*,sm0,slice0.l2,memory0.dram"
+#define DEFAULT_SIGNALS "clock.core,cycle.core,slot[0-3],distributor.sm*,sm0"
 
 #define FEATURED_SIGNALS                                                        \
     "cycle.core,slot0.kernel,slot0.state,slot0.completed,cluster*.blocks,"      \
@@ -40,18 +40,20 @@ static void place(const hd_gpu *gpu, hd_component *component, hd_placed_componen
     unsigned slices = gpu->machine.map.slices_per_channel;
     bool is_crossbar = type == &hd_crossbar_input || type == &hd_crossbar_output;
     unsigned slice = is_crossbar ? n - clusters : n;
+    const hd_loaded_plugin *plugin = hd_parts_plugin_of(&gpu->machine.parts, component);
+    hd_level level = plugin ? hd_place_level(plugin->place) : HD_EACH_GPU;
     placed->component = component;
     if (type == &hd_sm)
         PATH("cluster%u.sm%u", n / sms, n);
-    else if (type == &hd_l1 || type == &hd_constant_cache)
+    else if (type == &hd_l1 || type == &hd_constant_cache || level == HD_EACH_SM)
         PATH("cluster%u.sm%u.%s", n / sms, n, type->name);
     else if (is_crossbar && n < clusters)
         PATH("cluster%u.%s", n, type->name);
-    else if (is_crossbar || type == &hd_l2)
+    else if (is_crossbar || type == &hd_l2 || level == HD_EACH_SLICE)
         PATH("memory%u.slice%u.%s", slice / slices, slice, type->name);
-    else if (type == &hd_dram)
-        PATH("memory%u.dram", n);
-    else if (component == gpu->machine.distributor)
+    else if (type == &hd_dram || level == HD_EACH_CHANNEL)
+        PATH("memory%u.%s", n, type->name);
+    else if (component == gpu->machine.distributor || plugin)
         PATH("%s", type->name);
     else
         PATH("%s%u", type->name, n);
@@ -63,6 +65,34 @@ static int by_path(const void *a, const void *b)
 {
     return strverscmp(((const hd_placed_component *)a)->path,
                       ((const hd_placed_component *)b)->path);
+}
+
+typedef struct {
+    char signals[2048], featured[2048];
+} defaults;
+
+static void add_glob(char *list, size_t size, const char *glob)
+{
+    size_t length = strlen(list);
+    snprintf(list + length, size - length, ",%s", glob);
+}
+
+/* The first L2 slice and DRAM channel, where there are any, and the first part of each plugin. */
+static defaults choose_defaults(const hd_gpu *gpu, const hd_placed_component *placed, size_t count)
+{
+    defaults chosen = {DEFAULT_SIGNALS, FEATURED_SIGNALS};
+    for (size_t i = 0; i < count; i++) {
+        const hd_component *component = placed[i].component;
+        const hd_class *type = component->type;
+        bool is_part = hd_parts_plugin_of(&gpu->machine.parts, component);
+        if (component->instance || !(type->probes || type->ports.count))
+            continue;
+        if (is_part || type == &hd_l2 || type == &hd_dram)
+            add_glob(chosen.signals, sizeof chosen.signals, placed[i].path);
+        if (is_part)
+            add_glob(chosen.featured, sizeof chosen.featured, placed[i].path);
+    }
+    return chosen;
 }
 
 static hd_time time_of(const hd_gpu *gpu, hd_cycle cycle)
@@ -88,11 +118,12 @@ static hd_waves *open_waves(hd_gpu *gpu, const char *path, const hd_wave_selecti
 #define CLOCK(name, ...) {#name, hd_engine_clock(engine, gpu->settings.clock.name)},
     const hd_named_clock clocks[] = {CLOCK_PARAMS(CLOCK)};
 #undef CLOCK
+    const defaults chosen = choose_defaults(gpu, placed, count);
     hd_waves_plan plan = {
         .path = path,
         .version = hd_version(),
-        .signals = *selection->signals ? selection->signals : DEFAULT_SIGNALS,
-        .featured = FEATURED_SIGNALS,
+        .signals = *selection->signals ? selection->signals : chosen.signals,
+        .featured = chosen.featured,
         .from = time_of(gpu, selection->first_cycle),
         .to = selection->has_cycles ? time_of(gpu, selection->end_cycle) : HD_NEVER,
         .clocks = clocks,

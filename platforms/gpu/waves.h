@@ -18,7 +18,7 @@ typedef struct {
 typedef void hd_probe_visitor(void *context, const char *scope, const hd_probe *probe);
 
 /* Every probe that a GPU has, once. A scope is such as "sm.warpN", or "PORT". */
-void hd_catalog_probes(hd_probe_visitor *visit, void *context);
+void hd_catalog_probes(const hd_config *config, hd_probe_visitor *visit, void *context);
 
 /* Before the GPU's first command. `path` ends in .vcd or .fst. */
 bool hd_gpu_write_waves(hd_gpu *gpu, const char *path, const hd_wave_selection *selection,

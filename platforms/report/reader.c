@@ -41,14 +41,15 @@ static bool check_version(hid_t file, hd_error *error)
                    (long long)version, FORMAT_VERSION);
 }
 
-static void flatten_config(json_t *config, const hd_node *root)
+static void flatten_config(json_t *config, const char *prefix, const hd_node *map)
 {
-    for (const hd_node *group = root->first; group; group = group->next) {
-        for (const hd_node *item = group->first; item && item->key; item = item->next) {
-            char name[128];
-            snprintf(name, sizeof name, "%s.%s", group->key, item->key);
+    for (const hd_node *item = map->first; item && item->key; item = item->next) {
+        char name[128];
+        snprintf(name, sizeof name, "%s%s%s", prefix, *prefix ? "." : "", item->key);
+        if (item->kind == HD_NODE_MAP)
+            flatten_config(config, name, item);
+        else if (*prefix)
             json_object_set_new(config, name, hd_model_string(item->text, strlen(item->text)));
-        }
     }
 }
 
@@ -68,7 +69,7 @@ static bool read_config(const hd_reader *reader, hd_error *error)
     hd_arena arena = {0};
     const hd_node *root = hd_document_parse(&arena, "/config", text, strlen(text), error);
     if (root)
-        flatten_config(hd_model_object(reader->run, "config"), root);
+        flatten_config(hd_model_object(reader->run, "config"), "", root);
     hd_arena_free(&arena);
     H5free_memory(text);
     return root;

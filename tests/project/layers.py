@@ -12,7 +12,7 @@ ALLOWED = {
     "base": {"include/heddle/error.h"},
     "isa": {"include/heddle/error.h", "include/heddle/dim.h", "base"},
     "ports": {"include/heddle/error.h", "base"},
-    "components": {"include/heddle/error.h", "base", "isa", "ports"},
+    "components": {"include/heddle/error.h", "include/heddle/plugin.h", "base", "isa", "ports"},
     "waveforms": {"include/heddle/error.h", "base", "ports"},
     "platforms": {"include", "base", "isa", "ports", "components", "waveforms"},
     "examples": {"include"},

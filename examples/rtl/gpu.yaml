@@ -1,0 +1,6 @@
+version: 1
+base: tiny
+plugins:
+  regulator: {library: libregulator.so, insert: l2.miss}
+regulator:
+  rate: 2
