@@ -4,7 +4,7 @@ add_library(heddle_isa STATIC
     parse/operand.c parse/scope.c parse/variable.c
     lower/accesses.c lower/allocate.c lower/calls.c lower/control.c lower/emit.c lower/flow.c
     lower/fold.c lower/kernel.c lower/moves.c lower/operands.c lower/select.c lower/sparse.c
-    lower/survey.c lower/textures.c lower/wmma.c
+    lower/survey.c lower/textures.c lower/video.c lower/wmma.c
     run/atomic.c run/barrier.c run/block.c run/copies.c run/meeting.c run/paths.c
     run/report.c run/route.c)
 target_sources(heddle_isa PRIVATE
@@ -13,7 +13,7 @@ target_sources(heddle_isa PRIVATE lower/services.c run/caller.c)
 target_link_libraries(heddle_isa PUBLIC heddle_base m)
 
 # A family is instructions/NAME.c. See instruction.h.
-set(HEDDLE_FAMILIES move memory control exchange matrix fragments sparse texture asynchronous)
+set(HEDDLE_FAMILIES move memory control exchange matrix fragments sparse texture asynchronous video)
 include(instructions/arithmetic.cmake)
 
 list(TRANSFORM HEDDLE_FAMILIES REPLACE ".+" "instructions/\\0.c" OUTPUT_VARIABLE family_files)

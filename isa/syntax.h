@@ -88,8 +88,9 @@ typedef enum {
     HD_TERM_ADDRESS, /* [items[0] + value], with more items for textures */
     HD_TERM_VECTOR,  /* {items} */
     HD_TERM_LIST,    /* (items) */
+    HD_TERM_SUM,     /* items[0] + value, of a register */
     HD_TERM_PAIR,    /* items[0]|items[1] */
-    HD_TERM_PART,    /* a register with a video instruction's selector or sign */
+    HD_TERM_PART,    /* a register with a video instruction's `selector`, or a minus if `count` */
 } hd_term_kind;
 
 /* An operand, or a part of one. */
@@ -102,6 +103,7 @@ struct hd_term {
     union {
         const hd_symbol *symbol;
         const hd_term *items;
+        const char *selector; /* without its dot, or NULL */
     };
 };
 

@@ -1,6 +1,5 @@
-/* mma: the tensor cores' dense matrix products, D = A * B + C, with operands spread over a warp.
- * Results are an H200's bits. Not implemented: sparse and block-scaled products, and f64 roundings
- * other than .rn.
+/* mma: the tensor cores' matrix products, D = A * B + C, with operands spread over a warp.
+ * Results are an H200's bits. Not implemented: block-scaled products.
  *
  * All shapes but m8n8k4 of f16 share one layout. Cut A's rows and B's columns into words, the size
  * of a register. Lane 4g + q then holds word 4c + q of B's column g in register c; the same word of
@@ -8,23 +7,28 @@
 #include "isa/instructions/aligned.h"
 #include "isa/instructions/halves.h"
 
+#include <fenv.h>
+
 enum { ROWS = 16, COLUMNS = 8, MAX_WORDS = 8, MAX_TERMS = 16 };
 
-/* The pattern's choices, and two that refine adds. */
-enum { A_LAYOUT, B_LAYOUT, A_TYPE, B_TYPE, MODIFIER, HALVES, CHUNKS };
-enum { BIT_OPERATION = A_TYPE, C_TYPE = A_TYPE }; /* in the rows that have no types to choose */
+/* The pattern's choices, and three that refine adds. */
+enum { A_LAYOUT, B_LAYOUT, A_TYPE, B_TYPE, MODIFIER, HALVES, CHUNKS, SPARSE };
+enum { BIT_OPERATION = A_TYPE, C_TYPE = A_TYPE, ROUNDING = A_TYPE }; /* in rows without types */
 enum { ROW_MAJOR, COLUMN_MAJOR };
 
 /* Unrolled early, a loop over rows would no longer become vector code. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is being declared */
 #define EACH_ROW(m) _Pragma("GCC unroll 1") for (unsigned m = 0; (m) < ROWS; (m)++)
+#define EACH_GROUP(g) _Pragma("GCC unroll 1") for (size_t g = 0; (g) < HD_LANES / 4; (g)++)
 #define EACH_COLUMN(n) for (unsigned n = 0; (n) < COLUMNS; (n)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Columns are contiguous, so that loops over rows become vector code. */
 typedef struct {
-    alignas(64) uint32_t a[MAX_WORDS][ROWS], b[MAX_WORDS][ROWS], c[COLUMNS][ROWS];
+    alignas(64) uint32_t a[MAX_WORDS][ROWS], b[2 * MAX_WORDS][ROWS], c[COLUMNS][ROWS];
+    uint32_t picked[COLUMNS][MAX_WORDS][ROWS]; /* if A is sparse: what of B meets each word of A */
     unsigned words;
+    bool is_sparse;
 } matrices;
 
 /* ---- Between registers and matrices ---- */
@@ -34,39 +38,85 @@ static unsigned accumulator_registers(const hd_instruction *op)
     return op->choice[HALVES] * (op->types[0] == HD_F16 ? 1U : 2U);
 }
 
+/* Puts the word of lane 4g + q in to[q * step][first + g]. Written so, it becomes shuffles. */
+HD_INLINE void spread(uint32_t (*restrict to)[ROWS], size_t step, size_t first,
+                      const uint32_t *restrict lanes, unsigned shift)
+{
+    EACH_GROUP(g)
+        for (size_t q = 0; q < 4; q++)
+            to[q * step][first + g] = lanes[4 * g + q] >> shift;
+}
+
 static void read_matrices(const hd_warp_state *warp, const hd_instruction *op, matrices *x)
 {
     const unsigned halves = op->choice[HALVES], chunks = op->choice[CHUNKS];
     unsigned operand = accumulator_registers(op);
-    *x = (matrices){.words = 4 * chunks};
-    for (unsigned r = 0; r < halves * chunks; r++) {
-        const hd_row32 *a = hd_read32(warp, op, operand++);
-        HD_EACH_LANE(i)
-            x->a[r / halves * 4 + i % 4][r % halves * 8 + i / 4] = a->u[i];
+    x->words = 4 * chunks;
+    x->is_sparse = op->choice[SPARSE];
+    memset(x->b, 0, sizeof x->b / 2);
+    if (halves == 1) {
+        memset(x->a, 0, sizeof x->a);
+        memset(x->c, 0, sizeof x->c);
     }
-    for (unsigned r = 0; r < chunks; r++) {
-        const hd_row32 *b = hd_read32(warp, op, operand++);
-        HD_EACH_LANE(i)
-            x->b[r * 4 + i % 4][i / 4] = b->u[i];
-    }
+    for (size_t r = 0; r < halves * chunks; r++)
+        spread(x->a + r / halves * 4, 1, r % halves * 8, hd_read32(warp, op, operand++)->u, 0);
+    for (size_t r = 0; r < chunks << x->is_sparse; r++)
+        spread(x->b + r * 4, 1, 0, hd_read32(warp, op, operand++)->u, 0);
     const bool packed = op->types[0] == HD_F16;
-    for (unsigned j = 0; j < 2 * halves; j++) {
-        const hd_row32 *c = hd_read32(warp, op, operand + (j >> packed));
-        HD_EACH_LANE(i)
-            x->c[i % 4 * 2 + j % 2][j / 2 * 8 + i / 4] = c->u[i] >> (16 * (j & packed));
+    for (unsigned j = 0; j < 2 * halves; j++)
+        spread(x->c + j % 2, 2, j / 2 * 8, hd_read32(warp, op, operand + (j >> packed))->u,
+               16 * (j & packed));
+}
+
+static unsigned metadata_operand(const hd_instruction *op)
+{
+    return 2 * accumulator_registers(op) + (op->choice[HALVES] + 2U) * op->choice[CHUNKS];
+}
+
+/* A word of a sparse A stands for two, and its metadata says with two bits for each of its halves,
+ * or each of its bytes, which of four that is. A 32-bit element is two halves, and two of 4 bits
+ * are a byte. In the lanes that the selector names, a register of metadata covers four words: of
+ * rows g and g + 8 for halves, or of one of them for bytes. */
+static void pick_factors(const hd_warp_state *warp, const hd_instruction *op, matrices *x,
+                         unsigned bits)
+{
+    const hd_row32 *metadata = hd_read32(warp, op, metadata_operand(op));
+    const unsigned selector = hd_read32(warp, op, metadata_operand(op) + 1)->u[0];
+    const unsigned lanes_per_chunk = 16 / bits, parts = 32 / bits;
+    for (size_t w = 0; w < x->words; w++) {
+        uint32_t indices[ROWS];
+        for (size_t m = 0; m < ROWS; m++) {
+            const size_t lane =
+                m % 8 * 4 + (selector * op->choice[CHUNKS] + w / 4) * lanes_per_chunk;
+            indices[m] = bits == 8 ? metadata->u[lane + m / 8] >> (w % 4 * 8)
+                                   : metadata->u[lane] >> (m / 8 * 16 + w % 4 * 4);
+        }
+        EACH_COLUMN(n) {
+            const uint64_t pair = (uint64_t)x->b[2 * w + 1][n] << 32 | x->b[2 * w][n];
+            memset(x->picked[n][w], 0, sizeof x->picked[n][w]);
+            for (unsigned k = 0; k < parts; k++)
+                EACH_ROW(m)
+                    x->picked[n][w][m] |=
+                        (uint32_t)(pair >> (k / 2 * 4 + (indices[m] >> 2 * k & 3)) * bits &
+                                   hd_low_bits(bits))
+                        << k * bits;
+        }
     }
 }
 
-static void write_result(hd_warp_state *warp, const hd_instruction *op, const matrices *x)
+static void write_result(hd_warp_state *warp, const hd_instruction *op, const matrices *restrict x)
 {
-    for (unsigned r = 0; r < accumulator_registers(op); r++) {
-        hd_row32 *d = hd_result(warp, op, r);
+    for (size_t r = 0; r < accumulator_registers(op); r++) {
+        hd_row32 d;
         if (op->types[0] == HD_F16)
-            HD_EACH_LANE(i)
-                d->u[i] = x->c[i % 4 * 2][r * 8 + i / 4] | x->c[i % 4 * 2 + 1][r * 8 + i / 4] << 16;
+            EACH_GROUP(g)
+                for (size_t q = 0; q < 4; q++)
+                    d.u[4 * g + q] = x->c[2 * q][r * 8 + g] | x->c[2 * q + 1][r * 8 + g] << 16;
         else
-            HD_EACH_LANE(i)
-                d->u[i] = x->c[i % 4 * 2 + r % 2][r / 2 * 8 + i / 4];
+            EACH_GROUP(g)
+                for (size_t q = 0; q < 4; q++)
+                    d.u[4 * g + q] = x->c[2 * q + r % 2][r / 2 * 8 + g];
+        hd_write32(warp, op, (unsigned)r, HD_ALL_LANES, &d);
     }
 }
 
@@ -136,9 +186,10 @@ HD_INLINE float truncated(double x, uint32_t sticky)
     return hd_float((hd_float_bits(nearest) - too_far) | (sticky & ((double)nearest != x)));
 }
 
-/* Column n of the product of `count` terms, added to `c`, whose format is F16 or F32. */
-static void add_terms(uint32_t *c, format f, const factors *a, const factors *b, unsigned n,
-                      unsigned count)
+/* Column n of the product of `count` terms, added to `c`, whose format is F16 or F32. With
+ * `by_row`, each row has its own factors in `b`. */
+HD_INLINE void add_terms(uint32_t *c, format f, const factors *a, const factors *b, unsigned n,
+                         unsigned count, bool by_row)
 {
     factors sum;
     int32_t top[ROWS], units[2][ROWS]; /* 17 terms could overflow one word */
@@ -146,7 +197,7 @@ static void add_terms(uint32_t *c, format f, const factors *a, const factors *b,
     memcpy(top, sum.exponent, sizeof top);
     for (unsigned k = 0; k < count; k++)
         EACH_ROW(m) {
-            int32_t exponent = a[k].exponent[m] + b[k].exponent[n];
+            int32_t exponent = a[k].exponent[m] + b[k].exponent[by_row ? m : n];
             top[m] = exponent > top[m] ? exponent : top[m];
         }
     EACH_ROW(m) {
@@ -155,8 +206,9 @@ static void add_terms(uint32_t *c, format f, const factors *a, const factors *b,
     }
     for (unsigned k = 0; k < count; k++)
         EACH_ROW(m) {
-            float product = a[k].significand[m] * b[k].significand[n];
-            units[k % 2][m] += aligned(product, top[m] - a[k].exponent[m] - b[k].exponent[n]);
+            float product = a[k].significand[m] * b[k].significand[by_row ? m : n];
+            units[k % 2][m] +=
+                aligned(product, top[m] - a[k].exponent[m] - b[k].exponent[by_row ? m : n]);
             sum.significand[m] += product; /* only to find infinities and NaNs */
         }
     float d[ROWS];
@@ -181,12 +233,21 @@ static void add_floats(const matrices *x, uint32_t (*c)[ROWS], format c_format, 
 {
     factors a[MAX_TERMS], b[MAX_TERMS];
     const unsigned bits = a_format >= E4M3 ? 8 : 16;
-    for (unsigned k = 0; k < x->words * count; k++) {
+    const unsigned terms = x->words * count;
+    for (unsigned k = 0; k < terms; k++) {
         split(&a[k], x->a[k / count], shift + k % count * bits, a_format);
-        split(&b[k], x->b[k / count], shift + k % count * bits, b_format);
+        if (!x->is_sparse)
+            split(&b[k], x->b[k / count], shift + k % count * bits, b_format);
     }
-    EACH_COLUMN(n)
-        add_terms(c[n], c_format, a, b, n, x->words * count);
+    EACH_COLUMN(n) {
+        if (x->is_sparse) {
+            for (unsigned k = 0; k < terms; k++)
+                split(&b[k], x->picked[n][k / count], shift + k % count * bits, b_format);
+            add_terms(c[n], c_format, a, b, n, terms, true);
+        } else {
+            add_terms(c[n], c_format, a, b, n, terms, false);
+        }
+    }
 }
 
 static void multiply_floats(const hd_instruction *op, matrices *x)
@@ -196,13 +257,17 @@ static void multiply_floats(const hd_instruction *op, matrices *x)
 }
 
 /* An H200 widens the elements to f16, takes the low and the high pair of each word in turn, and
- * adds C last. */
+ * adds a C of f32 last. */
 static void multiply_bytes(const hd_instruction *op, matrices *x)
 {
     uint32_t sums[COLUMNS][ROWS] = {0};
+    const bool is_wide = op->types[0] == HD_F32;
     for (unsigned shift = 0; shift < 32; shift += 16)
-        add_floats(x, sums, F32, (format)(E4M3 + op->choice[A_TYPE]),
-                   (format)(E4M3 + op->choice[B_TYPE]), shift, 2);
+        add_floats(x, is_wide ? sums : x->c, is_wide ? F32 : F16,
+                   (format)(E4M3 + op->choice[A_TYPE]), (format)(E4M3 + op->choice[B_TYPE]), shift,
+                   2);
+    if (!is_wide)
+        return;
     EACH_COLUMN(n)
         EACH_ROW(m)
             x->c[n][m] = hd_float_bits(hd_canonical(hd_float(sums[n][m]) + hd_float(x->c[n][m])));
@@ -223,8 +288,13 @@ HD_INLINE void multiply_integers(const hd_instruction *op, matrices *x, unsigned
         for (unsigned shift = 0; shift < 32; shift += bits)
             EACH_COLUMN(n) {
                 int32_t b = field(x->b[w][n], shift, bits, op->choice[B_TYPE]);
-                EACH_ROW(m)
-                    sums[n][m] += field(x->a[w][m], shift, bits, op->choice[A_TYPE]) * b;
+                if (x->is_sparse)
+                    EACH_ROW(m)
+                        sums[n][m] += field(x->a[w][m], shift, bits, op->choice[A_TYPE]) *
+                                      field(x->picked[n][w][m], shift, bits, op->choice[B_TYPE]);
+                else
+                    EACH_ROW(m)
+                        sums[n][m] += field(x->a[w][m], shift, bits, op->choice[A_TYPE]) * b;
             }
     EACH_COLUMN(n)
         EACH_ROW(m) {
@@ -256,7 +326,9 @@ static void multiply_1(const hd_instruction *op, matrices *x)
 
 /* ---- f64: a chain of fused multiply-adds ---- */
 
-static void multiply_doubles(hd_warp_state *warp, const hd_instruction *op)
+/* Out of line, so that no arithmetic moves across a change of the rounding mode. */
+__attribute__((noinline)) static void multiply_doubles(hd_warp_state *warp,
+                                                       const hd_instruction *op)
 {
     const unsigned halves = op->choice[HALVES], chunks = op->choice[CHUNKS];
     const unsigned first_a = 2 * halves, first_b = first_a + halves * chunks;
@@ -274,6 +346,17 @@ static void multiply_doubles(hd_warp_state *warp, const hd_instruction *op)
     }
     for (unsigned j = 0; j < 2 * halves; j++)
         hd_write64(warp, op, j, HD_ALL_LANES, &d[j]);
+}
+
+static void multiply_rounded(hd_warp_state *warp, const hd_instruction *op)
+{
+    static const int modes[] = {FE_TONEAREST, FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    const int mode = modes[op->choice[ROUNDING]];
+    if (mode != FE_TONEAREST)
+        fesetround(mode);
+    multiply_doubles(warp, op);
+    if (mode != FE_TONEAREST)
+        fesetround(FE_TONEAREST);
 }
 
 /* ---- m8n8k4 of f16: Volta's four products, each among lanes 4p to 4p + 3 and those 16 above ----
@@ -333,6 +416,8 @@ static void multiply_words(hd_warp_state *warp, const hd_instruction *op,
 {
     matrices x;
     read_matrices(warp, op, &x);
+    if (x.is_sparse)
+        pick_factors(warp, op, &x, op->choice[SPARSE]);
     multiply(op, &x);
     write_result(warp, op, &x);
 }
@@ -347,6 +432,15 @@ static bool find_shape(hd_instruction *op)
     op->choice[HALVES] = registers > 1 ? 2 : 1;
     op->choice[CHUNKS] = (uint8_t)(registers / op->choice[HALVES]);
     return op->choice[A_LAYOUT] == ROW_MAJOR && op->choice[B_LAYOUT] == COLUMN_MAJOR;
+}
+
+/* Sets the choice SPARSE to the `bits` that an index in the metadata stands for. */
+static bool is_valid_selector(hd_decoding *decoding, unsigned bits)
+{
+    hd_instruction *op = decoding->op;
+    const unsigned selector = metadata_operand(op) + 1, lanes = op->choice[CHUNKS] * 16U / bits;
+    op->choice[SPARSE] = (uint8_t)bits;
+    return decoding->constants >> selector & 1 && decoding->value[selector] < 4 / lanes;
 }
 
 #define PRODUCT(name, work)                                         \
@@ -365,7 +459,18 @@ PRODUCT(bytes, multiply_words(warp, op, multiply_bytes))
 PRODUCT(integers_8, multiply_words(warp, op, multiply_8))
 PRODUCT(integers_4, multiply_words(warp, op, multiply_4))
 PRODUCT(single_bits, multiply_words(warp, op, multiply_1))
-PRODUCT(doubles, multiply_doubles(warp, op))
+PRODUCT(doubles, multiply_rounded(warp, op))
+
+#define SPARSE_PRODUCT(name, bits)                                          \
+    static bool name##_sparse(hd_decoding *decoding)                        \
+    {                                                                       \
+        return name##_shape(decoding) && is_valid_selector(decoding, bits); \
+    }
+
+SPARSE_PRODUCT(floats, 16)
+SPARSE_PRODUCT(bytes, 8)
+SPARSE_PRODUCT(integers_8, 8)
+SPARSE_PRODUCT(integers_4, 8)
 
 HD_ALIGNED_HANDLER(quads, "mma")
 {
@@ -383,8 +488,17 @@ HD_ALIGNED_HANDLER(quads, "mma")
 #define FORM(rest, handler, word, a, b, type, c)                                            \
     HD_FORM(MMA rest, V##c("=" #type) V##a(#word) V##b(#word) V##c(#type), handler, TENSOR, \
             (a)*STEPS_##word, 1, .refine = handler##_shape)
+#define SPARSE_FORM(rest, handler, a, type, c)                                              \
+    HD_FORM(MMA rest ".sp|sp::ordered_metadata",                                            \
+            V##c("=" #type) V##a("b32") V##a("b32") V##c(#type) "b32 u32", handler, TENSOR, \
+            (a)*STEPS_b32, 1, .refine = handler##_sparse)
+#define SPARSE_FORMS(types, handler, small, large, type, c) \
+    SPARSE_FORM(small "." types, handler, 2, type, c),      \
+        SPARSE_FORM(large "." types, handler, 4, type, c)
+#define FP8 "e4m3|e5m2.e4m3|e5m2"
 #define F32_FORM(rest, handler, a, b) FORM(rest, handler, b32, a, b, f32, 4)
-#define F64_FORM(shape, a, b, c) FORM(shape ".f64.f64.f64.f64.rn?", doubles, f64, a, b, f64, c)
+#define F64_FORM(shape, a, b, c) \
+    FORM(shape ".f64.f64.f64.f64.rn|rz|rm|rp?", doubles, f64, a, b, f64, c)
 #define INTEGER_FORMS(types, handler, small, medium, large)         \
     FORM(small ".s32.s32." types, handler, b32, 1, 1, s32, 2),      \
         FORM(medium ".s32.s32." types, handler, b32, 2, 1, s32, 4), \
@@ -393,20 +507,29 @@ HD_ALIGNED_HANDLER(quads, "mma")
     HD_FORM(MMA "m8n8k4." types, V##d("=" #d_type) V2("b32") V2("b32") V##c(#c_type), quads, \
             TENSOR, 4, 1, .refine = quads_refine)
 
-HD_FAMILY(matrix, F32_FORM("m16n8k8.f32.f16.f16.f32", floats, 2, 1),
-          F32_FORM("m16n8k16.f32.f16.f16.f32", floats, 4, 2),
-          FORM("m16n8k8.f16.f16.f16.f16", floats, b32, 2, 1, b32, 2),
-          FORM("m16n8k16.f16.f16.f16.f16", floats, b32, 4, 2, b32, 2),
-          F32_FORM("m16n8k8.f32.bf16.bf16.f32", floats, 2, 1),
-          F32_FORM("m16n8k16.f32.bf16.bf16.f32", floats, 4, 2),
-          F32_FORM("m16n8k4.f32.tf32.tf32.f32", floats, 2, 1),
-          F32_FORM("m16n8k8.f32.tf32.tf32.f32", floats, 4, 2),
-          F32_FORM("m16n8k32.f32.e4m3|e5m2.e4m3|e5m2.f32", bytes, 4, 2),
-          F64_FORM("m8n8k4", 1, 1, 2), F64_FORM("m16n8k4", 2, 1, 4), F64_FORM("m16n8k8", 4, 2, 4),
-          F64_FORM("m16n8k16", 8, 4, 4),
-          INTEGER_FORMS("u8|s8.u8|s8.satfinite?", integers_8, "m8n8k16", "m16n8k16", "m16n8k32"),
-          INTEGER_FORMS("u4|s4.u4|s4.satfinite?", integers_4, "m8n8k32", "m16n8k32", "m16n8k64"),
-          INTEGER_FORMS("b1.b1.and|xor.popc", single_bits, "m8n8k128", "m16n8k128", "m16n8k256"),
-          QUAD_FORM("f32.f16.f16.f32", f32, 8, f32, 8),
-          QUAD_FORM("f16.f16.f16.f16", b32, 4, b32, 4),
-          QUAD_FORM("f32.f16.f16.f32|f16", f32, 8, b32, 4));
+HD_FAMILY(
+    matrix, F32_FORM("m16n8k8.f32.f16.f16.f32", floats, 2, 1),
+    F32_FORM("m16n8k16.f32.f16.f16.f32", floats, 4, 2),
+    FORM("m16n8k8.f16.f16.f16.f16", floats, b32, 2, 1, b32, 2),
+    FORM("m16n8k16.f16.f16.f16.f16", floats, b32, 4, 2, b32, 2),
+    F32_FORM("m16n8k8.f32.bf16.bf16.f32", floats, 2, 1),
+    F32_FORM("m16n8k16.f32.bf16.bf16.f32", floats, 4, 2),
+    F32_FORM("m16n8k4.f32.tf32.tf32.f32", floats, 2, 1),
+    F32_FORM("m16n8k8.f32.tf32.tf32.f32", floats, 4, 2),
+    F32_FORM("m16n8k16.f32." FP8 ".f32", bytes, 2, 1),
+    F32_FORM("m16n8k32.f32." FP8 ".f32", bytes, 4, 2),
+    FORM("m16n8k16.f16." FP8 ".f16", bytes, b32, 2, 1, b32, 2),
+    FORM("m16n8k32.f16." FP8 ".f16", bytes, b32, 4, 2, b32, 2),
+    SPARSE_FORMS("f32.f16.f16.f32", floats, "m16n8k16", "m16n8k32", f32, 4),
+    SPARSE_FORMS("f16.f16.f16.f16", floats, "m16n8k16", "m16n8k32", b32, 2),
+    SPARSE_FORMS("f32.bf16.bf16.f32", floats, "m16n8k16", "m16n8k32", f32, 4),
+    SPARSE_FORMS("f32.tf32.tf32.f32", floats, "m16n8k8", "m16n8k16", f32, 4),
+    SPARSE_FORMS("s32.s32.u8|s8.u8|s8.satfinite?", integers_8, "m16n8k32", "m16n8k64", s32, 4),
+    SPARSE_FORMS("s32.s32.u4|s4.u4|s4.satfinite?", integers_4, "m16n8k64", "m16n8k128", s32, 4),
+    SPARSE_FORM("m16n8k64.f32." FP8 ".f32", bytes, 4, f32, 4), F64_FORM("m8n8k4", 1, 1, 2),
+    F64_FORM("m16n8k4", 2, 1, 4), F64_FORM("m16n8k8", 4, 2, 4), F64_FORM("m16n8k16", 8, 4, 4),
+    INTEGER_FORMS("u8|s8.u8|s8.satfinite?", integers_8, "m8n8k16", "m16n8k16", "m16n8k32"),
+    INTEGER_FORMS("u4|s4.u4|s4.satfinite?", integers_4, "m8n8k32", "m16n8k32", "m16n8k64"),
+    INTEGER_FORMS("b1.b1.and|xor.popc", single_bits, "m8n8k128", "m16n8k128", "m16n8k256"),
+    QUAD_FORM("f32.f16.f16.f32", f32, 8, f32, 8), QUAD_FORM("f16.f16.f16.f16", b32, 4, b32, 4),
+    QUAD_FORM("f32.f16.f16.f32|f16", f32, 8, b32, 4));

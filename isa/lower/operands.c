@@ -125,6 +125,16 @@ static hd_value register_value(hd_lowering *l, const hd_term *term, hd_type type
     return value;
 }
 
+static hd_value sum_value(hd_lowering *l, const hd_term *term, hd_type type, hd_fit fit)
+{
+    const hd_value base = register_value(l, term->items, type, fit);
+    if (base.file == HD_ROWS64)
+        return hd_add_offset(l, base, term->value);
+    const hd_value sum = hd_temporary(l, HD_ROWS32);
+    hd_add(l, "add.u32", 1, sum, base, hd_constant(HD_ROWS32, term->value));
+    return sum;
+}
+
 hd_value hd_source_value(hd_lowering *l, const hd_term *term, hd_type type, hd_fit fit)
 {
     term = unwrapped(term);
@@ -134,6 +144,8 @@ hd_value hd_source_value(hd_lowering *l, const hd_term *term, hd_type type, hd_f
         hd_lower_fail(l, HD_ERROR_INPUT, term->place, "only a predicate can be negated with '!'");
     if (term->kind == HD_TERM_REGISTER)
         return register_value(l, term, type, fit);
+    if (term->kind == HD_TERM_SUM && type != HD_PRED && hd_types[type].kind != 'f')
+        return sum_value(l, term, type, fit);
     if (term->kind == HD_TERM_SYMBOL && type != HD_PRED)
         return hd_resized(l, hd_address_of(l, term), file);
     if (term->kind == HD_TERM_SPECIAL) {

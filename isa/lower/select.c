@@ -240,6 +240,8 @@ static void select_statement(hd_lowering *l, const hd_statement *statement)
     for (size_t i = 0; i < HD_COUNT(selectors) && select == hd_select_hint; i++)
         if (hd_is(statement, selectors[i].opcode))
             select = selectors[i].select;
+    if (select == hd_select_hint && statement->spelling[0] == 'v')
+        select = hd_select_video;
     select(l, match);
 }
 

@@ -68,6 +68,7 @@ hd_selector hd_select_sparse_store;                                        /* sp
 hd_selector hd_select_texture, hd_select_surface, hd_select_texture_query; /* textures.c */
 
 hd_selector hd_select_copy, hd_select_space_test; /* accesses.c, moves.c */
+hd_selector hd_select_video;                      /* video.c */
 hd_selector hd_select_wmma;                       /* wmma.c */
 
 /* An address operand. */

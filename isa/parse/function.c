@@ -154,8 +154,10 @@ static void parse_label(hd_parser *p, const hd_token *name)
     if (hd_accept(p, ".callprototype")) {
         label->kind = HD_SYMBOL_PROTOTYPE;
         label->function = parse_prototype(p);
-    } else if (hd_accept(p, ".branchtargets") || hd_accept(p, ".calltargets")) {
-        hd_term targets = hd_parse_operands(p, HD_TERM_LIST, ";");
+    } else if (hd_at(p, ".branchtargets") || hd_at(p, ".calltargets")) {
+        bool are_labels = hd_at(p, ".branchtargets");
+        hd_next_token(p);
+        hd_term targets = are_labels ? hd_parse_labels(p) : hd_parse_operands(p, HD_TERM_LIST, ";");
         label->kind = HD_SYMBOL_TARGETS;
         label->targets = hd_parser_keep(p, &targets, 1, sizeof targets);
     }

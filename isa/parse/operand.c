@@ -2,6 +2,8 @@
 #include "isa/parse/parser.h"
 #include "isa/special.h"
 
+#include <stdio.h>
+
 #define SPECIAL_INFO(constant, name, count, bits, varies) {name, count, bits, HD_BY_##varies},
 const hd_special_info hd_specials[HD_SPECIAL_COUNT] = {HD_SPECIALS(SPECIAL_INFO)};
 
@@ -63,6 +65,9 @@ static void name_register(hd_parser *p, const hd_symbol *symbol, uint32_t member
         term->value += component_of(name);
     } else if (name.suffix_length) {
         term->kind = HD_TERM_PART;
+        term->selector =
+            hd_arena_text(&p->ptx->arena, name.text + name.length + 1, name.suffix_length - 1);
+        hd_parser_allocated(p, term->selector != NULL);
     } else if (symbol->vector > 1) {
         hd_term items[4] = {*term, *term, *term, *term};
         for (unsigned i = 0; i < symbol->vector; i++)
@@ -160,7 +165,12 @@ static hd_term parse_term(hd_parser *p)
         hd_next_token(p);
         hd_term term = hd_parse_operand(p);
         term.negated = is_not;
-        term.kind = is_not ? term.kind : HD_TERM_PART;
+        if (is_not)
+            return term;
+        if (term.kind != HD_TERM_REGISTER && term.kind != HD_TERM_PART)
+            hd_parser_fail(p, place, "only a register or a number can have a minus sign");
+        term.kind = HD_TERM_PART;
+        term.count = 1;
         return term;
     }
     hd_number number = hd_parse_expression(p);
@@ -182,6 +192,54 @@ hd_term hd_parse_operand(hd_parser *p)
     return p->failed ? (hd_term){0} : term;
 }
 
+/* The manual does not say so, but ptxas takes a register plus a constant as a source. */
+static hd_term parse_sum(hd_parser *p)
+{
+    hd_term term = hd_parse_operand(p);
+    if (term.kind != HD_TERM_REGISTER || !hd_at(p, "+"))
+        return term;
+    size_t first = p->terms.count;
+    push(p, term);
+    return gather(p,
+                  (hd_term){.kind = HD_TERM_SUM, .place = term.place, .value = hd_parse_integer(p)},
+                  first);
+}
+
+static void push_label_series(hd_parser *p, hd_token stem)
+{
+    enum { MOST = 1 << 16 };
+    char name[256];
+    const uint64_t count = hd_parse_count(p, MOST);
+    hd_expect(p, ">");
+    for (unsigned i = 0; i < count && !p->failed; i++) {
+        snprintf(name, sizeof name, "%.*s%u", (int)hd_min(stem.length, sizeof name), stem.text, i);
+        const hd_token label = {.text = name, .length = strlen(name), .place = stem.place};
+        push(p, (hd_term){.kind = HD_TERM_SYMBOL,
+                          .place = stem.place,
+                          .symbol = hd_await_label(p, &label)});
+    }
+}
+
+hd_term hd_parse_labels(hd_parser *p)
+{
+    hd_term list = {.kind = HD_TERM_LIST, .place = p->token.place};
+    size_t first = p->terms.count;
+    do {
+        const hd_token name = p->token;
+        if (name.kind != HD_TOKEN_NAME)
+            hd_parser_expected(p, "a label");
+        hd_next_token(p);
+        if (hd_accept(p, "<"))
+            push_label_series(p, name);
+        else if (!p->failed)
+            push(p, (hd_term){.kind = HD_TERM_SYMBOL,
+                              .place = name.place,
+                              .symbol = hd_await_label(p, &name)});
+    } while (hd_accept(p, ","));
+    hd_expect(p, ";");
+    return gather(p, list, first);
+}
+
 hd_term hd_parse_operands(hd_parser *p, hd_term_kind kind, const char *closer)
 {
     hd_term list = {.kind = (uint8_t)kind, .place = p->token.place};
@@ -189,7 +247,7 @@ hd_term hd_parse_operands(hd_parser *p, hd_term_kind kind, const char *closer)
     if (!hd_at(p, closer)) {
         do {
             bool is_list = p->in_call && *closer == ';' && hd_accept(p, "(");
-            push(p, is_list ? hd_parse_operands(p, HD_TERM_LIST, ")") : hd_parse_operand(p));
+            push(p, is_list ? hd_parse_operands(p, HD_TERM_LIST, ")") : parse_sum(p));
         } while (hd_accept(p, ","));
     }
     hd_expect(p, closer);

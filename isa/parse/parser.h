@@ -128,6 +128,8 @@ void hd_spill_parameters(hd_parser *p, hd_symbols parameters);
 
 /* operand.c */
 hd_term hd_parse_operand(hd_parser *p);
+/* The list of .branchtargets, in which L<2> stands for L0, L1. */
+hd_term hd_parse_labels(hd_parser *p);
 /* Operands separated by commas, up to and including `closer`, as the items of a term. */
 hd_term hd_parse_operands(hd_parser *p, hd_term_kind kind, const char *closer);
 

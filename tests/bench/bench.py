@@ -23,7 +23,9 @@ from measure import BenchError, Result, repeat, run_once
 
 HERE = Path(__file__).resolve().parent
 WORKLOADS = HERE.parent / "workloads"
-NVCC_FLAGS = ["-O2", "-arch=compute_75", "-cudart", "shared"]
+# Measured beside the workloads, with no peer and outside their means.
+EXTRAS = [HERE / "tensor_gemm.cu", HERE / "thrust_sort.cu"]
+NVCC_FLAGS = ["-O2", "-cudart", "shared"]
 PEER_LAUNCH_LATENCY = 5000
 
 
@@ -56,7 +58,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def choose_sources(patterns: list[str]) -> list[Path]:
-    sources = sorted(WORKLOADS.glob("*.cu"))
+    sources = [*sorted(WORKLOADS.glob("*.cu")), *EXTRAS]
     for pattern in patterns:
         if not any(pattern in source.stem for source in sources):
             names = ", ".join(source.stem for source in sources)
@@ -73,7 +75,8 @@ def compile_program(folder: Path, source: Path) -> Path:
         raise BenchError("the workloads need nvcc: install the CUDA toolkit and put it on PATH")
     print(f"compiling {source.name}", file=sys.stderr)
     folder.mkdir(parents=True, exist_ok=True)
-    if subprocess.call(["nvcc", *NVCC_FLAGS, source, "-o", program]):
+    target = "-arch=compute_80" if source in EXTRAS else "-arch=compute_75"
+    if subprocess.call(["nvcc", *NVCC_FLAGS, target, source, "-o", program]):
         raise BenchError(f"nvcc could not compile {source}")
     return program
 
@@ -186,17 +189,21 @@ def bench(options: argparse.Namespace) -> bool:
     print_peer(options)
     print(table.HEADER)
     rows = []
-    for program in programs:
+    extras = [program for program in programs if HERE / f"{program.name}.cu" in EXTRAS]
+    for program in programs[: len(programs) - len(extras)]:
         name = program.name
         peer = run_peer(options, program) if options.peer else recorded_peer(name, options.scale)
         rows.append(table.Row(name, heddle.measure(program), peer))
         print(rows[-1], flush=True)
+    beside = [table.Row(program.name, heddle.measure(program), None) for program in extras]
+    if beside:
+        print("", *beside, sep="\n")
     empty = heddle.measure(empty_program)
-    print("", *table.summary(rows), sep="\n")
+    print("", *table.summary(rows, beside), sep="\n")
     if not empty.failure:
         print(f"Empty kernel: {empty.cpu_seconds * 1000:.1f} ms of CPU, {empty.rss_mib:.0f} MiB")
 
-    results = {row.name: row.ours for row in rows} | {"the empty kernel": empty}
+    results = {row.name: row.ours for row in rows + beside} | {"the empty kernel": empty}
     results |= {f"the peer on {row.name}": row.peer for row in rows if row.peer}
     for name, result in results.items():
         if result.failure:

@@ -1,6 +1,7 @@
 """The benchmark's output."""
 
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from measure import Result
@@ -57,8 +58,19 @@ class Row:
         )
 
 
-def summary(rows: list[Row]) -> list[str]:
-    lines = [f"Passed: {sum(not row.ours.failure for row in rows)} of {len(rows)}"]
+def speed(row: Row) -> str:
+    ours = row.ours
+    rate = ratio(ours.thread_instructions, ours.cpu_seconds * 1e6)
+    line = f"{row.name}: {cell(rate, '.0f')} M thread instructions/s"
+    if cycles := ratio(ours.cycles, ours.cpu_seconds * 1e3):
+        line += f", {cycles:.0f} k kernel cycles/s"
+    return line
+
+
+def summary(rows: list[Row], beside: Sequence[Row] = ()) -> list[str]:
+    """The rows `beside` the workloads are in none of the means."""
+    passed = sum(not row.ours.failure for row in rows)
+    lines = [f"Passed: {passed} of {len(rows)}"] if rows else []
     speed_ups = {row.name: value for row in rows if (value := row.speed_up())}
     if speed_ups:
         slowest = min(speed_ups, key=speed_ups.__getitem__)
@@ -73,4 +85,4 @@ def summary(rows: list[Row]) -> list[str]:
             f"Cycles: geometric mean {statistics.geometric_mean(ratios):.2f} of the peer's, "
             f"{close} of {len(ratios)} within a factor of {CYCLE_TOLERANCE}"
         )
-    return lines
+    return lines + [speed(row) for row in beside if not row.ours.failure]

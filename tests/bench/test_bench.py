@@ -45,6 +45,13 @@ class BenchTest(unittest.TestCase):
             ],
         )
 
+    def test_rows_beside_the_workloads_give_only_their_own_speed(self) -> None:
+        gemm = Row("gemm", Result(None, 2, 1, 8000, 50_000_000), None)
+        self.assertEqual(
+            summary([], [gemm, Row("crashed", Result("no PASS", 1, 1), None)]),
+            ["gemm: 25 M thread instructions/s, 4 k kernel cycles/s"],
+        )
+
     def test_recorded_cycles_lose_each_launch_latency(self) -> None:
         self.assertEqual(recorded_peer("bfs", 1), Result(None, 101.6, 385, 81550, 9519808))
         self.assertIsNone(recorded_peer("bfs", 2))

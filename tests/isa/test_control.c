@@ -216,9 +216,21 @@ static void trap_names_the_thread_and_the_source_line(void **state)
     assert_contains(result->error.message, "(from a.cu:17)");
 }
 
+static void branch_targets_may_be_a_series(void **state)
+{
+    (void)state;
+    assert_threads(
+        RUN(.body = "mov.u32 %r1, 0; rem.u32 %r2, %r0, 3; list: .branchtargets done, step<2>;"
+                    "brx.idx %r2, list; step1: add.u32 %r1, %r1, 1; step0: add.u32 %r1, %r1, 1;"),
+        32, t % 3);
+    assert_fails(TRY(.body = "list: .branchtargets step<2>; step0:"), HD_ERROR_INPUT,
+                 "'step1' is not declared");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(branch_targets_may_be_a_series),
         cmocka_unit_test(lanes_meet_again_after_if_and_else),
         cmocka_unit_test(lanes_meet_again_after_a_loop),
         cmocka_unit_test(early_exits_do_not_keep_the_others_apart),

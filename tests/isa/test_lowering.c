@@ -262,9 +262,20 @@ static void no_row_is_hidden_by_another(void **state)
     }
 }
 
+static void a_source_may_be_a_register_plus_a_constant(void **state)
+{
+    (void)state;
+    assert_threads(RUN(.body = "mov.u64 %rd2, %rd1 + 512; st.global.u32 [%rd2], %r0 + 3 * 4;"
+                               "ld.global.u32 %r2, [%rd1+512]; mul.lo.u32 %r1, %r2 + -2, 2;"),
+                   32, 2 * (t + 10));
+    assert_fails(TRY(.body = "mov.u32 %r1 + 1, 0;"), HD_ERROR_INPUT, "register to write");
+    assert_fails(TRY(.body = "mov.f32 %f1, %f0 + 1;"), HD_ERROR_INPUT, "register or constant");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_source_may_be_a_register_plus_a_constant),
         cmocka_unit_test(folded_moves_take_no_step_but_are_counted),
         cmocka_unit_test(a_copy_keeps_the_value_of_an_earlier_iteration),
         cmocka_unit_test(registers_follow_liveness_and_the_kernel_s_limits),

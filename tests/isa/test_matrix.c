@@ -14,6 +14,7 @@ enum { A, B, C, D, OPERANDS };
 typedef struct {
     unsigned m, k;
     const char *a_type, *b_type, *c_type, *d_type, *layouts, *suffix;
+    unsigned selector; /* if the suffix has .sp */
 } product;
 
 /* A lane's registers, each in 64 bits. */
@@ -29,9 +30,14 @@ static bool is_quad(const product *p)
     return p->m == 8 && !strcmp(p->a_type, "f16");
 }
 
+static bool is_sparse(const product *p)
+{
+    return strstr(p->suffix, ".sp") != NULL;
+}
+
 static unsigned elements_of(const product *p, unsigned operand)
 {
-    unsigned all = operand == A ? p->m * p->k : operand == B ? p->k * 8 : p->m * 8;
+    unsigned all = operand == A ? p->m * p->k >> is_sparse(p) : operand == B ? p->k * 8 : p->m * 8;
     return all / (is_quad(p) ? 8 : 32);
 }
 
@@ -85,12 +91,48 @@ static int value_at(const product *p, unsigned operand, unsigned lane, position 
     return (int)(random_next(&seed) % hd_bit(bits)) - (*type == 's' ? 1 << (bits - 1) : 0);
 }
 
+/* Of every four parts of a row, a sparse A keeps two. */
+static unsigned part_bits(const product *p)
+{
+    return bits_of(p->a_type) >= 16 ? 16 : 8;
+}
+
+/* The four bits that say which parts of group `group` the row keeps. */
+static unsigned metadata_at(const product *p, unsigned row, unsigned group)
+{
+    static const unsigned ordered[] = {0x4, 0xe, 0x8, 0x9, 0xc, 0xd};
+    uint64_t seed = row * MOST_K + group;
+    return ordered[random_next(&seed) % (bits_of(p->a_type) == 32 ? 2 : HD_COUNT(ordered))];
+}
+
+/* The column of the whole row in which its kept element `k` belongs. */
+static unsigned sparse_column(const product *p, unsigned row, unsigned k)
+{
+    const unsigned bits = bits_of(p->a_type), part = k * bits / part_bits(p);
+    const unsigned index = metadata_at(p, row, part / 2) >> part % 2 * 2 & 3;
+    return ((part / 2 * 4 + index) * part_bits(p) + k * bits % part_bits(p)) / bits;
+}
+
+/* Lanes that the selector does not name get zeros, which mean nothing. */
+static uint32_t metadata_of(const product *p, unsigned lane)
+{
+    const unsigned groups = p->k * bits_of(p->a_type) / part_bits(p) / 4, lanes = groups / 4;
+    const unsigned own = lane % 4 % lanes;
+    uint32_t word = 0;
+    for (unsigned i = 0; i < 8 && lane % 4 / lanes == p->selector; i++)
+        word |= (part_bits(p) == 16 ? metadata_at(p, lane / 4 + i / 4 * 8, own * 4 + i % 4)
+                                    : metadata_at(p, lane / 4 + own % 2 * 8, own / 2 * 8 + i))
+                << 4 * i;
+    return word;
+}
+
 static int result_at(const product *p, unsigned lane, position at)
 {
     int sum = value_at(p, C, lane, at);
-    for (unsigned k = 0; k < p->k; k++) {
+    for (unsigned k = 0; k < p->k >> is_sparse(p); k++) {
         int a = value_at(p, A, lane, (position){at.row, k});
-        int b = value_at(p, B, lane, (position){k, at.column});
+        int b = value_at(p, B, lane,
+                         (position){is_sparse(p) ? sparse_column(p, at.row, k) : k, at.column});
         sum += strstr(p->suffix, "xor") ? a ^ b : a * b;
     }
     return sum;
@@ -104,6 +146,8 @@ static void fill_fragments(const product *p, unsigned lane, fragments registers)
             int value = operand == D ? result_at(p, lane, at) : value_at(p, operand, lane, at);
             registers[operand][i / n] |= encode(type_of(p, operand), value) << i % n * (32 / n);
         }
+    if (is_sparse(p))
+        registers[A][REGISTERS - 1] = metadata_of(p, lane);
 }
 
 static char *kernel_of(const product *p)
@@ -126,7 +170,10 @@ static char *kernel_of(const product *p)
         for (unsigned r = 0; r < elements_of(p, operand) / per_register(p, operand); r++)
             fprintf(out, "%sr%u", r ? ", " : i ? "}, {" : " {", operand * REGISTERS + r);
     }
-    fputs("};\n", out);
+    if (is_sparse(p))
+        fprintf(out, "}, r%d, %u;\n", REGISTERS - 1, p->selector);
+    else
+        fputs("};\n", out);
     for (unsigned r = D * REGISTERS; r < D * REGISTERS + elements_of(p, D) / per_register(p, D);
          r++)
         fprintf(out, "st.global.b%u [at+%u], r%u;\n", width, 8 * r, r);
@@ -159,7 +206,7 @@ static void check_product(product p)
 static void check_shape(unsigned m, unsigned k, const char *a, const char *b, const char *c,
                         const char *suffix)
 {
-    check_product((product){m, k, a, b, c, c, "row.col", suffix});
+    check_product((product){m, k, a, b, c, c, "row.col", suffix, 0});
 }
 
 static void float_products_have_the_manuals_layout(void **state)
@@ -174,12 +221,15 @@ static void float_products_have_the_manuals_layout(void **state)
         check_shape(k, 4, "f64", "f64", "f64", "");
     }
     check_shape(16, 32, "e4m3", "e5m2", "f32", "");
+    check_shape(16, 16, "e4m3", "e4m3", "f32", "");
+    check_shape(16, 16, "e5m2", "e4m3", "f16", "");
+    check_shape(16, 32, "e4m3", "e5m2", "f16", "");
     check_shape(16, 32, "e5m2", "e4m3", "f32", "");
     const char *const layouts[] = {"row.row", "row.col", "col.row", "col.col"};
     for (size_t i = 0; i < HD_COUNT(layouts); i++) {
-        check_product((product){8, 4, "f16", "f16", "f32", "f32", layouts[i], ""});
-        check_product((product){8, 4, "f16", "f16", "f16", "f32", layouts[i], ""});
-        check_product((product){8, 4, "f16", "f16", "f16", "f16", layouts[i], ""});
+        check_product((product){8, 4, "f16", "f16", "f32", "f32", layouts[i], "", 0});
+        check_product((product){8, 4, "f16", "f16", "f16", "f32", layouts[i], "", 0});
+        check_product((product){8, 4, "f16", "f16", "f16", "f16", layouts[i], "", 0});
     }
 }
 
@@ -196,6 +246,31 @@ static void integer_products_have_the_manuals_layout(void **state)
         check_shape(m, 128 * k, "b1", "b1", "s32", ".and.popc");
         check_shape(m, 128 * k, "b1", "b1", "s32", ".xor.popc");
     }
+}
+
+static void check_sparse(unsigned k, const char *a, const char *b, const char *c,
+                         unsigned selectors)
+{
+    for (unsigned i = 0; i < selectors; i++)
+        check_product(
+            (product){16, k, a, b, c, c, "row.col", i % 2 ? ".sp" : ".sp::ordered_metadata", i});
+}
+
+static void sparse_products_follow_their_metadata(void **state)
+{
+    (void)state;
+    for (unsigned size = 1; size <= 2; size++) {
+        check_sparse(16 * size, "f16", "f16", "f32", 4 / size);
+        check_sparse(16 * size, "f16", "f16", "f16", 4 / size);
+        check_sparse(16 * size, "bf16", "bf16", "f32", 4 / size);
+        check_sparse(8 * size, "tf32", "tf32", "f32", 4 / size);
+        check_sparse(32 * size, "s8", "u8", "s32", 2 / size);
+        check_sparse(64 * size, "u4", "s4", "s32", 2 / size);
+    }
+    check_sparse(64, "e4m3", "e5m2", "f32", 1);
+    assert_fails(TRY(.body = "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%r1, %r2, %r3, "
+                             "%r4}, {0, 0}, {0, 0}, {0, 0, 0, 0}, %r0, 2;"),
+                 HD_ERROR_UNSUPPORTED, "mma.sp");
 }
 
 /* ---- Rounding. All lanes have the same registers, so an element of D is C + 4 (a . b). ---- */
@@ -341,6 +416,20 @@ static void misuse_is_reported(void **state)
                  "a vector of 2 elements");
 }
 
+static void sums_of_f64_take_each_rounding(void **state)
+{
+    (void)state;
+    /* Each of the four terms adds a quarter of C's last place, to a C of 1 and a C of -1. */
+#define ROUNDED(mode)                                                      \
+    RUN(.body = "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64" mode     \
+                " {%fd0, %fd1}, {1.0}, {0d3c90000000000000}, {1.0, -1.0};" \
+                "mov.b64 {%r2, _}, %fd0; mov.b64 {%r3, _}, %fd1; mad.lo.u32 %r1, %r2, 100, %r3;")
+    assert_threads(ROUNDED(".rn"), 32, 0);
+    assert_threads(ROUNDED(".rm"), 32, 0);
+    assert_threads(ROUNDED(".rz"), 32, -4);
+    assert_threads(ROUNDED(".rp"), 32, 400 - 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -352,6 +441,8 @@ int main(void)
         cmocka_unit_test(ldmatrix_gives_each_lane_two_elements_of_a_row),
         cmocka_unit_test(stmatrix_and_movmatrix_transpose),
         cmocka_unit_test(lanes_that_come_early_wait_for_the_others),
+        cmocka_unit_test(sparse_products_follow_their_metadata),
+        cmocka_unit_test(sums_of_f64_take_each_rounding),
         cmocka_unit_test(misuse_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,6 +28,14 @@ DIFFERENT = {
     "atomic_on_local",
 }
 
+# The forms in which the H200 contradicts the PTX manual, and Heddle does not: see docs/ptx.md.
+AGAINST_THE_MANUAL = {
+    "vadd.u32.u32.u32.sat",
+    "vsub.u32.u32.u32.sat.max",
+    "vmad.u32.u32.u32.po.shr7/parts",
+    *(f"{op}.s32.u32.s32.sat/merge" for op in ("vadd", "vsub", "vabsdiff", "vmin", "vmax")),
+}
+
 
 def table(text: str, separator: str) -> dict[str, str]:
     rows = (line.partition(separator) for line in text.splitlines() if not line.startswith("#"))
@@ -56,13 +64,13 @@ class SiliconTest(CudaTest):
         self.assertEqual([line for line in outcome.out.splitlines() if "FAIL" in line], [])
         self.assert_passes(outcome)
 
-    def test_matrix_instructions(self) -> None:
+    def test_extended_instructions(self) -> None:
         recording = str(DATA / "instructions_extended.txt")
-        outcome = run(
-            "instructions_extended", recording, "mma", "*matrix", options=["--functional"]
-        )
-        self.assertEqual([line for line in outcome.out.splitlines() if "FAIL" in line], [])
-        self.assert_passes(outcome)
+        outcome = run("instructions_extended", recording, "^tex", options=["--functional"])
+        verdicts = table(outcome.out, ": ")
+        failed = {form for form, verdict in verdicts.items() if verdict.startswith("FAIL")}
+        self.assertEqual(failed, {*AGAINST_THE_MANUAL, "instructions_extended"})
+        self.assertEqual(verdicts["instructions_extended"], "FAIL 8 of 448 forms")
 
 
 if __name__ == "__main__":

@@ -154,6 +154,44 @@ static void ldmatrix_takes_a_pass_for_each_matrix(void **state)
     }
 }
 
+#define COPY "cp.async.cg.shared.global [tile], [%p], 16; cp.async.commit_group;"
+
+static void a_copy_holds_its_warp_only_at_a_wait(void **state)
+{
+    (void)state;
+    assert_int_equal(cost((probe){.repeated = COPY "cp.async.wait_group 0;", .threads = 1}),
+                     L2_HIT);
+    const char *warm = COPY "cp.async.wait_all;";
+    assert_int_equal(cost((probe){.before = warm, .repeated = COPY, .threads = 1}), 4);
+    /* A load that lands earlier does not end the wait. */
+    const char *with_hit = "ld.global.u32 %r0, [%p+128];" COPY "cp.async.wait_all;";
+    assert_int_equal(cost((probe){.repeated = with_hit, .threads = 1}), 4 + L2_HIT);
+}
+
+static void a_prefetch_fills_the_cache_that_it_names(void **state)
+{
+    (void)state;
+    for (unsigned to_l1 = 0; to_l1 < 2; to_l1++) {
+        rig *r =
+            run((probe){.repeated = to_l1 ? "prefetch.global.L1 [%p];" : "prefetch.global.L2 [%p];",
+                        .after = "nanosleep.u32 1000; ld.global.u32 %r0, [%p];"},
+                1);
+        assert_int_equal(rig_counter(r, "dram.reads"), 1);
+        assert_int_equal(rig_counter(r, "l2.hits"), !to_l1);
+        rig_free(r);
+    }
+}
+
+static void nanosleep_lasts_as_long_as_asked_up_to_a_millisecond(void **state)
+{
+    (void)state;
+    assert_int_equal(cost((probe){.settings = "clock.core=2GHz", .repeated = "nanosleep.u32 150;"}),
+                     300);
+    assert_int_equal(cost((probe){.settings = ONE_CLOCK "stats.interval=1000000",
+                                  .repeated = "nanosleep.u32 -1;"}),
+                     1000000);
+}
+
 /* The store to the slots, a barrier, the load from them, five additions, the first store to global
  * memory, and a barrier. */
 enum { SST = 1 + 22 + 19 + 5 * 4 + 1 + 22 };
@@ -229,6 +267,9 @@ int main(void)
         cmocka_unit_test(loads_that_hit_take_their_caches_latency),
         cmocka_unit_test(a_barrier_costs_its_latency),
         cmocka_unit_test(a_matrix_product_takes_a_step_for_256_multiply_adds),
+        cmocka_unit_test(a_copy_holds_its_warp_only_at_a_wait),
+        cmocka_unit_test(a_prefetch_fills_the_cache_that_it_names),
+        cmocka_unit_test(nanosleep_lasts_as_long_as_asked_up_to_a_millisecond),
         cmocka_unit_test(ldmatrix_takes_a_pass_for_each_matrix),
         cmocka_unit_test(sst_takes_two_barriers_a_prefix_sum_and_its_stores),
         cmocka_unit_test(a_fence_waits_for_the_stores_acknowledgement),
