@@ -72,9 +72,9 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     return (char *)(flag == LA_SER_ORIG ? redirect(name) : name);
 }
 
-EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t namespace, uintptr_t *cookie)
+EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
-    (void)namespace, (void)cookie;
-    hd_watch_for_static_runtime(object);
-    return hd_keep_ptx_bindings(object);
+    (void)lmid, (void)cookie;
+    hd_watch_for_static_runtime(map);
+    return hd_keep_ptx_bindings(map);
 }

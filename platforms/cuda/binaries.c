@@ -162,7 +162,7 @@ static origin origin_of(const void *image)
     return where;
 }
 
-/* What nvlink made holds PTX only after link-time optimisation. Otherwise its objects do. */
+/* What nvlink made is usually machine code alone, but it lists its objects, which hold PTX. */
 static char *ptx_of(hd_cuda_binary *binary, uint32_t target, hd_error *error)
 {
     const __fatBinC_Wrapper_t *wrapper = binary->wrapper;

@@ -135,7 +135,8 @@ bool hd_fast_forward_takes(hd_gpu *gpu, hd_job *job, bool skipped)
     hd_fast_forward *f = gpu->fast_forward;
     kernel_state *kernel = &f->kernels[job->account];
     uint64_t wave = (uint64_t)gpu->machine.sms * hd_blocks_that_fit(job->needs, gpu->machine.sm);
-    kernel->has_sample = !skipped && extrapolates(&gpu->settings) &&
+    bool is_cooperative = job->launch->workspace; /* its first blocks would wait for the rest */
+    kernel->has_sample = !skipped && !is_cooperative && extrapolates(&gpu->settings) &&
                          hd_estimate_plan(job, wave, gpu->settings.limits.max_completed_ctas);
     kernel->job = *job;
     f->last_was_skipped = skipped;

@@ -79,7 +79,13 @@ typedef uint64_t hd_server(const hd_call *call);
 void hd_call_fault(const hd_call *call, hd_status status, const char *format, ...) HD_PRINTF(3, 4);
 void hd_call_warn(const hd_call *call, const char *format, ...) HD_PRINTF(2, 3);
 /* Passes `ok` on; false stands for an allocation that failed. */
-bool hd_call_allocated(const hd_call *call, bool ok);
+static inline bool hd_call_allocated(const hd_call *call, bool ok)
+{
+    if (!ok)
+        hd_call_fault(call, HD_ERROR_NO_MEMORY, "the host is out of memory");
+    return ok;
+}
+
 /* At the caller's generic addresses. */
 bool hd_call_read(const hd_call *call, void *to, uint64_t from, size_t size);
 bool hd_call_write(const hd_call *call, uint64_t to, const void *from, size_t size);

@@ -138,13 +138,6 @@ void hd_call_warn(const hd_call *call, const char *format, ...)
     hd_tell_warning(call->gpu, warning.message);
 }
 
-bool hd_call_allocated(const hd_call *call, bool ok)
-{
-    if (!ok)
-        hd_call_fault(call, HD_ERROR_NO_MEMORY, "the host is out of memory");
-    return ok;
-}
-
 /* ---- The caller's memory */
 
 /* Moves the first run of the bytes, in the direction that is not NULL. Gives its size, or 0. */

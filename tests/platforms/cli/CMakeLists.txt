@@ -27,6 +27,10 @@ foreach(name shfl sst)
     add_test(NAME example_${name}
         COMMAND heddle run ${PROJECT_SOURCE_DIR}/examples/instructions/${name}.yaml)
 endforeach()
+add_test(NAME example_printf
+    COMMAND heddle run ${PROJECT_SOURCE_DIR}/examples/instructions/printf.yaml)
+set_tests_properties(example_printf PROPERTIES
+    PASS_REGULAR_EXPRESSION "total: 4950" FAIL_REGULAR_EXPRESSION "error")
 
 # A sanitized libcudart cannot be loaded into a program that nvcc builds plainly.
 heddle_test(cli_cuda test_cuda.c LIBRARIES heddle_command)

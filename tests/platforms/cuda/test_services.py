@@ -28,6 +28,19 @@ class ServicesTest(CudaTest):
             with self.subTest(case=case):
                 self.outcomes(case)
 
+    def test_fast_forward_changes_no_result(self) -> None:
+        for settings in (
+            ["--set", "limits.max_completed_ctas=1", "--set", "limits.action=extrapolate"],
+            ["--set", "filter.kernel_name=append|check_and_free"],
+        ):
+            for case in (
+                "two_full_grids_each_meet_at_their_barrier",
+                "the_heap_outlives_a_kernel_and_has_its_limit",
+                "streams_events_and_tails_order_children",
+            ):
+                with self.subTest(case=case, settings=settings):
+                    self.assert_passes(run("services", case, options=TINY + settings))
+
     def test_printf_agrees_with_the_c_library_for_text_in_any_space(self) -> None:
         for outcome in self.outcomes("print_formats"):
             lines = outcome.out.splitlines()
