@@ -12,6 +12,8 @@ typedef uint32_t hd_lanes;
 
 /* Device addresses are the same in every run, and lie where Linux puts nothing of the host's. */
 #define HD_HEAP_BASE UINT64_C(0x200000000000)  /* allocations, and modules' variables */
+#define HD_HOST_BASE UINT64_C(0x210000000000)  /* managed and pinned: the host has it there too */
+#define HD_ALIAS_BASE UINT64_C(0x218000000000) /* host memory that the program has registered */
 #define HD_LOCAL_BASE UINT64_C(0x220000000000) /* where threads' local memory is kept */
 #define HD_MEMORY_END UINT64_C(0x280000000000)
 #define HD_SHARED_WINDOW UINT64_C(0x2f0100000000) /* generic addresses, 4 GiB each */

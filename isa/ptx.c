@@ -76,6 +76,12 @@ bool hd_ptx_variable(const hd_ptx *ptx, const char *name, hd_range *range, hd_er
     return true;
 }
 
+void hd_ptx_move_variable(hd_ptx *ptx, const char *name, uint64_t address)
+{
+    hd_symbol *symbol = hd_names_find(&ptx->symbols, name, strlen(name));
+    symbol->offset = address - ptx->base;
+}
+
 bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel)
 {
     return kernel->source == &hd_ptx_source && ((const hd_program *)kernel)->ptx == ptx;

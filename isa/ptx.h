@@ -20,6 +20,8 @@ typedef void hd_ptx_writer(void *context, uint64_t address, const void *data, si
 bool hd_ptx_place(hd_ptx *ptx, uint64_t base, hd_ptx_writer *write, void *context, hd_error *error);
 
 bool hd_ptx_variable(const hd_ptx *ptx, const char *name, hd_range *range, hd_error *error);
+/* Gives one of those another address, before any kernel is asked for. Its data stays behind. */
+void hd_ptx_move_variable(hd_ptx *ptx, const char *name, uint64_t address);
 
 /* Whether the kernel came from this module. */
 bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel);

@@ -103,6 +103,15 @@ static uint8_t *send_piece(copy_state *s, hd_packet_kind kind, uint64_t base, ui
     return packet->data + start;
 }
 
+void hd_repeat_word(uint8_t *to, uint32_t word, uint64_t address, size_t size)
+{
+    if (word >> 8 == (word & 0xFFFFFF)) /* its bytes are all alike */
+        memset(to, (uint8_t)word, size);
+    else
+        for (size_t i = 0; i < size; i++)
+            to[i] = (uint8_t)(word >> (address + i) % sizeof word * 8);
+}
+
 static void begin_piece(copy_state *s, const hd_copy *job)
 {
     uint16_t number = hd_pool_take(&s->pool);
@@ -121,7 +130,8 @@ static void begin_piece(copy_state *s, const hd_copy *job)
     if (job->kind == HD_COPY_IN)
         memcpy(send_piece(s, HD_PACKET_WRITE, job->to, number), job->host_from + s->begun, size);
     else if (job->kind == HD_COPY_FILL)
-        memset(send_piece(s, HD_PACKET_WRITE, job->to, number), job->byte, size);
+        hd_repeat_word(send_piece(s, HD_PACKET_WRITE, job->to, number), job->word,
+                       job->to + s->begun, size);
     else
         send_piece(s, HD_PACKET_READ, job->from, number);
     *(job->kind == HD_COPY_IN    ? &s->count.bytes_in

@@ -14,13 +14,16 @@ typedef enum {
 /* The host sends it, and gets it back when it is done. */
 typedef struct {
     hd_copy_kind kind;
-    uint8_t byte; /* to fill with */
+    uint32_t word; /* to fill with */
     uint64_t to, from, size;
     uint8_t *host_to;
     const uint8_t *host_from;
     void *ticket; /* the host's own */
 } hd_copy;
 HD_MESSAGE(hd_copy);
+
+/* Writes what a fill with `word` puts at `address`. */
+void hd_repeat_word(uint8_t *to, uint32_t word, uint64_t address, size_t size);
 
 typedef struct {
     hd_address_map map;

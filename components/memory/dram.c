@@ -197,11 +197,17 @@ static size_t locate(const dram_state *s, uint64_t address, uint64_t *row)
     return spot.place * groups + (line + spot.round) % groups;
 }
 
+static void store(const dram_state *s, const hd_packet *write)
+{
+    hd_storage_write(s->setup.storage, write->header.address, write->data, write->header.sectors,
+                     write->written);
+}
+
 /* A write changes the storage as it enters, so no later read can overtake it. */
 static void accept(dram_state *s, const hd_packet *packet, hd_cycle now)
 {
     if (packet->header.kind == HD_PACKET_WRITE)
-        hd_write_line(hd_storage_at(s->setup.storage, packet->header.address), packet);
+        store(s, packet);
     uint16_t number = hd_pool_take(&s->pool);
     request *r = &s->requests[number];
     *r = (request){.header = packet->header, .arrived = now, .served_before = s->count.requests};
@@ -389,6 +395,19 @@ void hd_dram_patch(hd_component *dram, const hd_patch *patch)
         hd_packet *packet = hd_in_at(in, i);
         if (packet->header.kind == HD_PACKET_WRITE)
             hd_patch_line(patch, packet->header.address, packet->data, packet->written);
+    }
+}
+
+void hd_dram_publish(hd_component *dram, hd_range span)
+{
+    const dram_state *s = (dram_state *)dram;
+    for (size_t i = 0; i < hd_in_count(&s->request); i++) {
+        hd_packet *packet = hd_in_at(&s->request, i);
+        if (packet->header.kind == HD_PACKET_WRITE &&
+            packet->header.address - span.start < span.size) {
+            store(s, packet);
+            memset(packet->written, 0, sizeof packet->written);
+        }
     }
 }
 

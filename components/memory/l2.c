@@ -48,6 +48,7 @@ typedef struct {
     uint32_t known[HD_SECTORS]; /* bytes that hold the current value */
     uint16_t first, last;       /* waiting requests, oldest first */
     uint8_t dirty, awaited;     /* sectors */
+    uint8_t unpublished;        /* those dirty sectors whose bytes the storage lacks */
     bool transient;             /* to leave as soon as nothing needs it */
     bool to_clean;              /* to be written back as soon as nothing needs it */
     bool listed;                /* is in the list of lines of those two kinds */
@@ -144,10 +145,12 @@ static void write_back(l2_state *s, uint32_t index)
     if (line->dirty) {
         hd_packet *write = ask_dram(s, index, HD_PACKET_WRITE, line->dirty);
         memcpy(write->written, line->known, sizeof line->known);
+        HD_EACH_BIT(sector, line->dirty & ~line->unpublished & 0xFU)
+            write->written[sector] = 0;
         memcpy(write->data, hd_tags_data(&s->tags, index), HD_LINE);
         s->count.writebacks += hd_count_bits(line->dirty);
     }
-    line->dirty = 0;
+    line->dirty = line->unpublished = 0;
     line->to_clean = false;
 }
 
@@ -197,6 +200,7 @@ static void serve(l2_state *s, uint32_t index, const hd_packet *request)
         return;
     }
     line->dirty |= header->sectors;
+    line->unpublished |= header->sectors;
     if (header->kind == HD_PACKET_WRITE) {
         hd_write_line(data, request);
         line->to_clean |= (header->flags & HD_WRITE_THROUGH) != 0;
@@ -425,20 +429,48 @@ void hd_l2_patch(hd_component *l2, const hd_patch *patch)
     }
 }
 
+/* The first line from `index` on that holds an address in `span`, or HD_NO_LINE. */
+static uint32_t next_in_span(const l2_state *s, hd_range span, uint32_t index)
+{
+    for (uint32_t count = hd_tags_count(&s->tags); index < count; index++)
+        if (hd_tags_address(&s->tags, index) - span.start < span.size &&
+            hd_tags_holds(&s->tags, index))
+            return index;
+    return HD_NO_LINE;
+}
+
+bool hd_l2_publish(hd_component *l2, hd_range span, const hd_storage *storage)
+{
+    l2_state *s = (l2_state *)l2;
+    const uint32_t first = next_in_span(s, span, 0);
+    for (uint32_t i = first; i != HD_NO_LINE; i = next_in_span(s, span, i + 1)) {
+        line_state *line = &s->lines[i];
+        if (line->unpublished)
+            hd_storage_write(storage, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
+                             line->unpublished, line->known);
+        line->unpublished = 0;
+    }
+    return first != HD_NO_LINE;
+}
+
+void hd_l2_reload(hd_component *l2, hd_range span, const hd_storage *storage)
+{
+    l2_state *s = (l2_state *)l2;
+    for (size_t i = 0; i < hd_in_count(&s->fill); i++) {
+        hd_packet *fill = hd_in_at(&s->fill, i);
+        if (fill->header.address - span.start < span.size)
+            memcpy(fill->data, hd_storage_at(storage, fill->header.address), HD_LINE);
+    }
+    for (uint32_t i = next_in_span(s, span, 0); i != HD_NO_LINE; i = next_in_span(s, span, i + 1))
+        memcpy(hd_tags_data(&s->tags, i), hd_storage_at(storage, hd_tags_address(&s->tags, i)),
+               HD_LINE);
+}
+
 bool hd_l2_idle(const hd_component *l2)
 {
     const l2_state *s = (const l2_state *)l2;
     return !hd_in_count(&s->request) && !hd_in_count(&s->fill) && !hd_pool_in_use(&s->mshrs) &&
            s->first_listed == HD_NO_LINE;
-}
-
-void hd_l2_hand_over(hd_component *l2, const hd_storage *storage)
-{
-    const l2_state *s = (const l2_state *)l2;
-    for (uint32_t i = 0; i < hd_tags_count(&s->tags); i++)
-        HD_EACH_BIT(sector, s->lines[i].dirty)
-            hd_copy_bytes(hd_storage_at(storage, hd_tags_address(&s->tags, i)),
-                          hd_tags_data(&s->tags, i), sector, s->lines[i].known[sector]);
 }
 
 void hd_l2_touch(hd_component *l2, uint64_t line_address, unsigned sectors, bool writes)
@@ -456,15 +488,6 @@ void hd_l2_touch(hd_component *l2, uint64_t line_address, unsigned sectors, bool
         s->lines[index].known[sector] = UINT32_MAX;
     s->lines[index].dirty |= (uint8_t)(writes ? sectors : 0);
     hd_tags_touch(&s->tags, index, false);
-}
-
-void hd_l2_take_back(hd_component *l2, const hd_storage *storage)
-{
-    const l2_state *s = (const l2_state *)l2;
-    for (uint32_t i = 0; i < hd_tags_count(&s->tags); i++)
-        if (hd_tags_holds(&s->tags, i))
-            memcpy(hd_tags_data(&s->tags, i), hd_storage_at(storage, hd_tags_address(&s->tags, i)),
-                   HD_LINE);
 }
 
 static hd_cycle read_l2(void *self, hd_cycle now, void *values, size_t parts)

@@ -5,11 +5,16 @@
 
 #define CHUNK_BYTES hd_bit(HD_STORAGE_CHUNK_BITS)
 
+static size_t chunk_of(uint64_t address)
+{
+    return (address - HD_HEAP_BASE) / CHUNK_BYTES;
+}
+
 bool hd_storage_map(hd_storage *storage, hd_range range)
 {
     size_t end = hd_div_ceil(range.start + range.size - HD_HEAP_BASE, CHUNK_BYTES);
     storage->chunk_limit = hd_max(storage->chunk_limit, end);
-    for (size_t i = (range.start - HD_HEAP_BASE) / CHUNK_BYTES; i < end; i++) {
+    for (size_t i = chunk_of(range.start); i < end; i++) {
         if (storage->chunks[i])
             continue;
         void *chunk = mmap(NULL, CHUNK_BYTES, PROT_READ | PROT_WRITE,
@@ -36,12 +41,63 @@ bool hd_storage_fold(hd_storage *storage)
 void hd_storage_free(hd_storage *storage)
 {
     for (size_t i = 0; i < (storage->ignored_bits ? 1 : storage->chunk_limit); i++)
-        if (storage->chunks[i])
+        if (storage->chunks[i] && !storage->borrowed[i])
             munmap(storage->chunks[i], CHUNK_BYTES);
 }
 
-/* Whole pages go back to the host, and read as zeros from then on. */
-static void zero(uint8_t *bytes, size_t size)
+static void lend(hd_storage *storage, size_t i, uint8_t *chunk)
+{
+    if (storage->chunks[i] && !storage->borrowed[i])
+        munmap(storage->chunks[i], CHUNK_BYTES);
+    storage->chunks[i] = chunk;
+    storage->borrowed[i] = chunk != NULL;
+}
+
+void hd_storage_borrow(hd_storage *storage, hd_range range, void *bytes)
+{
+    for (size_t i = chunk_of(range.start); i <= chunk_of(range.start + range.size - 1); i++) {
+        lend(storage, i,
+             (uint8_t *)((uintptr_t)bytes + HD_HEAP_BASE + i * CHUNK_BYTES - range.start));
+        if (range.start >= HD_ALIAS_BASE)
+            storage->aliases[i - chunk_of(HD_ALIAS_BASE)] = range;
+    }
+}
+
+void hd_storage_borrow_from(hd_storage *storage, const hd_storage *owner, hd_range range)
+{
+    for (size_t i = chunk_of(range.start); i <= chunk_of(range.start + range.size - 1); i++)
+        lend(storage, i, owner->chunks[i]);
+}
+
+void hd_storage_give_back(hd_storage *storage, hd_range range)
+{
+    for (size_t i = chunk_of(range.start); i <= chunk_of(range.start + range.size - 1); i++) {
+        lend(storage, i, NULL);
+        storage->aliases[i - chunk_of(HD_ALIAS_BASE)].size = 0;
+    }
+    (void)hd_storage_map(storage, range); /* address space alone, which does not run out */
+}
+
+/* A sector at the edge of an alias also holds bytes that the host may be changing. */
+static uint32_t bytes_inside(const hd_storage *storage, uint64_t sector)
+{
+    hd_range alias = storage->aliases[chunk_of(sector) - chunk_of(HD_ALIAS_BASE)];
+    uint64_t start = hd_max(alias.start, sector);
+    uint64_t end = hd_min(alias.start + alias.size, sector + HD_SECTOR);
+    return start < end ? (uint32_t)(hd_low_bits(end - start) << (start - sector)) : 0;
+}
+
+void hd_storage_write(const hd_storage *storage, uint64_t address, const uint8_t *data,
+                      unsigned sectors, const uint32_t bytes[HD_SECTORS])
+{
+    const bool is_alias = address >= HD_ALIAS_BASE && address < HD_LOCAL_BASE;
+    HD_EACH_BIT(sector, sectors)
+        hd_copy_bytes(hd_storage_at(storage, address), data, sector,
+                      is_alias ? bytes[sector] & bytes_inside(storage, address + sector * HD_SECTOR)
+                               : bytes[sector]);
+}
+
+void hd_zero_pages(uint8_t *bytes, size_t size)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t before = hd_min(-(uintptr_t)bytes % page, size);
@@ -62,7 +118,7 @@ void hd_storage_patch(const hd_storage *storage, const hd_patch *patch)
         else if (patch->write_from)
             memcpy(hd_storage_at(storage, address), patch->write_from + done, size);
         else
-            zero(hd_storage_at(storage, address), size);
+            hd_zero_pages(hd_storage_at(storage, address), size);
     }
 }
 

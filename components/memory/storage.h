@@ -3,13 +3,20 @@
 
 #include "components/packet.h"
 
-enum { HD_STORAGE_CHUNK_BITS = 28 };
+enum {
+    HD_STORAGE_CHUNK_BITS = 28,
+    HD_STORAGE_CHUNK = 1 << HD_STORAGE_CHUNK_BITS,
+    HD_STORAGE_CHUNKS = (HD_MEMORY_END - HD_HEAP_BASE) / HD_STORAGE_CHUNK,
+};
 
 /* A zeroed hd_storage is empty. Each DRAM channel touches only its own addresses. */
 typedef struct hd_storage {
-    uint8_t *chunks[(HD_MEMORY_END - HD_HEAP_BASE) >> HD_STORAGE_CHUNK_BITS];
+    uint8_t *chunks[HD_STORAGE_CHUNKS];
     size_t chunk_limit;    /* none from here on is there */
     uint64_t ignored_bits; /* of addresses: none, unless it is folded */
+    bool borrowed[HD_STORAGE_CHUNKS];
+    hd_range
+        aliases[(HD_LOCAL_BASE - HD_ALIAS_BASE) / HD_STORAGE_CHUNK]; /* what each chunk holds */
 } hd_storage;
 
 /* Makes a range usable. False if the host has no address space left. */
@@ -17,6 +24,18 @@ bool hd_storage_map(hd_storage *storage, hd_range range);
 /* Makes every address of an empty storage usable, and lets them all share a few pages. */
 bool hd_storage_fold(hd_storage *storage);
 void hd_storage_free(hd_storage *storage);
+
+/* Makes the chunks of `range` someone else's memory, in which the range starts at `bytes`. */
+void hd_storage_borrow(hd_storage *storage, hd_range range, void *bytes);
+void hd_storage_borrow_from(hd_storage *storage, const hd_storage *owner, hd_range range);
+/* For an alias. Lines of it that caches still hold read as zeros. */
+void hd_storage_give_back(hd_storage *storage, hd_range range);
+
+/* Writes the chosen `bytes` of a line's `sectors`, but none beside an alias. */
+void hd_storage_write(const hd_storage *storage, uint64_t address, const uint8_t *data,
+                      unsigned sectors, const uint32_t bytes[HD_SECTORS]);
+/* Whole pages go back to the host, and read as zeros from then on. */
+void hd_zero_pages(uint8_t *bytes, size_t size);
 
 static inline uint8_t *hd_storage_at(const hd_storage *storage, uint64_t address)
 {

@@ -61,7 +61,8 @@ static uint32_t route_global(routing *r, uint64_t lane, uint64_t address, uint64
                         "illegal address: %s of %" PRIu64 " bytes at 0x%" PRIx64 ", which is not "
                         "device memory; check for a null, uninitialised or host pointer",
                         verb(r), size, address);
-    bool is_near = distance <= slack(r);
+    /* Beside registered memory lies the host program's own. */
+    bool is_near = distance <= slack(r) && nearest.start < HD_ALIAS_BASE;
     return (is_near ? hd_warn : hd_fault)(
         r->warp, r->op, lane, r->step, HD_ERROR_ILLEGAL_ADDRESS,
         "%s: %s of %" PRIu64 " bytes at 0x%" PRIx64 " reaches %" PRIu64 " bytes %s the allocation "

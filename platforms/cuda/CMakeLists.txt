@@ -19,8 +19,8 @@ if(EXISTS "${HEDDLE_CUDA_INCLUDE_DIR}/crt/host_defines.h")
     file(STRINGS ${HEDDLE_CUDA_INCLUDE_DIR}/cuda_runtime_api.h line REGEX "^#define CUDART_VERSION ")
     string(REGEX MATCH "[0-9]+" toolkit_version "${line}")
 endif()
-if(toolkit_version LESS 12000 OR toolkit_version GREATER_EQUAL 14000)
-    message(STATUS "No headers of CUDA 12 or 13 found: skipping Heddle's libcudart, so only launch "
+if(toolkit_version LESS 12040 OR toolkit_version GREATER_EQUAL 14000)
+    message(STATUS "No headers of CUDA 12.4 to 13 found: skipping Heddle's libcudart, so only launch "
         "files will run. Put nvcc on the PATH, or set HEDDLE_CUDA_INCLUDE_DIR.")
     return()
 endif()
@@ -33,6 +33,9 @@ add_library(heddle_cuda OBJECT attributes.c binaries.c callback.c context.c copy
     table.c transfer.c)
 target_sources(heddle_cuda PRIVATE array_copy.c arrays.c textures.c)
 target_sources(heddle_cuda PRIVATE device_runtime.c entry_points.c)
+target_sources(heddle_cuda PRIVATE hints.c managed.c peers.c pools.c wait.c graphs/capture.c
+    graphs/dot.c graphs/edges.c graphs/executable.c graphs/graph.c graphs/nodes.c
+    graphs/user_objects.c graphs/work.c)
 target_include_directories(heddle_cuda SYSTEM PUBLIC ${HEDDLE_CUDA_INCLUDE_DIR})
 target_link_libraries(heddle_cuda PUBLIC heddle_run heddle_gpu heddle_fatbin PkgConfig::LIBELF
     Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -29,6 +29,10 @@ static const int fixed[HD_CUDA_LAST_ATTRIBUTE + 1] = {
     [cudaDevAttrGlobalL1CacheSupported] = 1,
     [cudaDevAttrLocalL1CacheSupported] = 1,
     [cudaDevAttrSingleToDoublePrecisionPerfRatio] = 2,
+    [cudaDevAttrCanMapHostMemory] = 1,
+    [cudaDevAttrManagedMemory] = 1,
+    [cudaDevAttrConcurrentManagedAccess] = 1,
+    [cudaDevAttrMemoryPoolsSupported] = 1,
     [cudaDevAttrHostRegisterSupported] = 1,
     [cudaDevAttrHostRegisterReadOnlySupported] = 1,
 

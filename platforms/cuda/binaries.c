@@ -1,6 +1,7 @@
 /* The entry points that nvcc's start-up code calls, and loading what they register. */
 #include "platforms/cuda/binaries.h"
 
+#include "platforms/cuda/host_memory.h"
 #include "platforms/cuda/linking.h"
 #include "platforms/cuda/lost_text.h"
 
@@ -31,7 +32,6 @@ struct hd_cuda_binary {
     unsigned number; /* in order of registration, from 1 */
     symbol *symbols;
     size_t objects_without_ptx;
-    const char *managed_variable;
     hd_module *module[HD_MAX_DEVICES]; /* NULL until first used on that device */
     hd_error *failure; /* why it cannot be loaded, kept so that each launch does not try again */
 };
@@ -86,7 +86,7 @@ HD_CUDA_EXPORT(void, __cudaRegisterVar,
     add_symbol(handle, host, name, false);
 }
 
-/* The binary will be refused, but the host's code may ignore that and follow the pointer. */
+/* The host reaches the variable through `pointer`, and names it to CUDA by its address. */
 HD_CUDA_EXPORT(void, __cudaRegisterManagedVar,
                (void **handle, void **pointer, const void *unused, const char *name, int is_extern,
                 size_t size))
@@ -94,9 +94,12 @@ HD_CUDA_EXPORT(void, __cudaRegisterManagedVar,
     (void)unused;
     (void)is_extern;
     HD_CUDA_LOCK(cuda);
-    *pointer = calloc(1, size);
-    if (handle)
-        ((hd_cuda_binary *)handle)->managed_variable = name;
+    const hd_cuda_host_block *block =
+        *pointer ? NULL : hd_cuda_new_host_block(cuda, hd_max(size, 1), HD_CUDA_VARIABLE);
+    if (!block)
+        return;
+    *pointer = hd_cuda_pointer(block->range.start);
+    add_symbol(handle, *pointer, name, false);
 }
 
 /* At exit, or when a shared library is closed. Kernels in flight belong to the GPU, and go on. */
@@ -218,10 +221,6 @@ static bool check_binary(const hd_cuda_binary *binary, hd_error *error)
         return hd_fail(error, HD_ERROR_UNSUPPORTED,
                        "device code of version %d is not supported: use nvcc 12 or 13",
                        wrapper->version);
-    if (binary->managed_variable)
-        return hd_fail(error, HD_ERROR_UNSUPPORTED,
-                       "%s is __managed__, which is not implemented: make it __device__",
-                       binary->managed_variable);
     return true;
 }
 
@@ -237,6 +236,18 @@ static void warn_of_lost_text(hd_cuda *cuda, const char *name, const char *text)
                    "-lineinfo, and an -arch=sm_... target or none",
                    name, line);
     hd_run_warn(cuda->run, warning);
+}
+
+static bool bind_managed_variables(hd_cuda *cuda, const hd_cuda_binary *binary, hd_module *module,
+                                   hd_error *error)
+{
+    for (const symbol *each = binary->symbols; each; each = each->next) {
+        hd_cuda_host_block *block =
+            hd_cuda_host_block_at(cuda, hd_cuda_pointer(each->host.start), HD_CUDA_VARIABLE);
+        if (block && !hd_cuda_bind_variable(cuda, module, each->name, block, error))
+            return false;
+    }
+    return true;
 }
 
 static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
@@ -256,9 +267,11 @@ static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
     if (ptx_folder() && !save_ptx(ptx_folder(), name, text, &unsaved))
         hd_run_fail(cuda->run, &unsaved);
     warn_of_lost_text(cuda, name, text);
-    binary->module[cuda->ordinal] = hd_module_load(cuda->gpu, name, text, strlen(text), error);
+    hd_module *module = hd_module_load(cuda->gpu, name, text, strlen(text), error);
     if (text != binary->text)
         free(text);
+    if (module && bind_managed_variables(cuda, binary, module, error))
+        binary->module[cuda->ordinal] = module;
     return binary->module[cuda->ordinal] != NULL;
 }
 

@@ -1,5 +1,5 @@
 /* Host functions in a stream. They run on whichever thread is waiting for the GPU. */
-#include "platforms/cuda/context.h"
+#include "platforms/cuda/capture.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -45,6 +45,8 @@ static void on_reached(void *context, bool reached)
 
 void hd_cuda_abandon_callbacks(hd_cuda *cuda)
 {
+    if (cuda->process->exiting)
+        return;
     for (hd_cuda_callback *entry = cuda->process->first_callback; entry; entry = entry->next)
         hd_cuda_call_program(invoke, entry);
 }
@@ -56,7 +58,8 @@ static bool watch_once(uint64_t *calls)
 {
     HD_CUDA_LOCK(cuda);
     bool usable = !cuda->process->unavailable && !cuda->fault;
-    if (usable && cuda->process->first_callback && cuda->process->calls == *calls) {
+    if (usable && cuda->process->first_callback && cuda->process->calls == *calls &&
+        !cuda->process->giving_way) {
         hd_run_warn(cuda->run, "the program seems to wait for a stream callback outside CUDA, so "
                                "the GPU runs on; cycle counts may depend on the host's speed");
         while (usable && cuda->process->first_callback)
@@ -84,12 +87,9 @@ static bool start_watching(hd_cuda *cuda)
     return cuda->process->watching_callbacks;
 }
 
-static cudaError_t enqueue(hd_cuda_callback wanted)
+static cudaError_t enqueue(hd_cuda_queue queue, hd_cuda_callback wanted)
 {
-    HD_CUDA_ENTER(cuda);
-    HD_CUDA_REQUIRE(wanted.host_function || wanted.callback, cudaErrorInvalidValue);
-    hd_stream queue;
-    HD_CUDA_TRY(hd_cuda_find_stream(cuda, wanted.stream, &queue));
+    hd_cuda *cuda = queue.device;
     HD_CUDA_REQUIRE(start_watching(cuda), cudaErrorOperatingSystem);
     hd_cuda_callback *entry = malloc(sizeof *entry);
     HD_CUDA_REQUIRE(entry, cudaErrorMemoryAllocation);
@@ -99,20 +99,35 @@ static cudaError_t enqueue(hd_cuda_callback wanted)
     *(entry->previous ? &entry->previous->next : &cuda->process->first_callback) = entry;
     cuda->process->last_callback = entry;
     hd_error error;
-    if (hd_stream_call(cuda->gpu, queue, on_reached, entry, &error))
+    if (hd_stream_call(cuda->gpu, queue.number, on_reached, entry, &error))
         return cudaSuccess;
     on_reached(entry, false);
     return hd_cuda_failed(cuda, &error);
 }
 
+cudaError_t hd_cuda_queue_host_function(hd_cuda_queue queue, struct cudaHostNodeParams call)
+{
+    return enqueue(queue, (hd_cuda_callback){.host_function = call.fn, .data = call.userData});
+}
+
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData)
 {
-    return enqueue((hd_cuda_callback){.host_function = fn, .stream = stream, .data = userData});
+    HD_CUDA_ENTER(cuda);
+    HD_CUDA_REQUIRE(fn, cudaErrorInvalidValue);
+    hd_cuda_stream *object;
+    HD_CUDA_TRY(hd_cuda_use_stream(cuda, stream, &object));
+    hd_cuda_work work = {.type = cudaGraphNodeTypeHost, .host = {fn, userData}};
+    return object->capture ? hd_cuda_capture_work(object, &work, NULL)
+                           : hd_cuda_queue_host_function(hd_cuda_queue_of(object), work.host);
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback,
                                   void *userData, unsigned flags)
 {
-    HD_CUDA_REQUIRE(flags == 0, cudaErrorInvalidValue);
-    return enqueue((hd_cuda_callback){.callback = callback, .stream = stream, .data = userData});
+    HD_CUDA_ENTER(cuda);
+    HD_CUDA_REQUIRE(callback && flags == 0, cudaErrorInvalidValue);
+    hd_cuda_stream *object;
+    HD_CUDA_TRY(hd_cuda_use_live_stream(cuda, stream, &object));
+    return enqueue(hd_cuda_queue_of(object),
+                   (hd_cuda_callback){.callback = callback, .stream = stream, .data = userData});
 }

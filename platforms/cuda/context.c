@@ -1,13 +1,14 @@
-/* The life of the run inside someone else's process: its start, its lock, its waits and its end. */
+/* The life of the run inside someone else's process: its start, its lock and its end. */
 #include "platforms/cuda/context.h"
 
-#include "base/bits.h"
 #include "platforms/config/config.h"
 #include "platforms/cuda/binaries.h"
+#include "platforms/run/interrupt.h"
 
 #include <fenv.h>
 #include <locale.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 typedef struct {
     hd_cuda_thread api;
     unsigned locks_held;
+    bool in_callback;
     fenv_t program_fenv; /* -ffast-math sets flush-to-zero, which would change our results */
     locale_t program_locale;
 } thread_state;
@@ -43,9 +45,19 @@ static void use_program_environment(void)
     uselocale(thread.program_locale);
 }
 
+static void take_lock(void)
+{
+    if (pthread_mutex_trylock(&context_lock) == 0)
+        return;
+    process.contenders++;
+    pthread_mutex_lock(&context_lock);
+    process.contenders--;
+    process.entries++;
+}
+
 hd_cuda *hd_cuda_lock(void)
 {
-    pthread_mutex_lock(&context_lock);
+    take_lock();
     if (thread.locks_held++ == 0)
         use_default_environment();
     return &process.devices[thread.api.device];
@@ -59,10 +71,30 @@ void hd_cuda_unlock(hd_cuda *const *cuda)
     pthread_mutex_unlock(&context_lock);
 }
 
+cudaError_t hd_cuda_give_way(hd_cuda *cuda)
+{
+    if (!process.contenders || process.exiting)
+        return cudaSuccess;
+    const unsigned entries = process.entries;
+    process.giving_way++;
+    for (unsigned i = 0; i < thread.locks_held; i++)
+        pthread_mutex_unlock(&context_lock);
+    while (process.entries == entries) /* a mutex is not fair, and would come straight back */
+        sched_yield();
+    for (unsigned i = 0; i < thread.locks_held; i++)
+        take_lock();
+    process.giving_way--;
+    HD_CUDA_REQUIRE(!process.unavailable, process.unavailable);
+    HD_CUDA_REQUIRE(!cuda->fault, cuda->fault);
+    return cudaSuccess;
+}
+
 void hd_cuda_call_program(void (*function)(void *), void *argument)
 {
     use_program_environment();
+    thread.in_callback = true;
     function(argument);
+    thread.in_callback = false;
     use_default_environment();
 }
 
@@ -80,13 +112,24 @@ uint64_t hd_cuda_parameter(const hd_cuda *cuda, const char *name)
 
 /* ---- The end of the run */
 
+/* Gives the exit status. */
+static int finish_runs(const hd_cuda *cuda)
+{
+    int worst = 0;
+    HD_CUDA_EACH_DEVICE(device, cuda) {
+        if (hd_interrupt_signal())
+            hd_gpu_interrupt(device->gpu);
+        int status = hd_run_finish(device->run);
+        worst = status > worst ? status : worst;
+    }
+    return worst;
+}
+
 /* Runs none of the program's code: its exit handlers too might use half-computed data. */
 static _Noreturn void end_program(hd_cuda *cuda)
 {
     (void)fflush(stdout);
-    int status = 0;
-    HD_CUDA_EACH_DEVICE(device, cuda)
-        status = (int)hd_max((uint64_t)status, (uint64_t)hd_run_finish(device->run));
+    int status = finish_runs(cuda);
     (void)fcloseall(); /* unlike fflush(NULL), it waits for no thread that is reading a stream */
     _exit(status);
 }
@@ -106,13 +149,9 @@ __attribute__((destructor)) static void finish_at_exit(void)
         return;
     cuda->process->exiting = true;
     (void)fflush(stdout);
-    hd_error error;
-    bool inside_wait = thread.locks_held > 1; /* a callback has called exit */
-    HD_CUDA_EACH_DEVICE(device, cuda) {
-        if (!device->fault && !inside_wait && !hd_gpu_wait(device->gpu, &error))
-            hd_cuda_refuse(device, hd_cuda_error_for(error.status), &error);
-        hd_run_finish(device->run);
-    }
+    if (!cuda->fault && !thread.in_callback)
+        hd_cuda_wait_for_all_devices(cuda);
+    finish_runs(cuda);
     cuda->process->unavailable = cudaErrorCudartUnloading;
 }
 
@@ -154,7 +193,7 @@ static void start_runs(hd_cuda *first)
 
 cudaError_t hd_cuda_admit(hd_cuda *cuda, bool despite_fault)
 {
-    HD_CUDA_REQUIRE(thread.locks_held == 1, cudaErrorNotPermitted); /* called by a callback */
+    HD_CUDA_REQUIRE(!thread.in_callback, cudaErrorNotPermitted);
     if (!cuda->run && !cuda->process->unavailable)
         start_runs(cuda);
     HD_CUDA_REQUIRE(!cuda->process->unavailable, cuda->process->unavailable);
@@ -190,10 +229,11 @@ cudaError_t hd_cuda_refuse(hd_cuda *cuda, cudaError_t code, const hd_error *erro
 cudaError_t hd_cuda_failed(hd_cuda *cuda, const hd_error *error)
 {
     cudaError_t code = hd_cuda_refuse(cuda, hd_cuda_error_for(error->status), error);
-    if (hd_run_must_end(cuda->run) || error->status == HD_ERROR_DEADLOCK)
+    if (!process.exiting && (hd_run_must_end(cuda->run) || error->status == HD_ERROR_DEADLOCK))
         end_program(cuda);
     if (hd_gpu_stopped(cuda->gpu) && !cuda->fault) {
-        cuda->fault = code;
+        HD_CUDA_EACH_DEVICE(device, cuda) /* the others may be waiting for this one */
+            device->fault = code;
         hd_cuda_abandon_callbacks(cuda);
     }
     return hd_cuda_raise(code);
@@ -215,35 +255,4 @@ cudaError_t hd_cuda_unsupported_number(const char *what, int number)
     char text[128];
     (void)snprintf(text, sizeof text, "%s %d", what, number);
     return hd_cuda_unsupported(text);
-}
-
-/* ---- Waiting */
-
-cudaError_t hd_cuda_wait_for_device(hd_cuda *cuda)
-{
-    hd_error error;
-    return hd_gpu_wait(cuda->gpu, &error) ? cudaSuccess : hd_cuda_failed(cuda, &error);
-}
-
-cudaError_t hd_cuda_wait_for_marker(hd_cuda *cuda, const hd_marker *marker)
-{
-    hd_error error;
-    return hd_gpu_wait_for(cuda->gpu, marker, &error) ? cudaSuccess : hd_cuda_failed(cuda, &error);
-}
-
-cudaError_t hd_cuda_wait_for_stream(hd_cuda *cuda, hd_stream stream)
-{
-    hd_error error;
-    hd_marker *marker = hd_stream_mark(cuda->gpu, stream, &error);
-    if (!marker)
-        return hd_cuda_failed(cuda, &error);
-    cudaError_t status = hd_cuda_wait_for_marker(cuda, marker);
-    hd_marker_free(marker);
-    return status;
-}
-
-cudaError_t hd_cuda_poll(hd_cuda *cuda)
-{
-    hd_error error;
-    return hd_gpu_poll(cuda->gpu, &error) ? cudaSuccess : hd_cuda_failed(cuda, &error);
 }

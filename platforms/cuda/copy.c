@@ -1,6 +1,7 @@
 /* The many spellings of cudaMemcpy and cudaMemset. */
 #include "platforms/cuda/binaries.h"
 #include "platforms/cuda/transfer.h"
+#include "platforms/cuda/versioned.h"
 
 static hd_cuda_rows plane(const void *start, size_t pitch)
 {
@@ -37,16 +38,39 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
     return copy_bytes(dst, src, count, kind, stream, HD_CUDA_ASYNC);
 }
 
+static cudaError_t check_devices(int to, int from)
+{
+    HD_CUDA_ENTER(cuda);
+    hd_cuda *device;
+    HD_CUDA_TRY(hd_cuda_find_device(cuda, to, &device));
+    return hd_cuda_find_device(cuda, from, &device);
+}
+
+/* The pointers say where they are. */
 cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice,
                                 size_t count, cudaStream_t stream)
 {
-    HD_CUDA_REQUIRE(dstDevice == 0 && srcDevice == 0, cudaErrorInvalidDevice);
+    HD_CUDA_TRY(check_devices(dstDevice, srcDevice));
     return cudaMemcpyAsync(dst, src, count, cudaMemcpyDeviceToDevice, stream);
 }
 
 cudaError_t cudaMemcpyPeer(void *dst, int dstDevice, const void *src, int srcDevice, size_t count)
 {
-    return cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, count, NULL);
+    HD_CUDA_TRY(check_devices(dstDevice, srcDevice));
+    return cudaMemcpy(dst, src, count, cudaMemcpyDeviceToDevice);
+}
+
+/* In order, which the batch's attributes can only relax. */
+cudaError_t hd_cuda_copy_batch(void *const *to, const void *const *from, const size_t *sizes,
+                               size_t count, size_t *failed, cudaStream_t stream)
+{
+    *failed = SIZE_MAX;
+    HD_CUDA_REQUIRE(to && from && sizes, cudaErrorInvalidValue);
+    for (*failed = 0; *failed < count; ++*failed)
+        HD_CUDA_TRY(
+            cudaMemcpyAsync(to[*failed], from[*failed], sizes[*failed], cudaMemcpyDefault, stream));
+    *failed = SIZE_MAX;
+    return cudaSuccess;
 }
 
 cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
@@ -66,9 +90,9 @@ cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t 
 
 /* ---- Symbols */
 
-/* `host_kind` is the direction that means the other end is on the host. */
-static cudaError_t locate(const void *symbol, size_t offset, size_t count, enum cudaMemcpyKind kind,
-                          enum cudaMemcpyKind host_kind, void **pointer)
+cudaError_t hd_cuda_locate_symbol(const void *symbol, size_t offset, size_t count,
+                                  enum cudaMemcpyKind kind, enum cudaMemcpyKind host_kind,
+                                  void **pointer)
 {
     HD_CUDA_ENTER(cuda);
     hd_range variable;
@@ -86,7 +110,7 @@ cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t count
                                enum cudaMemcpyKind kind)
 {
     void *to;
-    HD_CUDA_TRY(locate(symbol, offset, count, kind, cudaMemcpyHostToDevice, &to));
+    HD_CUDA_TRY(hd_cuda_locate_symbol(symbol, offset, count, kind, cudaMemcpyHostToDevice, &to));
     return cudaMemcpy(to, src, count, kind);
 }
 
@@ -94,7 +118,7 @@ cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t 
                                     size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
 {
     void *to;
-    HD_CUDA_TRY(locate(symbol, offset, count, kind, cudaMemcpyHostToDevice, &to));
+    HD_CUDA_TRY(hd_cuda_locate_symbol(symbol, offset, count, kind, cudaMemcpyHostToDevice, &to));
     return cudaMemcpyAsync(to, src, count, kind, stream);
 }
 
@@ -102,7 +126,7 @@ cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count, si
                                  enum cudaMemcpyKind kind)
 {
     void *from;
-    HD_CUDA_TRY(locate(symbol, offset, count, kind, cudaMemcpyDeviceToHost, &from));
+    HD_CUDA_TRY(hd_cuda_locate_symbol(symbol, offset, count, kind, cudaMemcpyDeviceToHost, &from));
     return cudaMemcpy(dst, from, count, kind);
 }
 
@@ -110,7 +134,7 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t coun
                                       enum cudaMemcpyKind kind, cudaStream_t stream)
 {
     void *from;
-    HD_CUDA_TRY(locate(symbol, offset, count, kind, cudaMemcpyDeviceToHost, &from));
+    HD_CUDA_TRY(hd_cuda_locate_symbol(symbol, offset, count, kind, cudaMemcpyDeviceToHost, &from));
     return cudaMemcpyAsync(dst, from, count, kind, stream);
 }
 

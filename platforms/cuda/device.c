@@ -1,11 +1,14 @@
 /* Devices: choosing one, its settings, waiting for it and resetting it. */
 #include "base/bits.h"
 #include "platforms/cuda/attributes.h"
+#include "platforms/cuda/capture.h"
 #include "platforms/gpu/services/services.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#define PCI_BUS_ID "0000:01:00.0"
+#define PCI_BUS_ID "0000:%02x:00.0" /* device n is on bus n + 1 */
 
 /* Checks a call that names a device, and whose other arguments are `valid` or not. */
 static cudaError_t check(int device, bool valid)
@@ -71,14 +74,19 @@ cudaError_t cudaDriverGetVersion(int *driverVersion)
 cudaError_t cudaDeviceGetPCIBusId(char *pciBusId, int len, int device)
 {
     HD_CUDA_TRY(check(device, pciBusId && len > 0));
-    snprintf(pciBusId, (size_t)len, PCI_BUS_ID);
+    snprintf(pciBusId, (size_t)len, PCI_BUS_ID, device + 1);
     return cudaSuccess;
 }
 
-cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice)
+/* From [domain:]bus:device[.function], in hexadecimal. */
+cudaError_t cudaDeviceGetByPCIBusId(int *device, const char *pciBusId)
 {
-    HD_CUDA_TRY(check(device | peerDevice, true));
-    return answer(canAccessPeer, 0);
+    HD_CUDA_TRY(check(0, device && pciBusId && strchr(pciBusId, ':')));
+    const char *bus =
+        strchr(pciBusId, ':') == strrchr(pciBusId, ':') ? pciBusId : strchr(pciBusId, ':') + 1;
+    const int ordinal = (int)hd_min(strtoul(bus, NULL, 16), HD_MAX_DEVICES + 1) - 1;
+    HD_CUDA_TRY(check(ordinal, true));
+    return answer(device, ordinal);
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
@@ -93,14 +101,21 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPr
 
 /* ---- Settings. They are kept and read back; only the stack size changes the simulation. */
 
-cudaError_t cudaSetDeviceFlags(unsigned flags)
+static cudaError_t set_flags(int ordinal, unsigned flags)
 {
     HD_CUDA_ENTER(cuda);
+    hd_cuda *device;
+    HD_CUDA_TRY(hd_cuda_find_device(cuda, ordinal, &device));
     HD_CUDA_REQUIRE(!(flags & ~(unsigned)cudaDeviceMask) &&
                         hd_count_bits(flags & cudaDeviceScheduleMask) <= 1,
                     cudaErrorInvalidValue);
-    cuda->settings.flags = flags;
+    device->settings.flags = flags;
     return cudaSuccess;
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags)
+{
+    return set_flags(hd_cuda_this_thread()->device, flags);
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags)
@@ -114,7 +129,7 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags)
 cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags)
 {
     HD_CUDA_TRY(check(device, flags <= cudaInitDeviceFlagsAreValid));
-    return flags ? cudaSetDeviceFlags(deviceFlags) : cudaSuccess;
+    return flags ? set_flags(device, deviceFlags) : cudaSuccess;
 }
 
 cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache cacheConfig)
@@ -195,6 +210,7 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
 cudaError_t cudaDeviceSynchronize(void)
 {
     HD_CUDA_ENTER(cuda);
+    HD_CUDA_TRY(hd_cuda_check_device_wait(cuda));
     return hd_cuda_wait_for_device(cuda);
 }
 
@@ -206,6 +222,7 @@ cudaError_t cudaDeviceReset(void)
         hd_cuda_wait_for_device(cuda); /* a fault is the next call's to report */
     hd_cuda_reset_events(cuda);
     hd_cuda_reset_streams(cuda);
+    hd_cuda_reset_peers(cuda);
     hd_cuda_reset_textures(cuda);
     hd_cuda_reset_arrays(cuda);
     hd_cuda_reset_memory(cuda);

@@ -2,6 +2,7 @@
 #include "base/bits.h"
 #include "platforms/cuda/attributes.h"
 #include "platforms/cuda/binaries.h"
+#include "platforms/cuda/capture.h"
 #include "platforms/cuda/per_thread.h"
 
 #include <inttypes.h>
@@ -37,82 +38,74 @@ static cudaError_t check_shared(hd_cuda *cuda, const hd_cuda_function *function,
     return hd_cuda_failed(cuda, &error);
 }
 
-static cudaError_t launch(const void *func, dim3 gridDim, dim3 blockDim, void **args,
-                          size_t sharedMem, cudaStream_t stream, bool cooperative)
+cudaError_t hd_cuda_check_kernel(hd_cuda *device, const struct cudaKernelNodeParams *launch,
+                                 const hd_kernel **kernel)
+{
+    hd_cuda_function *function;
+    HD_CUDA_TRY(hd_cuda_find_function(device, launch->func, &function));
+    *kernel = function->kernel;
+    return check_shared(device, function, launch->sharedMemBytes);
+}
+
+cudaError_t hd_cuda_queue_kernel(hd_cuda_queue queue, const struct cudaKernelNodeParams *launch,
+                                 const hd_cuda_hints *hints)
+{
+    hd_cuda *cuda = queue.device;
+    hd_launch_request request = {
+        .grid = {launch->gridDim.x, launch->gridDim.y, launch->gridDim.z},
+        .block = {launch->blockDim.x, launch->blockDim.y, launch->blockDim.z},
+        .dynamic_shared_bytes = launch->sharedMemBytes,
+        .arguments = (const void *const *)launch->kernelParams,
+        .stack_bytes = (uint32_t)hd_cuda_limit(cuda, cudaLimitStackSize),
+        .cooperative = hints->cooperative,
+    };
+    HD_CUDA_TRY(hd_cuda_check_kernel(cuda, launch, &request.kernel));
+    HD_CUDA_REQUIRE(request.arguments || request.kernel->parameter_count == 0,
+                    cudaErrorInvalidValue);
+    hd_error error;
+    return hd_stream_launch(cuda->gpu, queue.number, &request, &error)
+               ? cudaSuccess
+               : hd_cuda_failed(cuda, &error);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args)
 {
     HD_CUDA_ENTER(cuda);
-    hd_cuda_function *function;
-    hd_stream queue;
-    HD_CUDA_TRY(hd_cuda_find_function(cuda, func, &function));
-    HD_CUDA_TRY(hd_cuda_find_stream(cuda, stream, &queue));
-    HD_CUDA_REQUIRE(args || function->kernel->parameter_count == 0, cudaErrorInvalidValue);
-    HD_CUDA_TRY(check_shared(cuda, function, sharedMem));
-    hd_launch_request request = {
-        .kernel = function->kernel,
-        .grid = {gridDim.x, gridDim.y, gridDim.z},
-        .block = {blockDim.x, blockDim.y, blockDim.z},
-        .dynamic_shared_bytes = sharedMem,
-        .arguments = (const void *const *)args,
-        .stack_bytes = (uint32_t)hd_cuda_limit(cuda, cudaLimitStackSize),
-        .cooperative = cooperative,
-    };
-    hd_error error;
-    return hd_stream_launch(cuda->gpu, queue, &request, &error) ? cudaSuccess
-                                                                : hd_cuda_failed(cuda, &error);
+    HD_CUDA_REQUIRE(config && (config->attrs || config->numAttrs == 0), cudaErrorInvalidValue);
+    hd_cuda_stream *stream;
+    HD_CUDA_TRY(hd_cuda_use_stream(cuda, config->stream, &stream));
+    HD_CUDA_REQUIRE(stream->device == cuda, cudaErrorInvalidResourceHandle);
+    hd_cuda_hints hints = stream->hints;
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        HD_CUDA_TRY(
+            hd_cuda_set_launch_attribute(&hints, config->attrs[i].id, &config->attrs[i].val));
+    hd_cuda_work work = {.type = cudaGraphNodeTypeKernel,
+                         .kernel = {(void *)func, config->gridDim, config->blockDim,
+                                    (unsigned)hd_min(config->dynamicSmemBytes, UINT32_MAX), args,
+                                    NULL}};
+    return stream->capture ? hd_cuda_capture_work(stream, &work, &hints)
+                           : hd_cuda_queue_kernel(hd_cuda_queue_of(stream), &work.kernel, &hints);
 }
 
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                              size_t sharedMem, cudaStream_t stream)
 {
-    return launch(func, gridDim, blockDim, args, sharedMem, stream, false);
+    return cudaLaunchKernelExC(&(cudaLaunchConfig_t){gridDim, blockDim, sharedMem, stream, NULL, 0},
+                               func, args);
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                                         size_t sharedMem, cudaStream_t stream)
 {
-    return launch(func, gridDim, blockDim, args, sharedMem, stream, true);
+    cudaLaunchAttribute together = {.id = cudaLaunchAttributeCooperative, .val.cooperative = 1};
+    return cudaLaunchKernelExC(
+        &(cudaLaunchConfig_t){gridDim, blockDim, sharedMem, stream, &together, 1}, func, args);
 }
 
 HD_CUDA_STREAM_CALL(cudaLaunchCooperativeKernel,
                     (const void *func, dim3 grid, dim3 block, void **args, size_t shared,
                      cudaStream_t stream),
                     (func, grid, block, args, shared, stream))
-
-static cudaError_t check_launch_attribute(const cudaLaunchAttribute *attribute, bool *cooperative)
-{
-    const cudaLaunchAttributeValue *value = &attribute->val;
-    switch (attribute->id) {
-    /* Hints, and permissions that hardware is free not to use. */
-    case cudaLaunchAttributeIgnore:
-    case cudaLaunchAttributeAccessPolicyWindow:
-    case cudaLaunchAttributeSynchronizationPolicy:
-    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
-    case cudaLaunchAttributeProgrammaticStreamSerialization:
-    case cudaLaunchAttributePriority:
-    case cudaLaunchAttributeMemSyncDomainMap:
-    case cudaLaunchAttributeMemSyncDomain:
-        return cudaSuccess;
-    case cudaLaunchAttributeCooperative:
-        *cooperative = value->cooperative;
-        return cudaSuccess;
-    case cudaLaunchAttributeClusterDimension:
-        return (value->clusterDim.x | value->clusterDim.y | value->clusterDim.z) > 1
-                   ? hd_cuda_unsupported("thread-block clusters")
-                   : cudaSuccess;
-    default:
-        return hd_cuda_unsupported_number("the cudaLaunchAttributeID", (int)attribute->id);
-    }
-}
-
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args)
-{
-    HD_CUDA_REQUIRE(config && (config->attrs || config->numAttrs == 0), cudaErrorInvalidValue);
-    bool cooperative = false;
-    for (unsigned i = 0; i < config->numAttrs; i++)
-        HD_CUDA_TRY(check_launch_attribute(&config->attrs[i], &cooperative));
-    return launch(func, config->gridDim, config->blockDim, args, config->dynamicSmemBytes,
-                  config->stream, cooperative);
-}
 
 /* ---- What nvcc makes of kernel<<<...>>>(...) */
 

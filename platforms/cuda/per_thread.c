@@ -62,3 +62,34 @@ HD_CUDA_TRANSFER(cudaMemset2D, (void *to, size_t pitch, int value, size_t width,
                  (to, pitch, value, width, height))
 HD_CUDA_TRANSFER(cudaMemset3D, (struct cudaPitchedPtr to, int value, struct cudaExtent extent),
                  (to, value, extent))
+HD_CUDA_STREAM_CALL(cudaMallocFromPoolAsync,
+                    (void **pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream),
+                    (pointer, size, pool, stream))
+HD_CUDA_STREAM_CALL(cudaStreamAttachMemAsync,
+                    (cudaStream_t stream, void *pointer, size_t size, unsigned flags),
+                    (stream, pointer, size, flags))
+HD_CUDA_STREAM_CALL(cudaStreamGetAttribute,
+                    (cudaStream_t stream, cudaLaunchAttributeID id,
+                     cudaLaunchAttributeValue *value),
+                    (stream, id, value))
+HD_CUDA_STREAM_CALL(cudaStreamSetAttribute,
+                    (cudaStream_t stream, cudaLaunchAttributeID id,
+                     const cudaLaunchAttributeValue *value),
+                    (stream, id, value))
+HD_CUDA_STREAM_CALL(cudaStreamCopyAttributes, (cudaStream_t to, cudaStream_t from), (to, from))
+HD_CUDA_STREAM_CALL(cudaStreamBeginCapture, (cudaStream_t stream, enum cudaStreamCaptureMode mode),
+                    (stream, mode))
+HD_CUDA_STREAM_CALL(cudaStreamBeginCaptureToGraph,
+                    (cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t *nodes,
+                     const cudaGraphEdgeData *data, size_t count, enum cudaStreamCaptureMode mode),
+                    (stream, graph, nodes, data, count, mode))
+HD_CUDA_STREAM_CALL(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t *graph),
+                    (stream, graph))
+HD_CUDA_STREAM_CALL(cudaGraphInstantiateWithParams,
+                    (cudaGraphExec_t * executable, cudaGraph_t graph,
+                     cudaGraphInstantiateParams *parameters),
+                    (executable, graph, parameters))
+HD_CUDA_STREAM_CALL(cudaGraphLaunch, (cudaGraphExec_t executable, cudaStream_t stream),
+                    (executable, stream))
+HD_CUDA_STREAM_CALL(cudaGraphUpload, (cudaGraphExec_t executable, cudaStream_t stream),
+                    (executable, stream))

@@ -41,6 +41,28 @@ void *hd_table_any(const hd_table *table)
     return hd_table_overlap(table, (hd_range){0, UINT64_MAX});
 }
 
+typedef struct {
+    const hd_range *after;
+    const void **next;
+} successor_search;
+
+/* Matches nothing, and notes the least of the later objects on its way down the tree. */
+static int approach(const void *key, const void *object)
+{
+    const successor_search *search = key;
+    if (search->after && ((const hd_range *)object)->start <= search->after->start)
+        return 1;
+    *search->next = object;
+    return -1;
+}
+
+void *hd_table_next(const hd_table *table, const void *object)
+{
+    const void *next = NULL;
+    (void)tfind(&(successor_search){object, &next}, &table->root, approach);
+    return (void *)next;
+}
+
 void hd_table_remove(hd_table *table, void *object)
 {
     tdelete(object, &table->root, compare);

@@ -16,5 +16,14 @@ void *hd_table_overlap(const hd_table *table, hd_range range);
 void *hd_table_find(const hd_table *table, const void *address);
 /* Some object, or NULL if there is none. */
 void *hd_table_any(const hd_table *table);
+/* The next object by address, the first if `object` is NULL, or NULL after the last. */
+void *hd_table_next(const hd_table *table, const void *object);
 /* Frees the object. */
 void hd_table_remove(hd_table *table, void *object);
+
+/* Declares `object` as each in turn. The next statement may remove that one. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
+#define HD_TABLE_EACH(type, object, table)                           \
+    for (type * object, *object##_next = hd_table_next(table, NULL); \
+         (object = object##_next) && (object##_next = hd_table_next(table, object), true);)
+/* NOLINTEND(bugprone-macro-parentheses) */

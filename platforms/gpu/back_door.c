@@ -23,6 +23,43 @@ void hd_machine_patch(const hd_machine *machine, const hd_patch *patch)
     hd_parts_patch(&machine->parts, HD_PLACE_L2_REQUEST, HD_PLACE_L1_REQUEST, patch);
 }
 
+/* Between the storage and the plugins above L2, or those below it. */
+static void patch_parts(const hd_machine *machine, hd_range span, const hd_ranges *allocations,
+                        bool above_l2, bool reads)
+{
+    for (size_t i = 0; machine->parts.count && i < allocations->count; i++) {
+        uint64_t at = allocations->items[i].start, end = at + allocations->items[i].size;
+        while (at >= span.start && at < end) {
+            uint8_t *bytes = hd_storage_at(machine->storage, at);
+            hd_range piece = {at, hd_min(end - at, HD_STORAGE_CHUNK - at % HD_STORAGE_CHUNK)};
+            hd_parts_patch(&machine->parts, above_l2 ? HD_PLACE_L2_REQUEST : HD_PLACE_DRAM,
+                           above_l2 ? HD_PLACE_L1_REQUEST : HD_PLACE_L2,
+                           &(hd_patch){piece, reads ? bytes : NULL, reads ? NULL : bytes});
+            at += piece.size;
+        }
+    }
+}
+
+bool hd_machine_publish(const hd_machine *machine, hd_range span, const hd_ranges *allocations)
+{
+    for (size_t i = 0; i < machine->channels.count; i++)
+        hd_dram_publish(machine->channels.items[i], span);
+    patch_parts(machine, span, allocations, false, true);
+    bool cached = machine->parts.count;
+    for (size_t i = 0; i < machine->slices.count; i++)
+        cached = hd_l2_publish(machine->slices.items[i], span, machine->storage) || cached;
+    patch_parts(machine, span, allocations, true, true);
+    return cached;
+}
+
+void hd_machine_reload(const hd_machine *machine, hd_range span, const hd_ranges *allocations)
+{
+    patch_parts(machine, span, allocations, false, false);
+    for (size_t i = 0; i < machine->slices.count; i++)
+        hd_l2_reload(machine->slices.items[i], span, machine->storage);
+    patch_parts(machine, span, allocations, true, false);
+}
+
 static void read_line(void *machine, uint64_t address, uint8_t data[HD_LINE])
 {
     hd_machine_patch(machine, &(hd_patch){.range = {address, HD_LINE}, .read_into = data});

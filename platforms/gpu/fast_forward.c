@@ -93,9 +93,11 @@ static bool timed_side_has_drained(const hd_gpu *gpu)
 
 static void change_sides(hd_machine *machine, bool to_untimed)
 {
-    for (size_t i = 0; i < machine->slices.count; i++)
-        (to_untimed ? hd_l2_hand_over : hd_l2_take_back)(machine->slices.items[i],
-                                                         machine->storage);
+    const hd_range all = {HD_HEAP_BASE, HD_MEMORY_END - HD_HEAP_BASE};
+    if (to_untimed)
+        hd_machine_publish(machine, all, &(hd_ranges){0});
+    else
+        hd_machine_reload(machine, all, &(hd_ranges){0});
     machine->untimed.active = to_untimed;
 }
 

@@ -23,10 +23,12 @@ static bool run_until(hd_gpu *gpu, hd_goal goal, hd_error *error)
 {
     gpu->goal = goal;
     gpu->paused = false;
+    hd_sharing_resume(gpu);
     hd_wake(&gpu->host->component, gpu->host->component.now + 1);
     if (!hd_process_run(gpu->process, hd_engine_next(gpu->machine.engine), error))
         hd_host_stop(gpu, "fault", error);
     hd_engine_settle(gpu->machine.engine, gpu->now);
+    hd_sharing_yield(gpu);
     hd_tell_idle(gpu);
     return hd_gpu_check_running(gpu, error);
 }
@@ -141,13 +143,24 @@ bool hd_gpu_wait(hd_gpu *gpu, hd_error *error)
 
 bool hd_gpu_wait_for(hd_gpu *gpu, const hd_marker *marker, hd_error *error)
 {
-    return wait_if(gpu, !marker->reached, (hd_goal){marker, HD_NEVER}, error);
+    return wait_if(gpu, !marker->reached, (hd_goal){.marker = marker, .deadline = HD_NEVER}, error);
 }
 
 bool hd_gpu_poll(hd_gpu *gpu, hd_error *error)
 {
-    hd_goal goal = {.deadline = gpu->host->component.now + gpu->settings.host.query_step};
-    return wait_if(gpu, gpu->busy_streams.count, goal, error);
+    return hd_gpu_take_turn(gpu, (hd_turn){.one_step = true}, error);
+}
+
+bool hd_gpu_busy(const hd_gpu *gpu)
+{
+    return gpu->busy_streams.count;
+}
+
+bool hd_gpu_take_turn(hd_gpu *gpu, hd_turn turn, hd_error *error)
+{
+    hd_cycle step_end = gpu->host->component.now + gpu->settings.host.query_step;
+    hd_goal goal = {turn.marker, turn.one_step ? step_end : HD_NEVER, turn.waiting};
+    return wait_if(gpu, hd_gpu_busy(gpu), goal, error);
 }
 
 void hd_gpu_interrupt(hd_gpu *gpu)

@@ -18,6 +18,8 @@ unsigned hd_gpu_flags(const hd_gpu *gpu);
 
 /* The allocation that holds `address`, if any. */
 bool hd_memory_find(const hd_gpu *gpu, hd_address address, hd_range *allocation);
+/* Whether the address lies where this GPU allocates, and not with the host or a peer. */
+bool hd_memory_owns(const hd_gpu *gpu, hd_address address);
 uint64_t hd_memory_used(const hd_gpu *gpu);
 /* For a new GPU whose kernels have addresses but no data: `range` becomes its one allocation, and
  * memory keeps no contents, so that the footprint costs the host nothing. */
@@ -56,6 +58,9 @@ bool hd_stream_copy(hd_gpu *gpu, hd_stream stream, hd_address to, hd_address fro
                     hd_error *error);
 bool hd_stream_fill(hd_gpu *gpu, hd_stream stream, hd_address to, uint8_t byte, uint64_t size,
                     hd_error *error);
+/* Each byte gets the one of `word` that its address, modulo 4, selects. */
+bool hd_stream_fill_words(hd_gpu *gpu, hd_stream stream, hd_address to, uint32_t word,
+                          uint64_t size, hd_error *error);
 
 /* Calls `function` in stream order, from inside a wait; it must not call the GPU. If the run stops
  * first, it is called with `reached` false when the GPU is freed. */

@@ -7,6 +7,7 @@
 #include "platforms/gpu/gpu.h"
 #include "platforms/gpu/machine.h"
 #include "platforms/gpu/profiler.h"
+#include "platforms/gpu/ranges.h"
 #include "platforms/gpu/services/services.h"
 #include "ports/systemc/kernel.h"
 
@@ -19,6 +20,7 @@ struct hd_module {
 
 struct hd_marker {
     uint32_t references;
+    const hd_gpu *gpu; /* that reaches it */
     bool reached;
     hd_time time;
 };
@@ -77,7 +79,15 @@ typedef struct {
 typedef struct {
     const hd_marker *marker;
     hd_cycle deadline;
+    const atomic_uint *waiting; /* as in hd_turn */
 } hd_goal;
+
+typedef struct {
+    hd_address from;               /* the lowest shared address; 0 while nothing is shared */
+    bool held;                     /* the caches are up to date, and may be ahead of the storage */
+    bool cached;                   /* L2 had shared lines when it last yielded */
+    hd_gpu *peers[HD_MAX_DEVICES]; /* those that reach this GPU's allocations */
+} hd_sharing;
 
 typedef struct hd_activities hd_activities;
 typedef struct hd_services hd_services;
@@ -91,7 +101,8 @@ struct hd_gpu {
     hd_process *process;
 
     unsigned device;
-    HD_LIST(hd_range) allocations;
+    hd_ranges allocations; /* its own, and those of others that it may use */
+    hd_sharing sharing;
     hd_bounds bounds;
     uint64_t allocated, capacity;
     HD_LIST(hd_module *) modules;
@@ -142,12 +153,33 @@ bool hd_memory_check(const hd_gpu *gpu, hd_address address, uint64_t size, hd_er
 /* Does a copy at once, through the back door. */
 void hd_memory_copy_now(hd_gpu *gpu, const hd_copy *copy);
 
+/* All that an access near the allocation may touch. */
+hd_range hd_memory_reachable(hd_range allocation);
+/* Lets kernels use a range whose storage is there, or no longer. */
+bool hd_memory_admit(hd_gpu *gpu, hd_range range);
+void hd_memory_bar(hd_gpu *gpu, hd_address start);
+
+/* ---- sharing.c */
+
+bool hd_sharing_covers(const hd_gpu *gpu, hd_address address);
+/* Before anyone else uses shared memory. */
+void hd_sharing_yield(hd_gpu *gpu);
+/* After that: for the commands that are under way, and for each that starts. */
+void hd_sharing_resume(hd_gpu *gpu);
+void hd_sharing_take_for(hd_gpu *gpu, const hd_command *command);
+/* A copy goes to the host's memory past the caches, so the GPU yields first. */
+void hd_sharing_take_for_copy(hd_gpu *gpu, const hd_command *command);
+/* Tells peers that an allocation has come or gone. False if the host is out of memory. */
+bool hd_sharing_announce(hd_gpu *owner, hd_range allocation, bool exists);
+
 /* ---- streams.c */
 
 /* A zeroed command with room for `argument_bytes`, already at the end of its stream. */
 hd_command *hd_stream_append(hd_gpu *gpu, hd_stream stream, command_kind kind,
                              size_t argument_bytes, hd_error *error);
 uint32_t hd_copy_engine_for(const hd_gpu *gpu, hd_copy_kind kind);
+/* Whether no kernel runs, and a stream waits for another GPU. */
+bool hd_streams_await_peer(const hd_gpu *gpu);
 /* Starts every command that may start. Only the host's tick calls this. */
 void hd_streams_advance(hd_gpu *gpu);
 /* Removes the first command of its stream. */

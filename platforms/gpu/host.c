@@ -119,7 +119,7 @@ static void mark_overflow(hd_error *report)
 static void watch_for_deadlock(hd_host *host)
 {
     hd_gpu *gpu = host->gpu;
-    if (!gpu->busy_streams.count || hd_host_has_messages(host) ||
+    if (!gpu->busy_streams.count || hd_host_has_messages(host) || hd_streams_await_peer(gpu) ||
         !hd_engine_quiet(gpu->machine.engine) || (gpu->fast_forward && !hd_fast_forward_quiet(gpu)))
         return;
     hd_error report;
@@ -141,8 +141,10 @@ static void watch_plugins(hd_gpu *gpu)
 
 static bool goal_reached(const hd_gpu *gpu, hd_cycle now)
 {
-    return gpu->goal.marker ? gpu->goal.marker->reached
-                            : !gpu->busy_streams.count || now >= gpu->goal.deadline;
+    const hd_goal *goal = &gpu->goal;
+    return (goal->marker && goal->marker->reached) || !gpu->busy_streams.count ||
+           now >= goal->deadline ||
+           (goal->waiting && now % WATCH_INTERVAL == 0 && atomic_load(goal->waiting));
 }
 
 /* Tells observers, with settled counters, at each multiple of `interval`. Returns the next. */

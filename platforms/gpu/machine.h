@@ -6,6 +6,7 @@
 #include "components/journal.h"
 #include "components/memory/storage.h"
 #include "platforms/gpu/plugins/parts.h"
+#include "platforms/gpu/ranges.h"
 #include "platforms/gpu/settings.h"
 #include "ports/engine.h"
 
@@ -50,6 +51,12 @@ void hd_machine_free(hd_machine *machine);
 
 /* Reads or writes memory as it is now, whichever cache or port holds the latest copy. */
 void hd_machine_patch(const hd_machine *machine, const hd_patch *patch);
+/* Puts what has been written in `span` into the storage. Plugins are asked for the `allocations`
+ * that lie there. Gives whether any line of it may be cached. */
+bool hd_machine_publish(const hd_machine *machine, hd_range span, const hd_ranges *allocations);
+/* After that, and before time passes: gives the cached lines in `span` what the storage now holds.
+ */
+void hd_machine_reload(const hd_machine *machine, hd_range span, const hd_ranges *allocations);
 /* Before a kernel: brings up to date the L1s that keep their tags. */
 void hd_machine_refresh_caches(hd_machine *machine);
 /* Moves the tags of L2 as an access that is not timed would have. */

@@ -4,9 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* As on hardware, allocations start on 512 bytes. Unlike there, at least as much lies unused
- * between two, so that running off the end of one is noticed. Loads may stray as far as real
- * programs' stencils do, which is a row or so. */
+/* As on hardware, allocations start on 512 bytes. Loads may stray as far as real programs' stencils
+ * do, which is a row or so. */
 enum { ALIGNMENT = 512, LOAD_SLACK = 64 << 10, STORE_SLACK = 256 };
 
 void hd_gpu_set_device(hd_gpu *gpu, unsigned ordinal)
@@ -19,30 +18,23 @@ unsigned hd_gpu_device(const hd_gpu *gpu)
     return gpu->device;
 }
 
-/* The devices divide the first TiB of the address space among them. */
+/* The devices divide the addresses below HD_HOST_BASE among them. */
 static hd_range heap_of(const hd_gpu *gpu)
 {
-    uint64_t share = 1024 / hd_max(gpu->settings.host.devices, 2) * HD_GIB;
+    uint64_t share =
+        (HD_HOST_BASE - HD_HEAP_BASE) / HD_GIB / hd_max(gpu->settings.host.devices, 2) * HD_GIB;
     return (hd_range){HD_HEAP_BASE + gpu->device * share + 2 * HD_MIB, share - HD_GIB - 2 * HD_MIB};
 }
 
-static uint64_t after(hd_range allocation)
+bool hd_memory_owns(const hd_gpu *gpu, hd_address address)
 {
-    return hd_round_up(allocation.start + allocation.size, ALIGNMENT) + ALIGNMENT;
+    return address - heap_of(gpu).start < heap_of(gpu).size;
 }
 
-/* How many allocations start at or before `address`. */
-static size_t rank(const hd_gpu *gpu, hd_address address)
+hd_range hd_memory_reachable(hd_range allocation)
 {
-    size_t low = 0, high = gpu->allocations.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (gpu->allocations.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (hd_range){allocation.start - LOAD_SLACK - HD_LINE,
+                      allocation.size + 2 * (uint64_t)(LOAD_SLACK + HD_LINE)};
 }
 
 static void publish_bounds(hd_gpu *gpu)
@@ -53,19 +45,21 @@ static void publish_bounds(hd_gpu *gpu)
                     strict ? 0 : STORE_SLACK, gpu->textures.items,    gpu->textures.count};
 }
 
-/* Moves `range` to the first gap that holds it, from before allocation `at` on. Returns its rank.
- */
-static size_t first_fit(const hd_gpu *gpu, size_t at, hd_range *range)
+bool hd_memory_admit(hd_gpu *gpu, hd_range range)
 {
-    range->start = at ? after(gpu->allocations.items[at - 1]) : heap_of(gpu).start;
-    for (; at < gpu->allocations.count && after(*range) > gpu->allocations.items[at].start; at++)
-        range->start = after(gpu->allocations.items[at]);
-    return at;
+    bool added = hd_ranges_add(&gpu->allocations, range);
+    publish_bounds(gpu);
+    return added;
+}
+
+void hd_memory_bar(hd_gpu *gpu, hd_address start)
+{
+    hd_ranges_remove(&gpu->allocations, start);
+    publish_bounds(gpu);
 }
 
 bool hd_memory_allocate(hd_gpu *gpu, uint64_t size, hd_address *address, hd_error *error)
 {
-    enum { GAPS_TRIED_FIRST = 1024 }; /* trying all would be slow for a program with very many */
     if (size == 0)
         return hd_fail(error, HD_ERROR_INPUT, "an allocation of 0 bytes; ask for at least 1");
     if (size > gpu->capacity - gpu->allocated)
@@ -74,64 +68,49 @@ bool hd_memory_allocate(hd_gpu *gpu, uint64_t size, hd_address *address, hd_erro
                        " free; raise dram.size",
                        size, gpu->capacity - gpu->allocated);
     hd_range range = {.size = size};
-    size_t at =
-        first_fit(gpu, hd_max(gpu->allocations.count, GAPS_TRIED_FIRST) - GAPS_TRIED_FIRST, &range);
-    if (after(range) > heap_of(gpu).start + heap_of(gpu).size)
-        at = first_fit(gpu, 0, &range);
-    if (after(range) > heap_of(gpu).start + heap_of(gpu).size)
+    if (!hd_ranges_place(&gpu->allocations, heap_of(gpu), ALIGNMENT, &range))
         return hd_fail(error, HD_ERROR_NO_MEMORY,
                        "the device's address space has no gap of %" PRIu64
                        " bytes; release some allocations",
                        size);
-    hd_range reachable = {range.start - LOAD_SLACK - HD_LINE,
-                          size + 2 * (uint64_t)(LOAD_SLACK + HD_LINE)};
-    if (!hd_storage_map(gpu->machine.storage, reachable) || !hd_list_push(&gpu->allocations, range))
+    if (!hd_storage_map(gpu->machine.storage, hd_memory_reachable(range)) ||
+        !hd_memory_admit(gpu, range))
         return hd_fail_no_memory(error);
-
-    hd_range *items = gpu->allocations.items;
-    memmove(&items[at + 1], &items[at], (gpu->allocations.count - 1 - at) * sizeof *items);
-    items[at] = range;
     gpu->allocated += size;
-    publish_bounds(gpu);
     *address = range.start;
-    return true;
+    return hd_sharing_announce(gpu, range, true) || hd_fail_no_memory(error);
 }
 
 bool hd_memory_forgo_data(hd_gpu *gpu, hd_range range, hd_error *error)
 {
-    if (!hd_storage_fold(gpu->machine.storage) || !hd_list_push(&gpu->allocations, range))
+    if (!hd_storage_fold(gpu->machine.storage) || !hd_memory_admit(gpu, range))
         return hd_fail_no_memory(error);
     gpu->allocated = gpu->capacity;
-    publish_bounds(gpu);
     return true;
 }
 
 bool hd_memory_release(hd_gpu *gpu, hd_address address, hd_error *error)
 {
-    hd_range *items = gpu->allocations.items;
-    size_t next = rank(gpu, address);
-    if (next == 0 || items[next - 1].start != address)
+    hd_range range;
+    if (!hd_memory_find(gpu, address, &range) || range.start != address)
         return hd_fail(error, HD_ERROR_INPUT,
                        "0x%" PRIx64 " is not the start of an allocation; it may have been "
                        "released already",
                        address);
-    hd_range range = items[next - 1];
     hd_machine_patch(&gpu->machine, &(hd_patch){.range = {range.start - STORE_SLACK,
                                                           range.size + 2 * (uint64_t)STORE_SLACK}});
-    memmove(&items[next - 1], &items[next], (gpu->allocations.count-- - next) * sizeof *items);
+    hd_memory_bar(gpu, address);
+    hd_sharing_announce(gpu, range, false);
     gpu->allocated -= range.size;
-    publish_bounds(gpu);
     return true;
 }
 
 bool hd_memory_find(const hd_gpu *gpu, hd_address address, hd_range *allocation)
 {
-    size_t next = rank(gpu, address);
-    if (next == 0 ||
-        address - gpu->allocations.items[next - 1].start >= gpu->allocations.items[next - 1].size)
-        return false;
-    *allocation = gpu->allocations.items[next - 1];
-    return true;
+    const hd_range *found = hd_ranges_find(&gpu->allocations, address);
+    if (found)
+        *allocation = *found;
+    return found;
 }
 
 uint64_t hd_memory_used(const hd_gpu *gpu)
@@ -160,7 +139,9 @@ static bool patch(hd_gpu *gpu, hd_patch access, hd_error *error)
 {
     if (!hd_memory_check(gpu, access.range.start, access.range.size, error))
         return false;
-    if (access.range.size)
+    if (hd_sharing_covers(gpu, access.range.start) && !gpu->sharing.held)
+        hd_storage_patch(gpu->machine.storage, &access); /* the caches may be behind */
+    else if (access.range.size)
         hd_machine_patch(&gpu->machine, &access);
     return true;
 }
@@ -183,13 +164,13 @@ void hd_memory_copy_now(hd_gpu *gpu, const hd_copy *copy)
             machine, &(hd_patch){.range = {copy->from, copy->size}, .read_into = copy->host_to});
         return;
     }
-    if (copy->kind == HD_COPY_IN || (copy->kind == HD_COPY_FILL && copy->byte == 0)) {
+    if (copy->kind == HD_COPY_IN || (copy->kind == HD_COPY_FILL && copy->word == 0)) {
         hd_machine_patch(
             machine, &(hd_patch){.range = {copy->to, copy->size}, .write_from = copy->host_from});
         return;
     }
     uint8_t buffer[16 << 10];
-    memset(buffer, copy->byte, sizeof buffer);
+    hd_repeat_word(buffer, copy->word, copy->to, hd_min(sizeof buffer, copy->size));
     for (uint64_t done = 0; done < copy->size; done += sizeof buffer) {
         uint64_t size = hd_min(sizeof buffer, copy->size - done);
         if (copy->kind == HD_COPY_WITHIN)

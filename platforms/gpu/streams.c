@@ -53,8 +53,14 @@ void hd_stream_retire(hd_gpu *gpu, hd_command *command, bool reached)
             at++;
         memmove(&busy[at], &busy[at + 1], (--gpu->busy_streams.count - at) * sizeof *busy);
     }
+    bool host_acts = reached && (command->kind == COMMAND_CALL ||
+                                 (command->kind == COMMAND_COPY && command->copy.host_to));
+    if (host_acts)
+        hd_sharing_yield(gpu);
     if (command->kind == COMMAND_CALL)
         command->call.function(command->call.context, reached);
+    if (host_acts)
+        hd_sharing_resume(gpu);
     if (command->kind == COMMAND_MARK || command->kind == COMMAND_AWAIT)
         hd_marker_free(command->marker);
     free(command);
@@ -105,8 +111,14 @@ bool hd_stream_copy(hd_gpu *gpu, hd_stream stream, hd_address to, hd_address fro
 bool hd_stream_fill(hd_gpu *gpu, hd_stream stream, hd_address to, uint8_t byte, uint64_t size,
                     hd_error *error)
 {
+    return hd_stream_fill_words(gpu, stream, to, byte * 0x01010101U, size, error);
+}
+
+bool hd_stream_fill_words(hd_gpu *gpu, hd_stream stream, hd_address to, uint32_t word,
+                          uint64_t size, hd_error *error)
+{
     return queue_copy(gpu, stream,
-                      (hd_copy){.kind = HD_COPY_FILL, .to = to, .byte = byte, .size = size}, error);
+                      (hd_copy){.kind = HD_COPY_FILL, .to = to, .word = word, .size = size}, error);
 }
 
 bool hd_stream_call(hd_gpu *gpu, hd_stream stream, void (*function)(void *context, bool reached),
@@ -124,10 +136,8 @@ static bool queue_marker(hd_gpu *gpu, hd_stream stream, command_kind kind, hd_ma
                          hd_error *error)
 {
     hd_command *command = hd_stream_append(gpu, stream, kind, 0, error);
-    if (command) {
-        command->marker = marker;
-        marker->references++;
-    }
+    if (command)
+        command->marker = hd_marker_keep(marker);
     return command;
 }
 
@@ -139,7 +149,14 @@ hd_marker *hd_stream_mark(hd_gpu *gpu, hd_stream stream, hd_error *error)
         free(marker);
         return NULL;
     }
-    marker->references++;
+    marker->gpu = gpu;
+    return hd_marker_keep(marker);
+}
+
+hd_marker *hd_marker_keep(hd_marker *marker)
+{
+    if (marker)
+        marker->references++;
     return marker;
 }
 
@@ -192,6 +209,7 @@ static void send_copy(hd_gpu *gpu, hd_command *command, hd_copy copy)
 {
     if (!hd_can_send(&gpu->host->copy) || !may_time(gpu))
         return;
+    hd_sharing_take_for_copy(gpu, command);
     gpu->copies_under_way++;
     copy.ticket = command;
     *(hd_copy *)hd_send_to(&gpu->host->copy, hd_copy_engine_for(gpu, copy.kind), 0) = copy;
@@ -218,6 +236,7 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
     gpu->kernels_sent++;
     /* Write-backs may have been charged to the account after its last kernel ended. */
     hd_engine_close_account(gpu->machine.engine, (hd_account)account, gpu->kernel_counters);
+    hd_sharing_take_for(gpu, command);
     hd_job job = {.launch = &command->kernel.launch,
                   .needs = command->kernel.needs,
                   .end_block = hd_dim_count(command->kernel.launch.grid),
@@ -243,6 +262,7 @@ static bool start(hd_gpu *gpu, hd_command *command)
         return false;
     case COMMAND_COPY:
         if (hd_gpu_is_functional(gpu) || hd_fast_forward_skips_copies(gpu)) {
+            hd_sharing_take_for_copy(gpu, command);
             hd_memory_copy_now(gpu, &command->copy);
             return true;
         }
@@ -257,6 +277,18 @@ static bool start(hd_gpu *gpu, hd_command *command)
     default:
         return true;
     }
+}
+
+bool hd_streams_await_peer(const hd_gpu *gpu)
+{
+    bool awaits = false;
+    for (size_t i = 0; i < gpu->busy_streams.count; i++) {
+        const hd_command *command = gpu->streams.items[gpu->busy_streams.items[i]].first;
+        if (command->started)
+            return false;
+        awaits = awaits || (command->kind == COMMAND_AWAIT && command->marker->gpu != gpu);
+    }
+    return awaits;
 }
 
 void hd_streams_advance(hd_gpu *gpu)

@@ -161,13 +161,6 @@ HD_DRIVER_CALL(cuMemcpyAtoA_v2,
 
 /* ---- Fills. The plain calls do not wait either, so the twins differ only in the stream. */
 
-static cudaError_t hd_cuda_fill_elements(hd_cuda_rows to, unsigned value, unsigned element_bytes,
-                                         struct cudaExtent extent, CUstream stream)
-{
-    return element_bytes == 1 ? hd_cuda_fill(to, (int)value, extent, stream)
-                              : hd_cuda_unsupported("a fill with wide elements");
-}
-
 static cudaError_t fill(hd_cuda_rows to, unsigned value, unsigned element_bytes, size_t width,
                         size_t height, CUstream stream)
 {

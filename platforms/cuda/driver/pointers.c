@@ -20,7 +20,7 @@ hd_cuda *hd_driver_find_allocation(hd_cuda *cuda, hd_address address, hd_range *
 static cudaError_t find_range(const void *pointer, hd_range *range)
 {
     HD_CUDA_ENTER_QUERY(cuda);
-    const hd_range *pinned = hd_table_find(&cuda->process->pinned, pointer);
+    const hd_range *pinned = hd_table_find(&cuda->process->host_blocks, pointer);
     if (pinned)
         *range = *pinned;
     else if (!hd_driver_find_allocation(cuda, (uintptr_t)pointer, range))

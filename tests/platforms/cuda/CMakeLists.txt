@@ -1,6 +1,6 @@
 heddle_test(fatbin test_fatbin.c LIBRARIES heddle_fatbin)
 
-set(suites libraries programs api trouble silicon culprits textures)
+set(suites libraries programs api runtime trouble silicon culprits textures)
 list(APPEND suites services binaries)
 if(NOT HEDDLE_NVCC OR NOT TARGET heddle_cudart13)
     foreach(suite ${suites})
@@ -47,7 +47,7 @@ endforeach()
 # The cases that use nothing that Heddle lacks. The second line of each holds its flags.
 set(cases carry_chain convert_rounding early_exit funnel_permute lane_spin_lock shuffle_segments
     stream_order texture_linear wild_store)
-list(APPEND cases child_grids printf_callee)
+list(APPEND cases child_grids managed_memory printf_callee)
 foreach(name ${cases})
     file(STRINGS ${tests}/cases/${name}.cu line REGEX "^// nvcc:")
     string(REGEX MATCHALL "-[^ ]+" flags "${line}")
@@ -63,6 +63,7 @@ cuda_program(instructions_extended ${tests}/silicon/instructions_extended.cu
 cuda_program(api ${own}/api.cu ${own}/other_module.cu FLAGS ${plain})
 cuda_program(api_static ${own}/api.cu ${own}/other_module.cu
     FLAGS -arch=sm_75 --default-stream per-thread -Xcompiler -ffast-math)
+cuda_program(runtime ${own}/runtime/main.cu FLAGS ${plain})
 cuda_program(textures ${own}/textures.cu FLAGS ${plain} -Wno-deprecated-declarations)
 cuda_program(trouble ${own}/trouble.cu FLAGS ${plain} -gencode arch=compute_90,code=compute_90)
 cuda_program(trouble_without_ptx ${own}/trouble.cu FLAGS -gencode arch=compute_75,code=sm_75)
