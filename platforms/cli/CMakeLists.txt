@@ -1,6 +1,6 @@
-add_executable(heddle child.c libraries.c main.c options.c params.c program.c report.c run.c
+add_executable(heddle child.c delegate.c libraries.c main.c options.c params.c program.c run.c
     source.c wave_options.c)
-add_dependencies(heddle heddle-report)
+add_dependencies(heddle heddle-report heddle-sweep)
 target_compile_definitions(heddle PRIVATE HD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle PRIVATE heddle_run ${CMAKE_DL_LIBS})
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -13,8 +13,7 @@
 /* One request often arrives twice, as from timeout(1); a second one counts after this long. */
 enum { INSIST_SECONDS = 2 };
 
-/* An ignored signal stays ignored, as under nohup or in the background of a script. */
-static sigset_t awaited_signals(void)
+sigset_t hd_child_signals(void)
 {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP, 0};
     sigset_t set;
@@ -81,7 +80,7 @@ static void supervise(pid_t child, const sigset_t *signals, const hd_handover *h
 bool hd_child_run(char *const *command, int output, const hd_handover *handover, hd_child_end *end,
                   hd_error *error)
 {
-    sigset_t signals = awaited_signals(), before;
+    sigset_t signals = hd_child_signals(), before;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     sigprocmask(SIG_BLOCK, &signals, &before);
     *end = (hd_child_end){0};

@@ -3,6 +3,8 @@
 
 #include "platforms/run/handover.h"
 
+#include <signal.h>
+
 enum { HD_EXIT_SIGNALLED = 128 }; /* plus the signal, as shells have it */
 
 typedef struct {
@@ -10,6 +12,9 @@ typedef struct {
     int killed_by;    /* a signal, or 0 */
     int interruption; /* the signal that `heddle` itself was sent, or 0 */
 } hd_child_end;
+
+/* SIGCHLD and the requests to stop, but for those that are ignored, as under nohup. */
+sigset_t hd_child_signals(void);
 
 /* Runs `command`, without a shell, with `output` as its standard output. Waits for it, and for
  * every process that joins `handover`, which may be closed. Fails with HD_ERROR_NOT_FOUND if there

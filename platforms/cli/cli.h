@@ -10,8 +10,8 @@ enum { HD_EXIT_USAGE = 2 };
 
 /* Each takes the arguments from its own name on, and gives the exit status. */
 int hd_command_run(int argc, char **argv);
-int hd_command_report(int argc, char **argv);
 int hd_command_params(int argc, char **argv);
+int hd_command_delegate(int argc, char **argv);
 
 /* Prints the error, and gives the exit status for it. */
 int hd_cli_report(const hd_error *error);

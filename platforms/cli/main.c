@@ -12,7 +12,8 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"run", "simulate a CUDA program, a .cu file or a launch file", hd_command_run},
-    {"report", "say where a run's cycles went, or compare two runs", hd_command_report},
+    {"report", "say where a run's cycles went, or compare two runs", hd_command_delegate},
+    {"sweep", "run workloads on many GPUs, here or on Slurm", hd_command_delegate},
     {"params", "list a GPU's parameters, or the counters", hd_command_params},
 };
 

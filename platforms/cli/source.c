@@ -1,7 +1,8 @@
 #include "platforms/cli/source.h"
 
+#include "platforms/config/file.h"
+
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,8 @@ static bool check_source(const char *source, hd_error *error)
 
 static bool make_folder(hd_build *build, const char *source, hd_error *error)
 {
-    const char *parent = getenv("TMPDIR"), *slash = strrchr(source, '/');
+    const char *parent = build->parent ? build->parent : getenv("TMPDIR"),
+               *slash = strrchr(source, '/');
     const char *name = slash ? slash + 1 : source;
     parent = parent && *parent ? parent : "/tmp";
     snprintf(build->folder, sizeof build->folder, "%s/heddle-XXXXXX", parent);
@@ -46,8 +48,10 @@ bool hd_build_compile(hd_build *build, const char *source, hd_child_end *end, hd
     snprintf(input, sizeof input, "%s%s", *source == '-' ? "./" : "", source);
     /* nvcc embeds PTX unless it is told otherwise. -lineinfo lets faults name their source line,
      * and keeps a listing of the PTX with its comments, in which sst is hidden. */
-    const char *command[] = {"nvcc", "-cudart",         "shared", "-lineinfo",
-                             "-o",   build->executable, input,    NULL};
+    const char *command[] = {
+        "nvcc", "-cudart",         "shared", "-lineinfo",
+        "-o",   build->executable, input,    build->only_preprocess ? "-E" : NULL,
+        NULL};
     if (!hd_child_run((char *const *)command, STDERR_FILENO, &(hd_handover){0}, end, error)) {
         if (error->status == HD_ERROR_NOT_FOUND)
             hd_error_set(error, HD_ERROR_NOT_FOUND,
@@ -62,15 +66,8 @@ bool hd_build_compile(hd_build *build, const char *source, hd_child_end *end, hd
                    source);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 void hd_build_remove(const hd_build *build)
 {
     if (*build->folder)
-        nftw(build->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+        hd_file_remove_tree(build->folder);
 }

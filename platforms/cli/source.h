@@ -3,8 +3,10 @@
 
 #include "platforms/cli/child.h"
 
-/* Start zeroed. */
+/* Start with the rest zeroed. */
 typedef struct {
+    const char *parent;   /* of the temporary folder, if not TMPDIR */
+    bool only_preprocess; /* then `executable` is the source with its headers */
     char folder[PATH_MAX], executable[PATH_MAX + NAME_MAX];
 } hd_build;
 

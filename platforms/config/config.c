@@ -133,6 +133,15 @@ static bool assign_text(hd_config *config, const char *text, hd_error *error)
     return true;
 }
 
+const hd_param *hd_config_param(const hd_config *config, const char *name, hd_error *error)
+{
+    size_t position;
+    const hd_param *param = find(config, name, &position);
+    if (!param)
+        fail_unknown(config, name, error);
+    return param;
+}
+
 bool hd_config_assign(hd_config *config, const char *name, const char *value, bool by_user,
                       size_t *position, hd_error *error)
 {

@@ -39,6 +39,8 @@ static inline bool hd_param_is_text(const hd_param *param)
 
 /* filter.kernel_name, the one parameter that is text. */
 const char *hd_config_kernel_name(const hd_config *config);
+/* The parameter of that name, or NULL. */
+const hd_param *hd_config_param(const hd_config *config, const char *name, hd_error *error);
 /* A complete configuration file, to be freed; NULL if the host is out of memory. */
 char *hd_config_yaml(const hd_config *config);
 /* Reads such a file from memory. */

@@ -16,3 +16,6 @@ bool hd_file_same(const char *a, const char *b);
 
 /* Ignores letter case. `extension` includes the dot. */
 bool hd_file_has_extension(const char *path, const char *extension);
+
+/* As much of it as can be removed. It follows no link. */
+void hd_file_remove_tree(const char *folder);

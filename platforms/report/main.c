@@ -1,7 +1,9 @@
 /* `heddle report`. It is a program of its own, so that `heddle run` does not load HDF5. */
 #include "platforms/config/file.h"
 #include "platforms/report/analysis.h"
+#include "platforms/report/program.h"
 #include "platforms/report/reader.h"
+#include "platforms/report/sweep.h"
 #include "platforms/report/writers.h"
 #include "platforms/run/output.h"
 
@@ -11,17 +13,19 @@
 #include <string.h>
 
 static const char help[] =
-    "Usage: heddle report [OPTIONS] RUN.h5 [LATER.h5]\n\n"
+    "Usage: heddle report [OPTIONS] RUN.h5 [LATER.h5]\n"
+    "       heddle report [-o F] SWEEP_DIR\n\n"
     "Says where the cycles of a run went, from the file that `heddle run --stats` wrote; with\n"
     "--profile there, down to the line. Given two runs, it says what changed. The run may still\n"
     "be going. Without -o or --csv it prints a summary.\n\n"
+    "Of a sweep it shows the Pareto front, each parameter's effect, and the bottlenecks.\n\n"
     "  -o, --output F    write one HTML page that needs no other file and no network\n"
     "  --csv F           write a table as CSV\n"
     "  --table T         which one: kernels (default), launches or lines\n"
     "  -h, --help        show this text\n\n"
     "F may be - for standard output.\n";
 
-enum { EXIT_USAGE = 2, OPTION_CSV = 256, OPTION_TABLE };
+enum { OPTION_CSV = 256, OPTION_TABLE };
 
 typedef struct {
     const char *html, *csv, *table;
@@ -29,22 +33,6 @@ typedef struct {
     int run_count;
     bool help;
 } request;
-
-static int complain(const hd_error *error, int status)
-{
-    fprintf(stderr, "heddle: error: %s\n", error->message);
-    return status;
-}
-
-/* Jansson's allocator, so that no part of the report is silently left out. */
-static void *allocate(size_t size)
-{
-    void *memory = malloc(size);
-    hd_error error;
-    if (!memory && !hd_fail_no_memory(&error))
-        exit(complain(&error, EXIT_FAILURE));
-    return memory;
-}
 
 static bool check_usage(const request *r, hd_error *error)
 {
@@ -81,11 +69,8 @@ static bool parse(request *r, int argc, char **argv, hd_error *error)
         case 'h':
             r->help = true;
             return true;
-        case ':':
-            return hd_fail(error, HD_ERROR_INPUT, "%s needs a value", argv[optind - 1]);
         default:
-            return hd_fail(error, HD_ERROR_INPUT, "unknown option %s; see `heddle report --help`",
-                           optopt ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
+            return hd_fail_option(option, argv, error);
         }
     }
     r->runs = argv + optind;
@@ -172,18 +157,35 @@ static bool write_all(const request *r, const json_t *report, hd_error *error)
             write_to(r->csv, hd_csv_writer(r->table ? r->table : "kernels"), report, error));
 }
 
+static bool report_on_sweep(const request *r, hd_error *error)
+{
+    if (r->run_count > 1 || r->csv)
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "a sweep's report takes one sweep and no --csv: its table is results.csv");
+    json_t *sweep = hd_read_sweep(r->runs[0], error);
+    if (!sweep)
+        return false;
+    hd_analyse_sweep(sweep);
+    bool ok = write_to(r->html ? r->html : "-", r->html ? hd_write_sweep_html : hd_write_sweep_text,
+                       sweep, error);
+    json_decref(sweep);
+    return ok;
+}
+
 int main(int argc, char **argv)
 {
     request r = {0};
     hd_error error;
     if (!parse(&r, argc, argv, &error))
-        return complain(&error, EXIT_USAGE);
+        return hd_complain(&error, HD_EXIT_MISUSED);
     if (r.help)
         return fputs(help, stdout) < 0 || fflush(stdout) != 0;
-    json_set_alloc_funcs(allocate, free);
+    hd_exit_if_json_runs_out();
     json_t *report = json_object();
-    bool ok =
-        check_outputs(&r, &error) && read_runs(&r, report, &error) && write_all(&r, report, &error);
+    bool ok = check_outputs(&r, &error) &&
+              (hd_is_sweep(r.runs[0]) || hd_is_sweep(r.runs[r.run_count - 1])
+                   ? report_on_sweep(&r, &error)
+                   : read_runs(&r, report, &error) && write_all(&r, report, &error));
     json_decref(report);
-    return ok ? EXIT_SUCCESS : complain(&error, EXIT_FAILURE);
+    return ok ? EXIT_SUCCESS : hd_complain(&error, EXIT_FAILURE);
 }

@@ -41,6 +41,12 @@ static bool check_version(hid_t file, hd_error *error)
                    (long long)version, FORMAT_VERSION);
 }
 
+bool hd_reader_open(const char *path, hid_t *file, hd_error *error)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    return open_file(path, file, error) && check_version(*file, error);
+}
+
 static void flatten_config(json_t *config, const char *prefix, const hd_node *map)
 {
     for (const hd_node *item = map->first; item && item->key; item = item->next) {
@@ -131,7 +137,9 @@ static void take_counters(void *context, size_t index, json_t *row)
         hd_model_add_columns(sums, row, row);
 }
 
-static bool read_parts(hd_reader *reader, bool with_series, hd_error *error)
+typedef enum { ONLY_KERNELS, WITHOUT_SERIES, EVERYTHING } depth;
+
+static bool read_parts(hd_reader *reader, depth wanted, hd_error *error)
 {
     json_t *run = reader->run;
     hid_t file = reader->file;
@@ -144,12 +152,12 @@ static bool read_parts(hd_reader *reader, bool with_series, hd_error *error)
     return read_config(reader, error) &&
            hd_read_rows(file, "/kernels", take_launch, reader, error) &&
            hd_read_rows(file, "/kernel_counters", take_counters, reader, error) &&
-           hd_read_samples(reader, with_series, error) && hd_read_profile(reader, error);
+           (wanted == ONLY_KERNELS || (hd_read_samples(reader, wanted == EVERYTHING, error) &&
+                                       hd_read_profile(reader, error)));
 }
 
-json_t *hd_read_run(const char *path, bool with_series, hd_error *error)
+static json_t *read_run(const char *path, depth wanted, hd_error *error)
 {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hd_reader reader = {
         .file = H5I_INVALID_HID,
         .run = json_pack("{so s[] s[]}", "path", hd_model_string(path, strlen(path)), "kernels",
@@ -157,8 +165,7 @@ json_t *hd_read_run(const char *path, bool with_series, hd_error *error)
         .by_name = json_object(),
         .by_launch = json_array(),
     };
-    bool ok = open_file(path, &reader.file, error) && check_version(reader.file, error) &&
-              read_parts(&reader, with_series, error);
+    bool ok = hd_reader_open(path, &reader.file, error) && read_parts(&reader, wanted, error);
     H5Fclose(reader.file);
     json_decref(reader.by_name);
     json_decref(reader.by_launch);
@@ -167,4 +174,14 @@ json_t *hd_read_run(const char *path, bool with_series, hd_error *error)
     json_decref(reader.run);
     hd_error_prepend(error, "%s: ", path);
     return NULL;
+}
+
+json_t *hd_read_run(const char *path, bool with_series, hd_error *error)
+{
+    return read_run(path, with_series ? EVERYTHING : WITHOUT_SERIES, error);
+}
+
+json_t *hd_read_kernels(const char *path, hd_error *error)
+{
+    return read_run(path, ONLY_KERNELS, error);
 }

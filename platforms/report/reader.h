@@ -5,8 +5,13 @@
 
 /* The run, or NULL. Only charts need the series, which take the longest to read. */
 json_t *hd_read_run(const char *path, bool with_series, hd_error *error);
+/* Only the kernels that ended, which is quicker. */
+json_t *hd_read_kernels(const char *path, hd_error *error);
 
 /* ---- Its parts */
+
+/* Checks that the file is Heddle's, in a known format. Close it after a failure too. */
+bool hd_reader_open(const char *path, hid_t *file, hd_error *error);
 
 typedef struct {
     hid_t file;

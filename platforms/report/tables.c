@@ -10,13 +10,14 @@ enum { BLOCK_ROWS = 1024 };
 /* Every column is read into one of these. */
 typedef union {
     int64_t number;
+    double real;
     char *text;
 } cell;
 
 typedef struct {
     hid_t dataset, type; /* the type is that of a row of cells */
     size_t width;
-    json_t *columns; /* {name: whether it is text} */
+    json_t *columns; /* {name: its class in memory} */
 } table;
 
 static json_t *string(const char *text)
@@ -56,10 +57,12 @@ static void add_column(table *t, hid_t stored, unsigned index)
 {
     char *name = H5Tget_member_name(stored, index);
     hid_t type = H5Tget_member_type(stored, index);
-    bool is_text = H5Tis_variable_str(type) > 0;
+    hid_t in_memory = H5Tis_variable_str(type) > 0      ? type
+                      : H5Tget_class(type) == H5T_FLOAT ? H5T_NATIVE_DOUBLE
+                                                        : H5T_NATIVE_INT64;
     size_t offset = json_object_size(t->columns) * sizeof(cell);
-    if (name && json_object_set_new(t->columns, name, json_boolean(is_text)) == 0)
-        H5Tinsert(t->type, name, offset, is_text ? type : H5T_NATIVE_INT64);
+    if (name && json_object_set_new(t->columns, name, json_integer(H5Tget_class(in_memory))) == 0)
+        H5Tinsert(t->type, name, offset, in_memory);
     H5Tclose(type);
     H5free_memory(name);
 }
@@ -121,11 +124,14 @@ static json_t *make_row(const table *t, const cell *cells)
     json_t *row = json_object();
     EACH_COLUMN(t->columns, name) {
         const cell *value = cells++;
-        if (json_is_true(json_object_iter_value(json_object_key_to_iter(name)))) {
+        json_int_t kind = json_integer_value(json_object_iter_value(json_object_key_to_iter(name)));
+        if (kind == H5T_STRING) {
             json_object_set_new(
                 row, name, strcmp(name, "text") ? string(value->text) : split_lines(value->text));
             H5free_memory(value->text);
-        } else if (value->number > 0) {
+        } else if (kind == H5T_FLOAT && value->real > 0) {
+            json_object_set_new(row, name, json_real(value->real));
+        } else if (kind == H5T_INTEGER && value->number > 0) {
             json_object_set_new(row, name, json_integer(value->number));
         }
     }

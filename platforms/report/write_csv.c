@@ -34,23 +34,25 @@ static void print_cell(FILE *out, const json_t *value)
         fprintf(out, "%lld", json_integer_value(value));
     else if (json_is_real(value))
         fprintf(out, "%.15g", json_real_value(value));
+    else if (json_is_boolean(value))
+        fputs(json_is_true(value) ? "true" : "false", out);
 }
 
-static void print_row(const sheet *s, const json_t *row)
+void hd_csv_print_row(FILE *out, json_t *columns, const json_t *row)
 {
     const char *separator = "";
-    EACH_COLUMN(s->columns, name) {
-        fputs(separator, s->out);
-        print_cell(s->out, json_object_get(row, name));
+    EACH_COLUMN(columns, name) {
+        fputs(separator, out);
+        print_cell(out, json_object_get(row, name));
         separator = ",";
     }
-    fputs("\r\n", s->out);
+    fputs("\r\n", out);
 }
 
 static void end_row(const sheet *s, json_t *row)
 {
     if (s->out)
-        print_row(s, row);
+        hd_csv_print_row(s->out, s->columns, row);
     else
         json_object_update_missing(s->columns, row);
     json_decref(row);

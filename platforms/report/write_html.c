@@ -5,11 +5,15 @@
 
 #include <string.h>
 
-/* The build joins the page's files into this one; see CMakeLists.txt. */
+/* The build joins the page's files into one, and those of a sweep's into another; see
+ * CMakeLists.txt. */
 __asm__(".pushsection .rodata\n"
         "hd_report_page: .incbin \"" HD_PAGE_FILE "\"\n"
         ".byte 0\n"
+        "hd_sweep_page: .incbin \"" HD_SWEEP_PAGE_FILE "\"\n"
+        ".byte 0\n"
         ".popsection");
+extern const char hd_sweep_page[] __attribute__((visibility("hidden")));
 extern const char hd_report_page[] __attribute__((visibility("hidden")));
 
 static const char data_mark[] = "REPORT_DATA";
@@ -28,6 +32,19 @@ static int write_escaped(const char *json, size_t size, void *out)
         else
             fputc_unlocked(json[i], out);
     return 0;
+}
+
+static void write_page(FILE *out, const char *page, const json_t *data, size_t digits)
+{
+    const char *mark = strstr(page, data_mark);
+    fwrite(page, 1, (size_t)(mark - page), out);
+    json_dump_callback(data, write_escaped, out, JSON_COMPACT | JSON_REAL_PRECISION(digits));
+    fputs(mark + strlen(data_mark), out);
+}
+
+void hd_write_sweep_html(FILE *out, const json_t *report)
+{
+    write_page(out, hd_sweep_page, report, 7);
 }
 
 /* {column: [number for each row]}, which takes a third of the room, since no name is repeated. */
@@ -78,9 +95,6 @@ void hd_write_html(FILE *out, const json_t *report)
         EACH_ROW(kernels, kernel)
             pack_lines(kernel);
     }
-    const char *mark = strstr(hd_report_page, data_mark);
-    fwrite(hd_report_page, 1, (size_t)(mark - hd_report_page), out);
-    json_dump_callback(packed, write_escaped, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    fputs(mark + strlen(data_mark), out);
+    write_page(out, hd_report_page, packed, 15);
     json_decref(packed);
 }

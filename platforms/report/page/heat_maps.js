@@ -5,13 +5,8 @@ const HEAT_MAPS = [
     {title: "L2 slices", one: "slice", counters: [["l2.accesses", "sectors"], ["l2.misses", "missed sectors"]]},
     {title: "DRAM channels", one: "channel", counters: [["dram.busy", "bus cycles"]]},
 ];
-const HEAT_STOPS = [[247, 249, 252], [253, 219, 140], [240, 130, 50], [160, 30, 40]];
 const HEAT_WIDTH = 1200;
 
-function heatColour(share) {
-    const position = share * (HEAT_STOPS.length - 1), at = Math.min(Math.floor(position), HEAT_STOPS.length - 2);
-    return HEAT_STOPS[at].map((low, i) => low + (HEAT_STOPS[at + 1][i] - low) * (position - at));
-}
 const HEAT_COLOURS = Array.from({length: 64}, (_, level) => [...heatColour(level / 63), 255]);
 
 // rates[x * rows + instance], where a column of pixels has the highest rate of the bins that it covers.

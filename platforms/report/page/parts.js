@@ -119,5 +119,12 @@ function menu(name, choices, chosen, change) {
         choices.map(([value, label]) => element("option", {value, selected: value === chosen}, label)));
 }
 
+const HEAT_STOPS = [[247, 249, 252], [253, 219, 140], [240, 130, 50], [160, 30, 40]];
+
+function heatColour(share) {
+    const position = share * (HEAT_STOPS.length - 1), at = Math.min(Math.floor(position), HEAT_STOPS.length - 2);
+    return HEAT_STOPS[at].map((low, i) => low + (HEAT_STOPS[at + 1][i] - low) * (position - at));
+}
+
 const hasCharts = typeof Dygraph !== "undefined";
 const CHART_STYLE = {legend: "never", gridLineColor: "#e4e8ed", axisLineColor: "#b9c2cd", axisLabelFontSize: 11};
