@@ -16,6 +16,7 @@ foreach(folder base isa ports components waveforms platforms)
 endforeach()
 
 include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(HEDDLE_TESTS)
     enable_testing()

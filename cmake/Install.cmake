@@ -23,27 +23,39 @@ target_include_directories(heddle_plugin INTERFACE
 set_target_properties(heddle_plugin PROPERTIES EXPORT_NAME plugin)
 add_library(Heddle::plugin ALIAS heddle_plugin)
 
-# Everything that is installed, and no tests.
+# Every target so far, which is all that is installed, and no tests.
+function(add_to_product folder)
+    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    get_directory_property(subfolders DIRECTORY ${folder} SUBDIRECTORIES)
+    list(REMOVE_ITEM targets product)
+    if(targets)
+        add_dependencies(product ${targets})
+    endif()
+    foreach(subfolder ${subfolders})
+        add_to_product(${subfolder})
+    endforeach()
+endfunction()
 add_custom_target(product)
-add_dependencies(product heddle heddle-hdf5 heddle_shared)
-if(TARGET heddle_cuda)
-    add_dependencies(product heddle_cudart12 heddle_cudart13) # these install themselves
-endif()
+add_to_product(${PROJECT_SOURCE_DIR})
 
 # bin/ and lib/heddle/ are fixed, because the programs find each other by those names.
 install(TARGETS heddle RUNTIME DESTINATION bin)
 install(TARGETS heddle-hdf5 RUNTIME DESTINATION lib/heddle)
 install(TARGETS heddle_shared heddle_plugin EXPORT Heddle LIBRARY)
 install(DIRECTORY include/heddle TYPE INCLUDE)
-install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle)
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle
+    PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle)
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle)
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/heddle)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Heddle)
-install(EXPORT Heddle NAMESPACE Heddle:: FILE HeddleConfig.cmake DESTINATION ${package_folder})
+install(EXPORT Heddle NAMESPACE Heddle:: FILE HeddleTargets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(HeddleConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/HeddleConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES cmake/HeddleConfig.cmake ${PROJECT_BINARY_DIR}/HeddleConfigVersion.cmake
+    DESTINATION ${package_folder})
 
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(${CMAKE_CURRENT_LIST_DIR}/heddle.pc.in heddle.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/heddle.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(name heddle heddle-tlm)
+    configure_file(${CMAKE_CURRENT_LIST_DIR}/${name}.pc.in ${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()

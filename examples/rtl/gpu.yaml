@@ -3,4 +3,4 @@ base: tiny
 plugins:
   regulator: {library: libregulator.so, insert: l2.miss}
 regulator:
-  rate: 2
+  rate: 1

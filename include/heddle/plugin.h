@@ -15,15 +15,16 @@
 #define HD_PLUGIN_LINKAGE extern "C"
 extern "C" {
 #else
-#define HD_PLUGIN_LINKAGE
+#define HD_PLUGIN_LINKAGE extern
 #endif
 
 /* Changes whenever a struct of this header does. */
 #define HD_PLUGIN_API 1
 
 /* Begins a description: HD_PLUGIN(name) = {.api = HD_PLUGIN_API, ...}; */
-#define HD_PLUGIN(name) \
-    HD_PLUGIN_LINKAGE __attribute__((visibility("default"))) const hd_plugin hd_plugin_##name
+#define HD_PLUGIN(name)                                                                        \
+    HD_PLUGIN_LINKAGE __attribute__((visibility("default"))) const hd_plugin hd_plugin_##name; \
+    const hd_plugin hd_plugin_##name
 
 /* ---- Declarations. Each list ends with a zeroed row. Names are like "queue_depth". */
 

@@ -13,3 +13,8 @@ foreach(name components files policies)
         HEDDLE=$<TARGET_FILE:heddle> GUEST=$<TARGET_FILE:cli_guest>
         PLUGINS=$<TARGET_FILE:test_plugins> SC_PLUGINS=$<TARGET_FILE:test_sc_plugins>)
 endforeach()
+
+heddle_test(plugin_api test_api.c LIBRARIES heddle_scratch heddle_gpu)
+target_compile_definitions(test_plugin_api PRIVATE
+    PLUGINS="$<TARGET_FILE:test_plugins>" SC_PLUGINS="$<TARGET_FILE:test_sc_plugins>")
+add_dependencies(test_plugin_api test_plugins test_sc_plugins)
