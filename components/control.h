@@ -14,7 +14,7 @@ typedef struct {
     const hd_launch *launch;
     hd_resources needs;
     uint64_t first_block, end_block; /* those before the first have run already */
-    uint64_t marks[2]; /* counts of completed blocks, whose times are to be reported */
+    uint64_t marks[2]; /* counts of completed blocks, each to be reported as HD_JOB_AT_MARK */
     int priority;      /* lower goes first */
     hd_account account;
     bool is_child; /* launched by a kernel */
@@ -23,6 +23,7 @@ HD_MESSAGE(hd_job);
 
 typedef enum {
     HD_JOB_DONE,
+    HD_JOB_AT_MARK,
     HD_REACHED_MAX_CTAS,
     HD_REACHED_MAX_COMPLETED_CTAS,
     HD_REACHED_MAX_INSTRUCTIONS,
@@ -33,7 +34,6 @@ typedef struct {
     hd_job_event event;
     hd_account account;
     hd_cycle queued, ready, started, ended; /* `ready`: when its launch latency is over */
-    hd_cycle marked[2];
     uint64_t blocks_completed;
 } hd_job_report;
 HD_MESSAGE(hd_job_report);

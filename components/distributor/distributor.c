@@ -119,11 +119,7 @@ static void take_sm_report(distributor_state *s, const hd_sm_report *report, hd_
     adjust_room(&s->view.sms[report->sm], kernel->job.needs, 1);
     hd_charge(&s->component, report->finished);
     s->count.ctas_completed++;
-    kernel->report.blocks_completed++;
-    for (size_t i = 0; i < HD_COUNT(kernel->job.marks); i++)
-        if (kernel->report.blocks_completed == kernel->job.marks[i])
-            kernel->report.marked[i] = now;
-    if (kernel->report.blocks_completed == kernel->blocks)
+    if (++kernel->report.blocks_completed == kernel->blocks)
         kernel->report.ended = now;
     else if (kernel->report.blocks_completed == s->limits.completed_ctas)
         s->limit = HD_REACHED_MAX_COMPLETED_CTAS;
@@ -140,9 +136,22 @@ static void free_slot(hd_machine_view *view, size_t position)
     view->current -= view->current > position;
 }
 
-static void report_ended_kernels(distributor_state *s)
+static void report_marks(distributor_state *s, hd_kernel_slot *kernel)
+{
+    for (uint64_t *mark = kernel->job.marks;
+         mark != kernel->job.marks + HD_COUNT(kernel->job.marks); mark++) {
+        if (*mark && kernel->report.blocks_completed >= *mark && hd_can_send(&s->report)) {
+            *(hd_job_report *)hd_send(&s->report) =
+                (hd_job_report){.event = HD_JOB_AT_MARK, .account = kernel->job.account};
+            *mark = 0;
+        }
+    }
+}
+
+static void report_progress(distributor_state *s)
 {
     for (size_t i = 0; i < s->view.kernel_count;) {
+        report_marks(s, s->view.kernels[i]);
         if (s->view.kernels[i]->report.ended != HD_NEVER && hd_can_send(&s->report)) {
             *(hd_job_report *)hd_send(&s->report) = s->view.kernels[i]->report;
             free_slot(&s->view, i);
@@ -251,7 +260,7 @@ static hd_cycle distributor_tick(void *self, hd_cycle now)
     for (const hd_sm_report *report; !s->limit && (report = hd_peek(&s->sm_report));
          hd_take(&s->sm_report))
         take_sm_report(s, report, now);
-    report_ended_kernels(s);
+    report_progress(s);
     hd_cycle wake = s->limit ? HD_NEVER : distribute(s, now);
     if (s->limit && !s->limit_reported && hd_can_send(&s->report)) {
         *(hd_job_report *)hd_send(&s->report) = (hd_job_report){.event = s->limit};

@@ -20,29 +20,53 @@ bool hd_estimate_plan(hd_job *job, uint64_t wave, uint64_t least)
     return true;
 }
 
-/* One counter in an account: where its instances are, and their sum. */
+bool hd_estimate_mark(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle now)
+{
+    size_t width = hd_engine_account_width(engine);
+    if (!estimate->steady) {
+        uint64_t *room = calloc(4 * width, sizeof *room);
+        if (!room)
+            return false;
+        *estimate = (hd_estimate){.steady = room,
+                                  .total = room + width,
+                                  .added = room + 2 * width,
+                                  .step = room + 3 * width};
+    }
+    /* The first mark leaves the counts so far, and the second their growth. */
+    const uint64_t *counts = hd_engine_account(engine, account);
+    for (size_t i = 0; i < width; i++)
+        estimate->steady[i] = counts[i] - estimate->steady[i];
+    estimate->steady_cycles = now - estimate->steady_cycles;
+    return true;
+}
+
+/* One counter in an account. */
 typedef struct {
     const hd_counter_group *group;
     const hd_counter *counter;
     size_t first;
-    uint64_t sum;
+    uint64_t whole, steady; /* sums over its instances */
 } column;
 
 typedef HD_LIST(column) columns;
 
-static bool list_columns(columns *list, const hd_engine *engine, const uint64_t *account)
+static bool list_columns(columns *list, const hd_engine *engine, const uint64_t *whole,
+                         const uint64_t *steady)
 {
     size_t count = 0, start = 0;
     const hd_counter_group *groups = hd_engine_groups(engine, &count);
     for (const hd_counter_group *group = groups; group != groups + count; group++) {
+        size_t end = start + group->instances * group->counter_count;
         for (size_t index = 0; index < group->counter_count; index++) {
-            column c = {group, &group->counters[index], start + index, 0};
-            for (size_t i = 0; i < group->instances; i++)
-                c.sum += account[c.first + i * group->counter_count];
+            column c = {group, &group->counters[index], start + index, 0, 0};
+            for (size_t at = c.first; at < end; at += group->counter_count) {
+                c.whole += whole[at];
+                c.steady += steady[at];
+            }
             if (!hd_list_push(list, c))
                 return false;
         }
-        start += group->instances * group->counter_count;
+        start = end;
     }
     return true;
 }
@@ -52,23 +76,34 @@ static bool is_called(const column *c, const char *group, const char *counter)
     return strcmp(c->group->name, group) == 0 && (!counter || !strcmp(c->counter->name, counter));
 }
 
-static uint64_t sum_of(const columns *list, const char *group, const char *counter)
+static column find(const columns *list, const char *group, const char *counter)
 {
     for (size_t i = 0; i < list->count; i++)
         if (is_called(&list->items[i], group, counter))
-            return list->items[i].sum;
-    return 0;
+            return list->items[i];
+    return (column){0};
 }
 
+/* The blocks that were left out. */
 typedef struct {
     uint64_t blocks, warp_instructions, thread_instructions;
-    double samples; /* how many times the sample's work that is */
+    double repeats; /* how many times they do the work of the steady state */
 } rest;
+
+static rest find_rest(const columns *list)
+{
+    rest r = {.blocks = find(list, "fast_forward", "ctas").whole,
+              .warp_instructions = find(list, "fast_forward", "warp_instructions").whole,
+              .thread_instructions = find(list, "fast_forward", "thread_instructions").whole};
+    /* Instructions and not blocks are the measure, since blocks may differ. */
+    r.repeats = (double)r.warp_instructions /
+                (double)hd_max(find(list, "sm", "warp_instructions").steady, 1);
+    return r;
+}
 
 static uint64_t amount_for(const column *c, const rest *r)
 {
-    if (is_called(c, "fast_forward", NULL) || is_called(c, "distributor", "kernels") ||
-        is_called(c, "dram", "refreshes"))
+    if (is_called(c, "fast_forward", NULL) || is_called(c, "dram", "refreshes"))
         return 0;
     if (is_called(c, "sm", "warp_instructions"))
         return r->warp_instructions;
@@ -76,58 +111,36 @@ static uint64_t amount_for(const column *c, const rest *r)
         return r->thread_instructions;
     if (strcmp(c->counter->unit, "block") == 0)
         return r->blocks;
-    return (uint64_t)((double)c->sum * r->samples);
+    return (uint64_t)((double)c->steady * r->repeats);
 }
 
 /* Shares an amount among the instances as the sample did, and loses nothing to rounding. */
-static void share_out(const column *c, const uint64_t *account, uint64_t amount, uint64_t *total)
+static void share_out(const column *c, const uint64_t *whole, uint64_t amount, uint64_t *total)
 {
     uint64_t counted = 0, given = 0;
-    for (size_t i = 0; c->sum && i < c->group->instances; i++) {
+    for (size_t i = 0; c->whole && i < c->group->instances; i++) {
         size_t at = c->first + i * c->group->counter_count;
-        counted += account[at];
-        total[at] = (uint64_t)((__uint128_t)amount * counted / c->sum) - given;
+        counted += whole[at];
+        total[at] = (uint64_t)((__uint128_t)amount * counted / c->whole) - given;
         given += total[at];
     }
 }
 
-static rest find_rest(const columns *list, const hd_job *sample)
+bool hd_estimate_make(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle ended)
 {
-    rest r = {.blocks = hd_dim_count(sample->launch->grid) - sample->end_block,
-              .warp_instructions = sum_of(list, "fast_forward", "warp_instructions"),
-              .thread_instructions = sum_of(list, "fast_forward", "thread_instructions")};
-    /* Instructions and not blocks are the measure, since blocks may differ. */
-    r.samples =
-        (double)r.warp_instructions / (double)hd_max(sum_of(list, "sm", "warp_instructions"), 1);
-    return r;
-}
-
-static hd_cycle cycles_of(const rest *r, const hd_job *sample, const hd_job_report *report)
-{
-    double for_a_block = (double)(report->marked[1] - report->marked[0]) /
-                         (double)(sample->marks[1] - sample->marks[0]);
-    return (hd_cycle)fmin(r->samples * (double)sample->end_block * for_a_block, 0x1p42);
-}
-
-bool hd_estimate_make(hd_estimate *estimate, hd_engine *engine, const hd_job *sample,
-                      const hd_job_report *report)
-{
-    const uint64_t *account = hd_engine_account(engine, sample->account);
-    size_t width = hd_engine_account_width(engine);
+    const uint64_t *whole = hd_engine_account(engine, account);
     columns list = {0};
-    uint64_t *room = list_columns(&list, engine, account) ? calloc(3 * width, sizeof *room) : NULL;
-    if (room) {
-        rest r = find_rest(&list, sample);
-        *estimate = (hd_estimate){.from = report->ended,
-                                  .until = report->ended + cycles_of(&r, sample, report),
-                                  .total = room,
-                                  .added = room + width,
-                                  .step = room + 2 * width};
+    bool ok = list_columns(&list, engine, whole, estimate->steady);
+    if (ok) {
+        rest r = find_rest(&list);
+        estimate->from = ended;
+        estimate->until =
+            ended + (hd_cycle)fmin((double)estimate->steady_cycles * r.repeats, 0x1p42);
         for (const column *c = list.items; c != list.items + list.count; c++)
-            share_out(c, account, amount_for(c, &r), estimate->total);
+            share_out(c, whole, amount_for(c, &r), estimate->total);
     }
     free(list.items);
-    return room;
+    return ok;
 }
 
 void hd_estimate_count(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle now)
@@ -145,6 +158,6 @@ void hd_estimate_count(hd_estimate *estimate, hd_engine *engine, hd_account acco
 
 void hd_estimate_release(hd_estimate *estimate)
 {
-    free(estimate->total);
+    free(estimate->steady);
     *estimate = (hd_estimate){0};
 }

@@ -11,16 +11,21 @@
  * the job as it was, if that leaves nothing out. */
 bool hd_estimate_plan(hd_job *job, uint64_t wave, uint64_t least);
 
-/* What the blocks that were not timed add to the counters, between two cycles. */
+/* A zeroed one has seen no mark. */
 typedef struct {
-    hd_cycle from, until;
-    uint64_t *total, *added, *step; /* each as long as an account of the ledger */
+    hd_cycle steady_cycles; /* between the marks */
+    hd_cycle from, until;   /* the time of the blocks that were left out */
+    /* Each is as long as an account of the ledger: the counts between the marks, those that the
+     * other blocks add, how much of that has been added, and room for the next step. */
+    uint64_t *steady, *total, *added, *step;
 } hd_estimate;
 
-/* `sample` is the job that hd_estimate_plan made, and `report` its end. The account must hold the
- * sample's counts, and those of the fast-forward SMs for the rest. False if memory ran out. */
-bool hd_estimate_make(hd_estimate *estimate, hd_engine *engine, const hd_job *sample,
-                      const hd_job_report *report);
+/* These two need settled counters, and return false if memory ran out. */
+
+/* At each of the sample's marks. */
+bool hd_estimate_mark(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle now);
+/* When the fast-forward SMs have run the other blocks. The sample had `ended` before. */
+bool hd_estimate_make(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle ended);
 /* Adds to the counters, at an even pace, what is due by `now`. */
 void hd_estimate_count(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle now);
 void hd_estimate_release(hd_estimate *estimate);

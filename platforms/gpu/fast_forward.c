@@ -161,6 +161,20 @@ static void send_waiting_kernels(hd_gpu *gpu, hd_host *host)
     }
 }
 
+static void stop_unless(hd_gpu *gpu, bool enough_memory)
+{
+    hd_error error;
+    if (!enough_memory && !hd_fail_no_memory(&error))
+        hd_host_stop(gpu, "fault", &error);
+}
+
+void hd_fast_forward_mark(hd_gpu *gpu, hd_account account)
+{
+    hd_engine_settle(gpu->machine.engine, gpu->now);
+    stop_unless(gpu, hd_estimate_mark(&gpu->fast_forward->kernels[account].estimate,
+                                      gpu->machine.engine, account, gpu->host->component.now));
+}
+
 bool hd_fast_forward_keeps(hd_gpu *gpu, const hd_job_report *report)
 {
     hd_fast_forward *f = gpu->fast_forward;
@@ -169,12 +183,9 @@ bool hd_fast_forward_keeps(hd_gpu *gpu, const hd_job_report *report)
         kernel->report = *report;
         enter(f, kernel, WAITING);
     } else if (kernel->phase == FORWARDED && kernel->has_sample) {
-        hd_error error;
         hd_engine_settle(gpu->machine.engine, gpu->now);
-        if (!hd_estimate_make(&kernel->estimate, gpu->machine.engine, &kernel->job,
-                              &kernel->report) &&
-            !hd_fail_no_memory(&error))
-            hd_host_stop(gpu, "fault", &error);
+        stop_unless(gpu, hd_estimate_make(&kernel->estimate, gpu->machine.engine, report->account,
+                                          kernel->report.ended));
         kernel->report.blocks_completed = report->blocks_completed;
         gpu->running[report->account]->kernel.estimated = true;
         enter(f, kernel, ESTIMATED);

@@ -24,6 +24,8 @@ bool hd_fast_forward_skips_copies(const hd_gpu *gpu);
 bool hd_fast_forward_allows_timing(hd_gpu *gpu);
 /* True if it runs the job itself. Otherwise the job is to be timed, and may have been shortened. */
 bool hd_fast_forward_takes(hd_gpu *gpu, hd_job *job, bool skipped);
+/* The steady state of a sample starts or ends. */
+void hd_fast_forward_mark(hd_gpu *gpu, hd_account account);
 /* True if a job that a distributor reports as done is not the end of its kernel. */
 bool hd_fast_forward_keeps(hd_gpu *gpu, const hd_job_report *report);
 

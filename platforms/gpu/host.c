@@ -55,6 +55,9 @@ static void take_report(hd_gpu *gpu, const hd_job_report *report)
         if (!gpu->fast_forward || !hd_fast_forward_keeps(gpu, report))
             hd_host_end_kernel(gpu, report);
         break;
+    case HD_JOB_AT_MARK:
+        hd_fast_forward_mark(gpu, report->account);
+        break;
     case HD_REACHED_MAX_CTAS:
         STOP_AT_LIMIT(gpu, max_ctas);
         break;

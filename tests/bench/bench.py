@@ -17,6 +17,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import extrapolation
 import observers
 import table
 from measure import BenchError, Result, repeat, run_once
@@ -52,6 +53,14 @@ def parse_options() -> argparse.Namespace:
         nargs="?",
         const=",".join(observers.OPTIONS),
         help="measure instead what these add to a run (default: %(const)s)",
+    )
+    add(
+        "--extrapolate",
+        metavar="BLOCKS",
+        nargs="?",
+        type=positive,
+        const=1,
+        help="compare instead estimates from so many blocks with full runs of 10 waves or more",
     )
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     return parser.parse_args()
@@ -103,11 +112,14 @@ class Heddle:
             return int(found[1])
         raise BenchError(listing.stderr.strip() or f"heddle params does not list {name}")
 
-    def run(self, program: Path, more: Sequence[str] = ()) -> Result:
+    def run(self, program: Path, more: Sequence[str] = (), scale: int = 0) -> Result:
         options = self.options
         command = [self.executable, "run", *self.configuration, "--threads", "1"]
         command += ["--stats", "run.h5", "--json", "run.json", *more]
-        command += ["--functional"] * options.functional + [str(program), str(options.scale)]
+        command += ["--functional"] * options.functional + [
+            str(program),
+            str(scale or options.scale),
+        ]
         with tempfile.TemporaryDirectory() as folder:
             result, _ = run_once(command, Path(folder), options.timeout)
             if result.failure:
@@ -180,6 +192,11 @@ def bench(options: argparse.Namespace) -> bool:
         build = partial(compile_program, options.build.resolve() / "bench")
         empty_program, *programs = pool.map(build, sources)
 
+    if options.extrapolate:
+        scales = {program: extrapolation.SCALES.get(program.name, 0) for program in programs}
+        long_runs = {p.name: partial(heddle.run, p, scale=n) for p, n in scales.items() if n}
+        extrapolation.compare(long_runs, options.extrapolate)
+        return True
     if chosen:
         print_conditions(options, "least")
         runs = {program.name: partial(heddle.run, program) for program in programs}
