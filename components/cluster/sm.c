@@ -371,9 +371,9 @@ issue_and_profile(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cycle now)
 static inline unsigned pick(const sm_state *s, const sm_subcore *subcore, uint64_t ready)
 {
     uint64_t last = subcore->scheduler.last;
-    switch (s->param.scheduler) {
-    case HD_GREEDY_THEN_OLDEST:
+    if (HD_LIKELY(s->param.scheduler == HD_GREEDY_THEN_OLDEST))
         return hd_greedy_then_oldest(ready, last, s->older);
+    switch (s->param.scheduler) {
     case HD_LOOSE_ROUND_ROBIN:
         return hd_next_in_turn(ready, last);
     case HD_TWO_LEVEL:

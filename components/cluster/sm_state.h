@@ -215,7 +215,8 @@ extern const hd_probe_set hd_sm_probes[];
 
 /* ---- user_scheduler.c */
 
-unsigned hd_sm_ask_scheduler(const sm_state *s, const sm_subcore *subcore, uint64_t ready);
+__attribute__((cold)) unsigned hd_sm_ask_scheduler(const sm_state *s, const sm_subcore *subcore,
+                                                   uint64_t ready);
 
 /* ---- load_store.c */
 

@@ -78,7 +78,7 @@ const char *hd_config_name(const hd_config *config)
 static const hd_param *find(const hd_config *config, const char *name, size_t *position)
 {
     size_t first = 0;
-    for (size_t g = 0; g < hd_config_group_count(config); g++) {
+    for (size_t g = 0, groups = hd_config_group_count(config); g < groups; g++) {
         hd_param_group group = hd_config_group_at(config, g);
         size_t length = strlen(group.name);
         bool inside = strncasecmp(name, group.name, length) == 0 && name[length] == '.';
