@@ -5,7 +5,7 @@
 #include "isa/levels.h"
 #include "isa/names.h"
 
-/* Stated in docs/ptx.md. */
+/* Stated in docs/limits.md. */
 enum {
     HD_MAX_TEXT_BYTES = 1 << 30,
     HD_MAX_NESTING = 100,

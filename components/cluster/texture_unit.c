@@ -85,12 +85,12 @@ bool hd_texture_request(sm_state *s, hd_header *request)
     hd_texel *last = &fetch->texels[s->texture->next_texel];
     request->lanes = s->texture->next_texel;
     request->address = last->address / HD_LINE * HD_LINE;
-    for (uint16_t i = (uint16_t)request->lanes; i < fetch->count; i++) {
+    for (uint32_t i = request->lanes; i < fetch->count; i++) {
         uint64_t offset = fetch->texels[i].address - request->address;
         if (offset >= HD_LINE)
             continue;
         request->sectors |= (uint8_t)(1U << offset / HD_SECTOR);
-        last->next = i;
+        last->next = (uint16_t)i;
         last = &fetch->texels[i];
         last->next = LAST;
     }

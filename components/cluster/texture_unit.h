@@ -11,6 +11,6 @@ uint16_t hd_texture_begin(sm_state *s, const sm_queued *entry);
 bool hd_texture_request(sm_state *s, hd_header *request);
 /* Returns how many texels the response brought. */
 unsigned hd_texture_unpack(const sm_state *s, uint32_t flight, const hd_packet *response);
-/* Once all have come: puts the results in the flight, and returns when they can be read. */
-hd_cycle hd_texture_filter(sm_state *s, uint32_t flight);
+/* Once all have come: puts the results in that flight, and returns when they can be read. */
+hd_cycle hd_texture_filter(sm_state *s, uint32_t number);
 void hd_texture_release(sm_state *s);

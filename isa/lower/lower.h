@@ -116,6 +116,7 @@ typedef struct {
     uint32_t *callers_first;        /* routines in that order */
     uint32_t *shared_offsets;       /* by variable: 1 more than the offset, or 0 */
     uint32_t fixed_slots, accesses;
+    uint32_t node_count, register_count; /* of all routines */
 
     hd_routine *routine; /* being lowered */
     const hd_statement *statement;

@@ -1,6 +1,9 @@
 /* Turns statements into nodes. Most need only their table row's signature. */
 #include "isa/lower/select.h"
 
+/* A call or return takes a node for each word that it passes, so a short text may take many. */
+enum { MAX_NODES = 1 << 20 };
+
 bool hd_is(const hd_statement *statement, const char *opcode)
 {
     size_t length = strlen(opcode);
@@ -51,6 +54,10 @@ static const hd_match *find_match(hd_lowering *l, const char *spelling, uint32_t
 hd_node *hd_add_match(hd_lowering *l, const hd_match *match, unsigned results,
                       const hd_value *values, size_t count)
 {
+    if (++l->node_count > MAX_NODES)
+        hd_lower_fail(l, HD_ERROR_INPUT, l->statement->place,
+                      "a kernel and the functions that it reaches may take at most %d operations",
+                      MAX_NODES);
     if (l->failed)
         return &l->spare;
     const hd_form *form = match->form;

@@ -93,6 +93,10 @@ static uint32_t routine_of(hd_lowering *l, const hd_function *function)
     if (l->routines.count == MAX_ROUTINES)
         hd_lower_fail(l, HD_ERROR_INPUT, function->place, "a kernel may reach at most %d functions",
                       MAX_ROUTINES);
+    if (!l->failed && (l->register_count += function->register_count) > HD_MAX_REGISTERS)
+        hd_lower_fail(l, HD_ERROR_INPUT, function->place,
+                      "a kernel and the functions that it reaches may declare at most %d registers",
+                      HD_MAX_REGISTERS);
     hd_routine *routine = hd_scratch(l, 1, sizeof *routine);
     if (!routine || !hd_lower_allocated(l, hd_list_push(&l->routines, routine)))
         return 0;

@@ -107,6 +107,8 @@ static shape parse_shape(hd_parser *p, hd_symbol *symbol)
         s.extents[s.count++] = extent;
         symbol->is_array = true;
     }
+    if (s.count == MAX_DIMENSIONS && hd_at(p, "["))
+        hd_parser_fail(p, symbol->place, "an array may have at most %d dimensions", MAX_DIMENSIONS);
     if (symbol->vector > 1)
         s.extents[s.count++] = symbol->vector;
     return s;

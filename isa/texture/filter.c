@@ -84,18 +84,33 @@ static uint32_t blend(hd_texel_format format, const hd_texel *texels, size_t cou
     return isnan(sum) ? INT32_MAX : hd_float_bits((float)sum);
 }
 
+/* The commonest case: one texel, whose channels need no conversion. */
+static void copy_words(hd_texel_format format, const hd_texel *texel, uint8_t *result)
+{
+    const uint32_t absent[HD_CHANNELS] = {[ALPHA] = is_integer(format) ? 1 : hd_float_bits(1)};
+    for (size_t i = 0; i < HD_CHANNELS; i++)
+        memcpy(result + 4 * i,
+               i < format.channels ? (const void *)(texel->data + 4 * i) : &absent[i], 4);
+}
+
 void hd_fetch_filter(const hd_fetch *fetch, uint8_t *results)
 {
     const hd_texel *texels = fetch->texels;
     HD_EACH_BIT(lane, fetch->lanes) {
         hd_texel_format format = fetch->lane[lane].format;
         size_t count = fetch->lane[lane].count, kind = fetch->lane[lane].kind;
-        uint32_t channels[HD_CHANNELS] = {0};
-        for (size_t i = 0; count && i < HD_CHANNELS; i++)
-            channels[i] = kind >= HD_SAMPLE_GATHER
-                              ? blend(format, &texels[i], 1, kind - HD_SAMPLE_GATHER)
-                              : blend(format, texels, count, i);
-        memcpy(results + lane * sizeof channels, channels, sizeof channels);
+        uint8_t *result = results + lane * HD_CHANNELS * sizeof(uint32_t);
+        if (count == 1 && format.channel_bytes == 4) {
+            copy_words(format, texels++, result);
+            continue;
+        }
+        for (size_t i = 0; i < HD_CHANNELS; i++) {
+            uint32_t bits = !count ? 0
+                            : kind >= HD_SAMPLE_GATHER
+                                ? blend(format, &texels[i], 1, kind - HD_SAMPLE_GATHER)
+                                : blend(format, texels, count, i);
+            memcpy(result + i * sizeof bits, &bits, sizeof bits);
+        }
         texels += count;
     }
 }

@@ -34,7 +34,7 @@ static int64_t modulo(int64_t index, int64_t size)
     return (index % size + size) % size;
 }
 
-static int64_t addressed(const sampler *s, int64_t index, unsigned axis)
+static inline int64_t addressed(const sampler *s, int64_t index, unsigned axis)
 {
     int64_t size = s->image->size[axis];
     if (index >= 0 && index < size)
@@ -50,7 +50,7 @@ static int64_t addressed(const sampler *s, int64_t index, unsigned axis)
     return index < size ? index : 2 * size - 1 - index;
 }
 
-static position position_on(const sampler *s, unsigned axis, bool blends)
+static inline position position_on(const sampler *s, unsigned axis, bool blends)
 {
     const float far = 0x1p30F; /* every float beyond it is a whole number of periods */
     float at = s->sample.at[axis];
@@ -72,7 +72,7 @@ static hd_texel *add_texel(const sampler *s, float weight)
 
 /* Moves a texel that lies off its face to the face that is there. Off a corner, where there is
  * none, it takes one of the three that meet. */
-static void cross_seam(const sampler *s, int64_t at[2], unsigned *face)
+static __attribute__((noinline)) void cross_seam(const sampler *s, int64_t at[2], unsigned *face)
 {
     float size = (float)s->image->size[0], direction[3];
     hd_face from = hd_cube_face(*face);
@@ -113,8 +113,7 @@ static void tap_square(const sampler *s, position x, position y, int64_t z, floa
                                y.fraction - both, both};
     for (int i = 0; i < 4; i++)
         if (weights[i])
-            tap(s, x.index + i % 2, y.index + i / 2, z, share * (float)weights[i] / ONE,
-                s->texture->blends_texels);
+            tap(s, x.index + i % 2, y.index + i / 2, z, share * (float)weights[i] / ONE, true);
 }
 
 static void tap_level(sampler *s, uint32_t level, float share)
@@ -124,7 +123,10 @@ static void tap_level(sampler *s, uint32_t level, float share)
     position x = position_on(s, 0, blends), y = position_on(s, 1, blends), z = {0};
     if (s->sample.shape == HD_SAMPLE_VOLUME)
         z = position_on(s, 2, blends);
-    tap_square(s, x, y, z.index, share * (float)(ONE - z.fraction) / ONE);
+    if (blends)
+        tap_square(s, x, y, z.index, share * (float)(ONE - z.fraction) / ONE);
+    else
+        tap(s, x.index, y.index, z.index, share, false);
     if (z.fraction)
         tap_square(s, x, y, z.index + 1, share * (float)z.fraction / ONE);
 }
@@ -132,6 +134,10 @@ static void tap_level(sampler *s, uint32_t level, float share)
 /* Returns how many levels it blends. */
 static unsigned tap_levels(sampler *s)
 {
+    if (s->texture->level_count == 1) {
+        tap_level(s, 0, 1);
+        return 1;
+    }
     uint32_t fixed = (uint32_t)(s->sample.level * ONE + 0.5F);
     if (!s->texture->blends_levels)
         fixed = (fixed + ONE / 2) / ONE * ONE;
@@ -167,7 +173,8 @@ static void tap_index(sampler *s)
 static void choose_slice(sampler *s)
 {
     uint64_t faces = s->sample.shape == HD_SAMPLE_CUBE ? HD_CUBE_FACES : 1;
-    s->first_slice = hd_min(s->sample.layer, hd_div_ceil(s->image->size[2], faces) - 1) * faces;
+    if (s->sample.layer)
+        s->first_slice = hd_min(s->sample.layer, hd_div_ceil(s->image->size[2], faces) - 1) * faces;
     if (s->sample.shape != HD_SAMPLE_CUBE)
         return;
     const hd_sample direction = s->sample;

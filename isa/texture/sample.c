@@ -70,19 +70,23 @@ uint32_t hd_sample_texture(hd_warp_state *warp, const hd_instruction *op, hd_lan
         return HD_FAULTED;
     unsigned geometry = op->choice[HD_TEX_GEOMETRY];
     hd_access *access = step->access;
-    hd_sample sample = {.kind = (uint8_t)kind,
-                        .shape = geometry >= HD_CUBE ? HD_SAMPLE_CUBE
-                                 : geometry == HD_3D ? HD_SAMPLE_VOLUME
-                                                     : HD_SAMPLE_PLANE};
+    uint8_t shape = geometry >= HD_CUBE ? HD_SAMPLE_CUBE
+                    : geometry == HD_3D ? HD_SAMPLE_VOLUME
+                                        : HD_SAMPLE_PLANE;
+    const hd_row32 *rows[HD_TEX_GRADIENTS];
+    for (unsigned i = HD_TEX_AT; i < HD_TEX_GRADIENTS; i++)
+        rows[i] = hd_read32(warp, op, i);
+    memcpy(access->address, hd_read64(warp, op, HD_TEX_HANDLE), sizeof access->address);
     HD_EACH_BIT(lane, lanes) {
+        hd_sample *sample = (hd_sample *)access->data + lane;
         for (unsigned axis = 0; axis < 3; axis++) {
-            sample.index[axis] = (int32_t)hd_lane32(warp, op, HD_TEX_AT + axis, lane);
-            sample.offset[axis] = offset_of(hd_lane32(warp, op, HD_TEX_OFFSETS + axis, lane));
+            sample->index[axis] = rows[HD_TEX_AT + axis]->s[lane];
+            sample->offset[axis] = offset_of(rows[HD_TEX_OFFSETS + axis]->u[lane]);
         }
-        sample.layer = hd_lane32(warp, op, HD_TEX_LAYER, lane);
-        sample.level = level_of(warp, op, lane, textures[lane], &sample);
-        access->address[lane] = hd_read64(warp, op, HD_TEX_HANDLE)->u[lane];
-        memcpy(access->data + lane * sizeof sample, &sample, sizeof sample);
+        sample->kind = (uint8_t)kind;
+        sample->shape = shape;
+        sample->layer = rows[HD_TEX_LAYER]->u[lane];
+        sample->level = level_of(warp, op, lane, textures[lane], sample);
     }
     access->shared_lanes = access->local_lanes = 0;
     access->lanes = lanes;
@@ -92,22 +96,31 @@ uint32_t hd_sample_texture(hd_warp_state *warp, const hd_instruction *op, hd_lan
     return HD_ACCESSED;
 }
 
+static uint32_t channel_of(const uint8_t *data, size_t lane, size_t channel)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, data + (lane * HD_CHANNELS + channel) * sizeof bits, sizeof bits);
+    return bits;
+}
+
+static uint32_t half_of(const uint8_t *data, size_t lane, size_t channel)
+{
+    return hd_to_f16(hd_float(channel_of(data, lane, channel)));
+}
+
 static void complete(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                      const uint8_t *data)
 {
+    const hd_type type = op->types[0];
     for (size_t k = 0; k < HD_CHANNELS; k++) {
         if (!op->operands[HD_TEX_VALUES + k])
             continue;
         hd_row32 *result = hd_result(warp, op, HD_TEX_VALUES + (unsigned)k);
         HD_EACH_BIT(lane, lanes) {
-            uint32_t channels[HD_CHANNELS];
-            memcpy(channels, data + lane * sizeof channels, sizeof channels);
-            if (op->types[0] == HD_F16X2)
-                result->u[lane] = hd_to_f16(hd_float(channels[2 * k % HD_CHANNELS])) |
-                                  hd_to_f16(hd_float(channels[2 * k % HD_CHANNELS + 1])) << 16;
+            if (type == HD_F16X2)
+                result->u[lane] = half_of(data, lane, 2 * k) | half_of(data, lane, 2 * k + 1) << 16;
             else
-                result->u[lane] =
-                    op->types[0] == HD_F16 ? hd_to_f16(hd_float(channels[k])) : channels[k];
+                result->u[lane] = (type == HD_F16 ? half_of : channel_of)(data, lane, k);
         }
     }
 }

@@ -86,7 +86,7 @@ typedef enum {
 typedef enum { HD_SAMPLE_PLANE, HD_SAMPLE_VOLUME, HD_SAMPLE_CUBE } hd_sample_shape;
 
 /* What one lane asks for. */
-typedef struct {
+typedef struct __attribute__((may_alias)) {
     union {
         float at[3];
         int32_t index[3];

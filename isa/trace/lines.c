@@ -11,6 +11,7 @@
 
 /* Reads start small, because many files are opened for their header alone. */
 enum { MAX_LINE = 64 << 10, FIRST_READ = 1 << 10, MAX_READ = 64 << 10, PACKED_READ = 16 << 10 };
+enum { XZ_MIB = 256 }; /* xz -9 needs 65 */
 
 struct hd_lines {
     const char *path;
@@ -44,7 +45,7 @@ static bool start(hd_lines *lines, hd_error *error)
     }
     lines->xz.next_in = (const uint8_t *)magic;
     lines->xz.avail_in = sizeof magic;
-    return lzma_stream_decoder(&lines->xz, UINT64_MAX, LZMA_CONCATENATED) == LZMA_OK ||
+    return lzma_stream_decoder(&lines->xz, (uint64_t)XZ_MIB << 20, LZMA_CONCATENATED) == LZMA_OK ||
            hd_fail_no_memory(error);
 }
 
@@ -97,13 +98,17 @@ static size_t unpack(hd_lines *lines)
     return lines->read_size - xz->avail_out;
 }
 
+static bool fail_long_line(hd_error *error)
+{
+    return hd_fail(error, HD_ERROR_INPUT, "a line of over %d bytes; is this a trace?", MAX_LINE);
+}
+
 /* Damage is reported only once the text before it has been used, so that its line is known. */
 static bool read_more(hd_lines *lines, hd_error *error)
 {
     size_t left = (size_t)(lines->end - lines->at);
     if (left > MAX_LINE)
-        return hd_fail(error, HD_ERROR_INPUT, "a line of over %d bytes; is this a trace?",
-                       MAX_LINE);
+        return fail_long_line(error);
     lines->at = memmove(lines->text, lines->at, left);
     lines->end = lines->at + left;
     size_t got =
@@ -115,6 +120,10 @@ static bool read_more(hd_lines *lines, hd_error *error)
         return fail_to_read(lines->path, error);
     if (got || !lines->packed || lines->xz_status == LZMA_STREAM_END)
         return true;
+    if (lines->xz_status == LZMA_MEMLIMIT_ERROR)
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "the xz data needs more than %d MiB to unpack; pack it with plain xz",
+                       XZ_MIB);
     if (lines->xz_status == LZMA_MEM_ERROR)
         return hd_fail_no_memory(error);
     return hd_fail(error, HD_ERROR_INPUT, "the xz data is %s; copy or record the trace again",
@@ -149,6 +158,8 @@ bool hd_lines_next(hd_lines *lines, hd_text *line, hd_error *error)
         char *at = lines->at, *end = memchr(at, '\n', (size_t)(lines->end - at));
         if (HD_LIKELY(end) || (lines->ended && at < lines->end)) {
             lines->number++;
+            if (HD_UNLIKELY(end && end - at > MAX_LINE))
+                return fail_long_line(error) || hd_lines_blame(lines, error);
             lines->at = end ? end + 1 : lines->end;
             *line = trimmed(lines, at, end ? end : lines->end);
             if (line->at < line->end)

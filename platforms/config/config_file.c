@@ -72,8 +72,11 @@ static bool apply_document(hd_config *config, hd_arena *arena, const hd_node *ro
     for (const hd_node *node = root->first; node; node = node->next) {
         if (node == version || node == base || node == plugins)
             continue;
-        const hd_node *first = hd_node_find(root, node->key);
-        if (first && (first == version || first == base || first == plugins))
+        const hd_node *first = strcasecmp(node->key, "version") == 0   ? version
+                               : strcasecmp(node->key, "base") == 0    ? base
+                               : strcasecmp(node->key, "plugins") == 0 ? plugins
+                                                                       : NULL;
+        if (first)
             return hd_node_fail(node, error, "%s is already given on line %u; keep one", node->key,
                                 first->line);
         if (!apply_node(&l, node, ""))

@@ -17,6 +17,7 @@ enum { MAX_ANCHORS = 1024, TAB_WIDTH = 8 };
 typedef struct {
     const char *name;
     const hd_node *node;
+    uint64_t nodes; /* in it, with its aliases written out */
 } anchor;
 
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
     const char *name;
     HD_LIST(unsigned char) text;
     HD_LIST(anchor) anchors;
-    bool has_tabs; /* in its indentation */
+    uint64_t nodes; /* so far, likewise */
+    bool has_tabs;  /* in its indentation */
     yaml_parser_t parser;
     yaml_event_t event; /* the latest */
     hd_error *error;
@@ -105,7 +107,11 @@ static bool read_alias(reader *r, hd_node *node)
             node->text = original->text;
             node->count = original->count;
             node->first = original->first;
-            return true;
+            r->nodes += r->anchors.items[i].nodes;
+            return r->nodes <= HD_DOCUMENT_NODES ||
+                   hd_node_fail(node, r->error,
+                                "with its aliases written out, the file has more than %d values",
+                                HD_DOCUMENT_NODES);
         }
     }
     return hd_node_fail(node, r->error, "*%s refers to no earlier &%s", name, name);
@@ -166,12 +172,14 @@ static bool read_node(reader *r, unsigned depth, hd_node **result)
     *node = (hd_node){.line = (unsigned)r->event.start_mark.line + 1, .file = r->name, .text = ""};
     if (r->event.type == YAML_ALIAS_EVENT)
         return read_alias(r, node);
+    uint64_t before = r->nodes++;
     if (!(r->event.type == YAML_SCALAR_EVENT ? read_scalar(r, node)
                                              : read_children(r, node, depth)))
         return false;
     if (name && r->anchors.count == MAX_ANCHORS)
         return hd_node_fail(node, r->error, "more than %d anchors", MAX_ANCHORS);
-    return !name || hd_list_push(&r->anchors, (anchor){name, node}) || hd_fail_no_memory(r->error);
+    return !name || hd_list_push(&r->anchors, (anchor){name, node, r->nodes - before}) ||
+           hd_fail_no_memory(r->error);
 }
 
 static bool is_blank(const hd_node *node)

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "ports/param.h"
 
-enum { HD_DOCUMENT_MIB = 16, HD_DOCUMENT_DEPTH = 16 };
+enum { HD_DOCUMENT_MIB = 16, HD_DOCUMENT_DEPTH = 16, HD_DOCUMENT_NODES = 1 << 24 };
 
 typedef enum { HD_NODE_SCALAR, HD_NODE_LIST, HD_NODE_MAP } hd_node_kind;
 

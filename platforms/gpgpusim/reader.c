@@ -78,7 +78,7 @@ static bool take_word(scanner *s, char word[WORD_LENGTH], hd_error *error)
         size_t length = strcspn(s->next, quoted ? "\"# \t\n\v\f\r" : "# \t\n\v\f\r");
         if (used + length + 2 > WORD_LENGTH) {
             hd_error_set(error, HD_ERROR_INPUT, "a value is longer than %d characters%s",
-                         WORD_LENGTH, quoted ? "; is a closing quote missing?" : "");
+                         WORD_LENGTH - 2, quoted ? "; is a closing quote missing?" : "");
             return blame(start, error);
         }
         used += (size_t)snprintf(word + used, WORD_LENGTH - used, "%s%.*s",

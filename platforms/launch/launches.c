@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_STREAM = 1023, MAX_LAUNCHES = 1000000 };
+enum { MAX_STREAM = 1023, MAX_LAUNCHES = 1000000, MAX_ARGUMENT_MIB = 512 };
 
 /* A value with a size of its own: an argument, or a field of one. */
 typedef struct {
@@ -223,6 +223,10 @@ bool hd_plan_add_launch(hd_plan *plan, const hd_node *node, hd_error *error)
     plan->launch_total += launch.repeat;
     if (plan->launch_total > MAX_LAUNCHES)
         return hd_node_fail(node, error, "more than %d launches in all", MAX_LAUNCHES);
+    plan->argument_bytes += launch.repeat * launch.request.kernel->parameter_bytes;
+    if (plan->argument_bytes > MAX_ARGUMENT_MIB * HD_MIB)
+        return hd_node_fail(node, error, "the launches' arguments take more than %d MiB in all",
+                            MAX_ARGUMENT_MIB);
     return hd_list_push(&plan->launches, launch) || hd_fail_no_memory(error);
 }
 

@@ -59,7 +59,7 @@ typedef struct {
     HD_LIST(hd_buffer) buffers;
     HD_LIST(hd_planned_stream) streams;
     HD_LIST(hd_planned_launch) launches;
-    uint64_t launch_total; /* repeats included */
+    uint64_t launch_total, argument_bytes; /* repeats included */
     HD_LIST(hd_expectation) expectations;
     HD_LIST(hd_save) saves;
 } hd_plan;

@@ -1,0 +1,1 @@
+../../../../platforms/config/presets/a100.yaml

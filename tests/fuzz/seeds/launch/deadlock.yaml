@@ -1,0 +1,1 @@
+../../../../examples/distributor/deadlock.yaml

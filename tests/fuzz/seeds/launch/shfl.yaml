@@ -1,0 +1,1 @@
+../../../../examples/instructions/shfl.yaml

@@ -1,0 +1,1 @@
+../../../../examples/instructions/sst.yaml

@@ -1,0 +1,1 @@
+../../../../examples/waves/transpose.yaml

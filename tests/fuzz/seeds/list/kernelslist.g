@@ -1,0 +1,1 @@
+../../../../examples/trace/kernelslist.g
