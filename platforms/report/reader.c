@@ -65,7 +65,7 @@ static bool read_config(const hd_reader *reader, hd_error *error)
     hid_t type = H5Dget_type(dataset), space = H5Dget_space(dataset);
     char *text = NULL;
     if (H5Tis_variable_str(type) > 0 && H5Sget_simple_extent_npoints(space) == 1)
-        H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &text);
+        hd_read_values(dataset, type, H5S_ALL, H5S_ALL, &text);
     H5Sclose(space);
     H5Tclose(type);
     H5Dclose(dataset);

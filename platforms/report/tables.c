@@ -138,12 +138,22 @@ static json_t *make_row(const table *t, const cell *cells)
     return row;
 }
 
+bool hd_read_values(hid_t dataset, hid_t type, hid_t in_memory, hid_t in_file, void *values)
+{
+    enum { CONVERTED_AT_ONCE = 32 };
+    hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    H5Pset_buffer(transfer, CONVERTED_AT_ONCE * H5Tget_size(type), NULL, NULL);
+    bool ok = H5Dread(dataset, type, in_memory, in_file, transfer, values) >= 0;
+    H5Pclose(transfer);
+    return ok;
+}
+
 static bool read_block(const table *t, hid_t space, hsize_t first, hsize_t count, cell *cells)
 {
     hid_t block = H5Screate_simple(1, &count, NULL);
     memset(cells, 0, count * t->width * sizeof *cells);
     bool ok = H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, NULL, &count, NULL) >= 0 &&
-              H5Dread(t->dataset, t->type, block, space, H5P_DEFAULT, cells) >= 0;
+              hd_read_values(t->dataset, t->type, block, space, cells);
     H5Sclose(block);
     return ok;
 }

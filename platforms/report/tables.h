@@ -10,6 +10,9 @@
 json_t *hd_read_texts(hid_t file, const char *path, const char *attribute);
 json_t *hd_read_text(hid_t file, const char *path, const char *attribute);
 
+/* H5Dread, without clearing the 2 MiB that it converts in by default. */
+bool hd_read_values(hid_t dataset, hid_t type, hid_t in_memory, hid_t in_file, void *values);
+
 /* {column: {unit, help}}, in the table's order. */
 json_t *hd_read_columns(hid_t file, const char *path);
 

@@ -124,7 +124,7 @@ static bool add_gpu(hd_workload *workload, hd_arena *arena, const char *path, hd
         return add_file(workload, path, error); /* it may ask for a functional run */
     const hd_node *root = hd_document_read(arena, path, error);
     const hd_node *base = root ? hd_node_find(root, "base") : NULL;
-    
+
     return root && (!base || add_gpu(workload, arena, path_beside(base).text, error));
 }
 
@@ -261,16 +261,16 @@ static bool add_heddle(hd_workload *workload, hd_error *error)
 static void add_words(hd_workload *workload, const json_t *words)
 {
     EACH_ROW(words, word)
-        if (words == workload->command ||
-            strncmp(json_string_value(word), "--set=", strlen("--set=")) != 0)
-            workload->fingerprint = hd_hash_text(workload->fingerprint, json_string_value(word));
+
+        workload->fingerprint = hd_hash_text(workload->fingerprint, json_string_value(word));
 }
 
 bool hd_inputs_survey(hd_spec *spec, int *interruption, hd_error *error)
 {
     for (size_t i = 0; i < spec->workloads.count; i++) {
         hd_workload *workload = &spec->workloads.items[i];
-        if (!add_heddle(workload, error) || !add_plugins(workload, error) || !add_gpu(workload, &spec->arena, spec->gpu, error) ||
+        if (!add_heddle(workload, error) || !add_plugins(workload, error) ||
+            !add_gpu(workload, &spec->arena, spec->gpu, error) ||
             !(add_program(workload, &spec->arena, interruption, error) ||
               hd_node_blame(workload->node, error)) ||
             !add_data(workload, error))

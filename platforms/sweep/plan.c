@@ -1,5 +1,8 @@
 /* From a spec to runs, each checked and keyed before the first one starts. */
+#include "base/bits.h"
+#include "platforms/config/plugins.h"
 #include "platforms/report/model.h"
+#include "platforms/sweep/command.h"
 #include "platforms/sweep/folder.h"
 #include "platforms/sweep/inputs.h"
 #include "platforms/sweep/sweep.h"
@@ -69,6 +72,64 @@ static bool plan_run(hd_sweep *sweep, size_t run, hd_error *error)
     return true;
 }
 
+static void add_gpu_options(const hd_sweep *sweep, size_t run, json_t *words)
+{
+    const hd_spec *spec = &sweep->spec;
+    json_array_append_new(words, json_sprintf("--gpu=%s", spec->gpu));
+    json_array_extend(words, hd_sweep_workload_of(sweep, run)->settings);
+    for (const hd_swept *s = spec->params.items; s < spec->params.items + spec->params.count; s++)
+        json_array_append_new(words,
+                              json_sprintf("--set=%s=%s", s->name,
+                                           hd_swept_spell(s, hd_sweep_point_of(sweep, run)).text));
+}
+
+/* ---- A plugin's `start` may refuse a GPU, which only building that GPU shows. */
+
+static bool has_plugin_that_starts(const hd_config *config)
+{
+    for (size_t i = 0; hd_config_plugin(config, i); i++)
+        if (hd_config_plugin(config, i)->model->start)
+            return true;
+    return false;
+}
+
+/* In another process, since an sc_module can be built only once in each. */
+static bool build_gpu(hd_sweep *sweep, size_t run, hd_error *error)
+{
+    json_t *command = json_pack("[sss]", hd_heddle_path().text, "params", "--counters");
+    add_gpu_options(sweep, run, command);
+    char *counters = hd_command_output(command, &sweep->interruption, error);
+    bool ok = counters && !sweep->interruption;
+    free(counters);
+    json_decref(command);
+    if (ok || sweep->interruption)
+        return ok || hd_fail(error, HD_ERROR_INTERRUPTED, "interrupted");
+    hd_error_set(error, HD_ERROR_INPUT, "a plugin refuses it, as said above");
+    return fail_impossible(sweep, run, error);
+}
+
+/* A large sweep builds only the first point to reach each 64th of each axis. */
+static bool build_gpus(hd_sweep *sweep, hd_error *error)
+{
+    enum { MOST_BUILT = 256, PARTS = 64 };
+    const hd_spec *spec = &sweep->spec;
+    uint64_t reached[HD_SWEEP_MAX_PARAMS] = {0};
+    for (size_t point = 0; point < sweep->points.count; point++) {
+        bool is_due = sweep->points.count <= MOST_BUILT;
+        for (size_t axis = 0; axis < spec->axes.count; axis++) {
+            uint64_t last = hd_max(spec->axes.items[axis].levels - 1, 1);
+            uint64_t part = UINT64_C(1) << hd_sweep_point(sweep, point)[axis] * (PARTS - 1) / last;
+            is_due |= !(reached[axis] & part);
+            reached[axis] |= part;
+        }
+        if (is_due && !build_gpu(sweep, point * spec->workloads.count, error))
+            return false;
+    }
+    return true;
+}
+
+/* ---- The plan */
+
 /* Jobs are JSON, which holds no other text. */
 static bool check_is_utf8(const char *path, hd_error *error)
 {
@@ -99,7 +160,7 @@ bool hd_sweep_plan(hd_sweep *sweep, const char *spec, hd_error *error)
               hd_inputs_survey(&sweep->spec, &sweep->interruption, error);
     for (size_t run = 0; ok && run < sweep->runs; run++)
         ok = plan_run(sweep, run, error);
-    return ok;
+    return ok && (!has_plugin_that_starts(sweep->spec.config) || build_gpus(sweep, error));
 }
 
 void hd_sweep_free(hd_sweep *sweep)
@@ -142,13 +203,8 @@ json_t *hd_sweep_job(const hd_sweep *sweep, size_t run)
 {
     const hd_spec *spec = &sweep->spec;
     const hd_workload *workload = hd_sweep_workload_of(sweep, run);
-    json_t *options = json_pack("[o]", json_sprintf("--gpu=%s", spec->gpu));
-    json_array_extend(options, workload->options);
-    for (const hd_swept *swept = spec->params.items;
-         swept < spec->params.items + spec->params.count; swept++)
-        json_array_append_new(
-            options, json_sprintf("--set=%s=%s", swept->name,
-                                  hd_swept_spell(swept, hd_sweep_point_of(sweep, run)).text));
+    json_t *options = json_copy(workload->options);
+    add_gpu_options(sweep, run, options);
     return json_pack("{ss sI ss so sO sf sI sO}", "folder", sweep->folder.text, "key",
                      (json_int_t)sweep->keys[run], "directory", sweep->directory.text, "options",
                      options, "command", workload->command, "timeout", spec->timeout, "memory",

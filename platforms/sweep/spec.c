@@ -137,6 +137,7 @@ void hd_spec_free(hd_spec *spec)
         const hd_workload *workload = &spec->workloads.items[i];
         hd_config_free(workload->config);
         json_decref(workload->options);
+        json_decref(workload->settings);
         json_decref(workload->command);
         json_decref(workload->stamps);
     }

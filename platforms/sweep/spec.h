@@ -27,6 +27,7 @@ typedef struct {
     const hd_node *node;
     hd_config *config;    /* the base GPU with what the workload sets */
     json_t *options;      /* of `heddle run` */
+    json_t *settings;     /* more of them: the --set that make `config` */
     json_t *command;      /* PROGRAM and its arguments */
     json_t *stamps;       /* of the files that must not change while the sweep runs */
     uint64_t fingerprint; /* of Heddle, the options, the command and its inputs */

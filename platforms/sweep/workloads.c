@@ -44,7 +44,8 @@ static bool read_options(const hd_node *map, hd_workload *workload, hd_error *er
         !node || (hd_spec_read_words(node, options, error) &&
                   check_not_ours(node, options, error) && check_accepted(node, options, error));
     for (const hd_node *item = set ? set->first : NULL; item; item = item->next)
-        json_array_append_new(options, json_sprintf("--set=%s=%s", item->key, item->text));
+        json_array_append_new(workload->settings,
+                              json_sprintf("--set=%s=%s", item->key, item->text));
     json_array_extend(workload->options, options);
     json_decref(options);
     return ok;
@@ -82,6 +83,7 @@ bool hd_spec_read_workloads(hd_spec *spec, hd_error *error)
             return hd_fail_no_memory(error);
         hd_workload *workload = &spec->workloads.items[spec->workloads.count - 1];
         workload->options = json_array();
+        workload->settings = json_array();
         workload->command = json_array();
         workload->stamps = json_object();
         if (!read_workload(spec, workload, error))

@@ -1,6 +1,7 @@
 set(heddle HEDDLE=$<TARGET_FILE:heddle>)
 foreach(part spec runs slurm)
-    heddle_python_test(sweep_${part} test_sweep_${part}.py ${heddle})
+    heddle_python_test(sweep_${part} test_sweep_${part}.py ${heddle}
+        PLUGINS=$<TARGET_FILE:test_plugins>)
 endforeach()
 heddle_python_test(sweep_report test_sweep_report.py ${heddle}
     PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../report)

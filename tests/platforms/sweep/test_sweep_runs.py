@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import unittest
@@ -57,6 +58,30 @@ axes: {clock.core: [1GHz, 2GHz], copy.fill_l2: [false], sm.scheduler: [lrr]}""")
         self.assertEqual([b == "launch latency" for b in self.column("bottleneck")], [False, True])
 
 
+class Plugins(SweepTest):
+    def use(self, model: str, axes: str) -> None:
+        shutil.copy(os.environ["PLUGINS"], self.inputs / "mine.so")
+        plugin = f"{{library: mine.so, model: {model}, insert: l2.miss}}"
+        (self.inputs / "gpu.yaml").write_text(
+            f"version: 1\nbase: tiny\nplugins: {{mine: {plugin}}}"
+        )
+        self.spec(f"{QUICK}axes: {axes}", header="version: 1\ngpu: gpu.yaml\n")
+
+    def test_their_parameters_are_axes_and_their_code_is_in_the_key(self) -> None:
+        self.use("delay", "{mine.cycles: [10, 20]}")
+        self.sweep("-o", "out")
+        self.assertEqual(self.column("mine.cycles"), ["10", "20"])
+        with (self.inputs / "mine.so").open("ab") as library:
+            library.write(b"rebuilt")
+        self.assertIn("2 runs to do", self.sweep("-o", "out", "--dry-run"))
+
+    def test_a_gpu_that_one_refuses_is_found_before_any_run(self) -> None:
+        self.use("wrong", "{mine.mistake: [refuses], dram.channels: [4, 2]}")
+        message = self.sweep("-o", "out", status=1)
+        self.assertRegex(message, "two channels are too few.*\n.*s.yaml:4: .*dram.channels=2")
+        self.assertFalse((self.folder / "out").exists())
+
+
 class Failures(SweepTest):
     def test_each_has_its_cause_and_the_rest_go_on(self) -> None:
         self.write_launch("stuck.yaml", "wrong_barrier", [])
@@ -85,8 +110,8 @@ class Failures(SweepTest):
         self.wait_for_gated_to_end()
 
     def test_memory_counts_what_a_run_s_children_touch(self) -> None:
-        hog = "[sh, -c, 'dd if=/dev/zero bs=200M count=1 | sleep 200']"
-        self.spec(f"{ONE}memory: 150MiB\nworkloads: {{hog: {hog}, quick: quick.yaml}}")
+        hog = "[sh, -c, 'dd if=/dev/zero bs=350M count=1 | sleep 200']"
+        self.spec(f"{ONE}memory: 300MiB\nworkloads: {{hog: {hog}, quick: quick.yaml}}")
         self.sweep("-o", "out", status=1)
         self.assertEqual(self.column("status"), ["out_of_memory", "ok"])
 
