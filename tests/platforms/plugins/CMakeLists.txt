@@ -8,7 +8,7 @@ pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc)
 add_library(test_sc_plugins MODULE ${examples}/components/sram.cpp)
 target_link_libraries(test_sc_plugins PRIVATE Heddle::plugin PkgConfig::SYSTEMC)
 
-foreach(name components files policies)
+foreach(name components configuration policies)
     heddle_python_test(plugin_${name} test_${name}.py PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../cli
         HEDDLE=$<TARGET_FILE:heddle> GUEST=$<TARGET_FILE:cli_guest>
         PLUGINS=$<TARGET_FILE:test_plugins> SC_PLUGINS=$<TARGET_FILE:test_sc_plugins>)

@@ -87,7 +87,7 @@ class Policies(PluginTest):
         rules = ["lru", "mru", "fifo", "lfu", "second_chance"]
         expected = {rule: hits_under(rule, lines, ways=4) for rule in rules}
         self.assertGreater(len(set(expected.values())), 3)
-        one_set = {
+        one_set: dict[str, dict[str, Any]] = {
             "l1": {"l1": {"size": 512, "ways": 4}},
             "l2": {
                 "l1.size": 0,
