@@ -79,17 +79,18 @@ unsigned hd_keep_ptx_bindings(const struct link_map *object)
     return LA_FLG_BINDFROM | (is_compiler(object) ? LA_FLG_BINDTO : 0);
 }
 
-/* `from` is the cookie of the object that asks, which is the address of its link map. */
-__attribute__((visibility("default"))) uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index,
-                                                              uintptr_t *from, uintptr_t *to,
-                                                              unsigned *flags, const char *name)
+/* `refcook` is the cookie of the object that asks, which is the address of its link map. */
+__attribute__((visibility("default"))) uintptr_t la_symbind64(Elf64_Sym *sym, unsigned ndx,
+                                                              uintptr_t *refcook,
+                                                              uintptr_t *defcook, unsigned *flags,
+                                                              const char *symname)
 {
-    (void)index, (void)to, (void)flags;
+    (void)ndx, (void)defcook, (void)flags;
     /* nvJitLink's header calls it by a name with the release in it: __nvJitLinkCreate_13_0. */
-    if (!strcmp(name, "nvrtcCompileProgram") || strstr(name, "nvJitLinkCreate"))
-        return (uintptr_t)stand_in_for((compiler *)symbol->st_value);
-    if ((!strcmp(name, "cuInit") || !strcmp(name, "cuGetExportTable")) &&
-        is_compiler((const struct link_map *)*from))
+    if (!strcmp(symname, "nvrtcCompileProgram") || strstr(symname, "nvJitLinkCreate"))
+        return (uintptr_t)stand_in_for((compiler *)sym->st_value);
+    if ((!strcmp(symname, "cuInit") || !strcmp(symname, "cuGetExportTable")) &&
+        is_compiler((const struct link_map *)*refcook))
         return (uintptr_t)no_device;
-    return symbol->st_value;
+    return sym->st_value;
 }

@@ -5,6 +5,7 @@
 #include "platforms/cuda/linking.h"
 #include "platforms/cuda/lost_text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fatbinary_section.h>
 #include <limits.h>
@@ -32,6 +33,7 @@ struct hd_cuda_binary {
     unsigned number; /* in order of registration, from 1 */
     symbol *symbols;
     size_t objects_without_ptx;
+    HD_LIST(char *) managed_names;     /* found in `text` */
     hd_module *module[HD_MAX_DEVICES]; /* NULL until first used on that device */
     hd_error *failure; /* why it cannot be loaded, kept so that each launch does not try again */
 };
@@ -119,6 +121,9 @@ HD_CUDA_EXPORT(void, __cudaUnregisterFatBinary, (void **handle))
     }
     free(binary->failure);
     free(binary->text);
+    for (size_t i = 0; i < binary->managed_names.count; i++)
+        free(binary->managed_names.items[i]);
+    free(binary->managed_names.items);
     free(binary);
 }
 
@@ -266,7 +271,8 @@ static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
     hd_error unsaved;
     if (ptx_folder() && !save_ptx(ptx_folder(), name, text, &unsaved))
         hd_run_fail(cuda->run, &unsaved);
-    warn_of_lost_text(cuda, name, text);
+    if (!binary->text) /* which nvcc has not stripped */
+        warn_of_lost_text(cuda, name, text);
     hd_module *module = hd_module_load(cuda->gpu, name, text, strlen(text), error);
     if (text != binary->text)
         free(text);
@@ -334,10 +340,43 @@ void hd_cuda_remove_binary(hd_cuda_binary *binary)
     __cudaUnregisterFatBinary((void **)binary);
 }
 
+/* Gives the name that the declaration at `rest` goes on to declare, to be freed. */
+static char *declared_name(const char *rest)
+{
+    const char *end = rest + strcspn(rest, "[=;");
+    while (end > rest && isspace((unsigned char)end[-1]))
+        end--;
+    const char *start = end;
+    while (start > rest && !isspace((unsigned char)start[-1]))
+        start--;
+    return strndup(start, (size_t)(end - start));
+}
+
+/* Does what nvcc's start-up code would have done, once loading has told the variables' sizes. */
+static bool register_managed_variables(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
+{
+    hd_module *module = binary->module[cuda->ordinal];
+    for (const char *at = binary->text; (at = strstr(at, ".managed")); at++) {
+        char *name = declared_name(at);
+        if (!name || !hd_list_push(&binary->managed_names, name)) {
+            free(name);
+            return hd_fail_no_memory(error);
+        }
+        hd_range variable;
+        void *pointer = NULL;
+        if (hd_ptx_variable(hd_module_ptx(module), name, &variable, error))
+            __cudaRegisterManagedVar((void **)binary, &pointer, NULL, name, 0, variable.size);
+    }
+    return bind_managed_variables(cuda, binary, module, error);
+}
+
 cudaError_t hd_cuda_load_binary(hd_cuda *cuda, hd_cuda_binary *binary, hd_ptx **ptx,
                                 hd_error *error)
 {
     cudaError_t status = ensure_loaded(cuda, binary);
+    if (status == cudaSuccess && !binary->managed_names.count &&
+        !register_managed_variables(cuda, binary, error))
+        return hd_cuda_failed(cuda, error);
     if (status == cudaSuccess)
         *ptx = hd_module_ptx(binary->module[cuda->ordinal]);
     else if (binary->failure)

@@ -214,7 +214,9 @@ cudaError_t hd_cuda_warn(hd_cuda *cuda, cudaError_t code, const char *format, ..
     va_start(arguments, format);
     (void)vsnprintf(warning.message, sizeof warning.message, format, arguments);
     va_end(arguments);
-    hd_error_append(&warning, " (the program gets %s)", cudaGetErrorName(code));
+    hd_error_append(&warning, " (the program gets %s)",
+                    thread.api.driver_call ? hd_cuda_driver_error_name(code)
+                                           : cudaGetErrorName(code));
     hd_run_warn(cuda->run, warning.message);
     return hd_cuda_raise(code);
 }
@@ -244,9 +246,9 @@ cudaError_t hd_cuda_unsupported(const char *what)
     HD_CUDA_ENTER_QUERY(cuda);
     hd_error error;
     hd_error_set(&error, HD_ERROR_UNSUPPORTED,
-                 "the program uses %s, which Heddle does not implement; docs/cuda.md lists what it "
+                 "the program uses %s, which Heddle does not implement; docs/%s lists what it "
                  "does",
-                 what);
+                 what, thread.api.driver_call ? "driver-api.md" : "cuda.md");
     return hd_cuda_refuse(cuda, cudaErrorNotSupported, &error);
 }
 

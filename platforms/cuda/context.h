@@ -161,6 +161,8 @@ cudaError_t hd_cuda_unsupported(const char *what);
 cudaError_t hd_cuda_unsupported_number(const char *what, int number);
 /* What hardware reports in the same case. */
 cudaError_t hd_cuda_error_for(hd_status status);
+/* What the driver API calls the same error. */
+const char *hd_cuda_driver_error_name(cudaError_t code);
 
 /* ---- Letting simulated time pass, on all devices. Other threads' calls come in during a wait, so
  * what they can destroy must be found again after it. */

@@ -128,19 +128,18 @@ static const Elf_Data *listing_of(Elf *cubin)
     return NULL;
 }
 
-/* nvcc strips the comments from the PTX that it embeds, and with them an sst between CPTX_BEGIN and
- * CPTX_END. The listing keeps them. Gives it as text if it has such a comment, and otherwise NULL.
- */
-static char *ptx_with_hidden_text(const entry *cubin)
+/* The listing of the cubin that best suits `target`, as text; NULL if there is none. */
+static char *listed_ptx(const char *entries, uint64_t size, uint32_t target)
 {
-    static const char opener[] = "CPTX_BEGIN";
-    hd_error ignored; /* the PTX itself is whole */
-    char *bytes = text_of(cubin, &ignored), *text = NULL;
+    hd_error ignored;
+    entry cubin = {0};
+    if (!choose_entry(entries, size, KIND_CUBIN, target, &cubin, &ignored))
+        return NULL;
+    char *bytes = text_of(&cubin, &ignored), *text = NULL;
     (void)elf_version(EV_CURRENT);
-    Elf *elf = bytes ? elf_memory(bytes, expanded_size(&cubin->header)) : NULL;
+    Elf *elf = bytes ? elf_memory(bytes, expanded_size(&cubin.header)) : NULL;
     const Elf_Data *listing = elf ? listing_of(elf) : NULL;
-    if (listing && listing->d_buf &&
-        memmem(listing->d_buf, listing->d_size, opener, strlen(opener)))
+    if (listing && listing->d_buf)
         text = calloc(listing->d_size + 1, 1);
     for (size_t i = 0; text && i < listing->d_size; i++) {
         text[i] = ((const char *)listing->d_buf)[i];
@@ -172,19 +171,20 @@ static bool read_header(const void *image, size_t available, file_header *header
 char *hd_fatbin_ptx(const void *image, size_t available, uint32_t target, hd_error *error)
 {
     file_header header;
-    entry best = {0}, cubin = {0};
+    entry best = {0};
     if (!read_header(image, available, &header, error))
         return NULL;
     const char *entries = (const char *)image + header.header_bytes;
     if (!choose_entry(entries, header.entries_bytes, KIND_PTX, target, &best, error))
-        return NULL;
-    char *text = text_of(&best, error), *whole = NULL;
-    hd_error no_cubin;
-    if (text && strstr(text, ".loc\t") &&
-        choose_entry(entries, header.entries_bytes, KIND_CUBIN, best.header.target, &cubin,
-                     &no_cubin))
-        whole = ptx_with_hidden_text(&cubin);
-    if (whole)
-        free(text);
-    return whole ? whole : text;
+        return error->status == HD_ERROR_NOT_FOUND
+                   ? listed_ptx(entries, header.entries_bytes, target)
+                   : NULL;
+    /* nvcc strips the comments from the PTX that it embeds, and with them an sst between CPTX_BEGIN
+     * and CPTX_END. The listing keeps them. */
+    char *text = text_of(&best, error), *listed = NULL;
+    if (text && strstr(text, ".loc\t"))
+        listed = listed_ptx(entries, header.entries_bytes, best.header.target);
+    bool hides_text = listed && strstr(listed, "CPTX_BEGIN");
+    free(hides_text ? text : listed);
+    return hides_text ? listed : text;
 }

@@ -8,13 +8,15 @@
 
 enum { HD_FATBIN_MAX_PTX_BYTES = 1 << 30 };
 
-#define HD_FATBIN_REMEDY \
-    "Add `-gencode arch=compute_75,code=compute_75` (or a later target) to nvcc's flags"
+#define HD_FATBIN_REMEDY                                                                           \
+    "Add `-gencode arch=compute_75,code=compute_75` (or a later target), or -lineinfo, to nvcc's " \
+    "flags"
 #define HD_FATBIN_NO_PTX \
     "the binary holds machine code but no PTX, which is what Heddle runs. " HD_FATBIN_REMEDY
 
 /* The PTX that best suits a GPU of compute capability `target` (70 for 7.0): the newest that is no
- * newer than the GPU, or else the oldest. Reads at most `available` bytes of `image`.
+ * newer than the GPU, or else the oldest, or else what a cubin lists. Reads at most `available`
+ * bytes of `image`.
  *
  * The text is terminated, and is the caller's to free. HD_ERROR_NOT_FOUND means there is no PTX. */
 char *hd_fatbin_ptx(const void *image, size_t available, uint32_t target, hd_error *error);

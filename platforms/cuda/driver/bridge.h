@@ -46,13 +46,11 @@ typedef struct {
 
 extern const hd_driver_handler hd_driver_handlers[HD_DRIVER_ENTRY_POINTS];
 
-/* Each libcudart exports one of these, under the name HD_DRIVER_BRIDGE. */
+/* What each libcudart gives from its function __cudaHeddleDriver. */
 typedef struct {
     bool (*in_use)(void); /* the program has registered kernels with it, or called it */
     int (*call)(const hd_driver_request *request, HD_DRIVER_PARAMETERS);
 } hd_driver_bridge;
-
-#define HD_DRIVER_BRIDGE "__cudaHeddleDriver"
 
 /* Opens a library in the calling library's own folder, and so never NVIDIA's of that name. */
 static inline void *hd_driver_open_beside(const char *file, int flags)

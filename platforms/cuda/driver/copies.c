@@ -1,6 +1,7 @@
 /* Copies and fills, each put in the runtime's terms. */
 #include "platforms/cuda/driver/driver.h"
 #include "platforms/cuda/transfer.h"
+#include "platforms/cuda/versioned.h"
 
 /* Defines a call and its Async twin. `body` may use `stream` and `synchrony`. */
 #define LIST(...) __VA_ARGS__
@@ -40,6 +41,25 @@ TWINS(cuMemcpyPeer, cuMemcpyPeerAsync,
       (void *to, CUcontext to_context __attribute__((unused)), const void *from,
        CUcontext from_context __attribute__((unused)), size_t size),
       copy(to, from, size, cudaMemcpyDeviceToDevice, stream, synchrony))
+
+/* The attributes are hints, and permissions to read the sources early. */
+HD_DRIVER_CALL(cuMemcpyBatchAsync, (void *const *to, const void *const *from, const size_t *sizes,
+                                    size_t count, const void *attributes, const size_t *starts,
+                                    size_t attribute_count, size_t *failed, CUstream stream))
+{
+    (void)attributes, (void)starts, (void)attribute_count;
+    return hd_cuda_copy_batch(to, from, sizes, count, failed, stream);
+}
+
+HD_DRIVER_CALL(cuMemcpyBatchAsync_v2,
+               (void *const *to, const void *const *from, const size_t *sizes, size_t count,
+                const void *attributes, const size_t *starts, size_t attribute_count,
+                CUstream stream))
+{
+    size_t failed;
+    return hd_cuMemcpyBatchAsync(to, from, sizes, count, attributes, starts, attribute_count,
+                                 &failed, stream);
+}
 
 /* ---- Boxes and arrays */
 

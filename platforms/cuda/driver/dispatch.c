@@ -44,8 +44,11 @@ static int call(const hd_driver_request *request, HD_DRIVER_PARAMETERS)
     return (int)hd_driver_result(status);
 }
 
-__attribute__((visibility("default")))
-const hd_driver_bridge hd_driver_bridge_of_runtime __asm__(HD_DRIVER_BRIDGE) = {in_use, call};
+HD_CUDA_EXPORT(const hd_driver_bridge *, __cudaHeddleDriver, (void))
+{
+    static const hd_driver_bridge bridge = {in_use, call};
+    return &bridge;
+}
 
 /* NVIDIA's runtime asks for these undocumented tables as it starts, and can do nothing without. */
 HD_DRIVER_CALL(cuGetExportTable, (const void **table))

@@ -30,9 +30,6 @@ CUcontext hd_driver_context_of(int device);
 
 /* ---- Between the parts of the API */
 
-/* The device that has an allocation at `address`, or NULL. */
-hd_cuda *hd_driver_find_allocation(hd_cuda *cuda, hd_address address, hd_range *allocation);
-
 cudaError_t hd_driver_describe_copy(const CUDA_MEMCPY3D *copy, struct cudaMemcpy3DParms *described);
 cudaError_t hd_driver_element_bytes(cudaArray_t array, size_t *bytes);
 

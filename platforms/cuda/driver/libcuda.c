@@ -19,7 +19,8 @@ static const hd_driver_bridge *runtime;
 static const hd_driver_bridge *bridge_of(const char *file, int flags)
 {
     void *library = hd_driver_open_beside(file, RTLD_LAZY | flags);
-    return library ? dlsym(library, HD_DRIVER_BRIDGE) : NULL;
+    const hd_driver_bridge *(*bridge)(void) = library ? dlsym(library, "__cudaHeddleDriver") : NULL;
+    return bridge ? bridge() : NULL;
 }
 
 /* A program with a static runtime has both libraries loaded, and uses one. */

@@ -1,6 +1,7 @@
 /* Modules and libraries, which are one thing here. Each is a binary like those that nvcc's code
  * registers, so its kernels work wherever the runtime takes one, and on every device. */
 #include "platforms/cuda/binaries.h"
+#include "platforms/cuda/driver/grid_sync.h"
 #include "platforms/cuda/driver/jit.h"
 
 #include <stdlib.h>
@@ -38,6 +39,8 @@ static cudaError_t read_binary(hd_cuda *cuda, hd_jit_input input, hd_cuda_binary
     FILE *ptx = open_memstream(&text, &size);
     HD_CUDA_REQUIRE(ptx, cudaErrorMemoryAllocation);
     cudaError_t status = hd_jit_read(cuda, input, ptx, error);
+    if (fflush(ptx) == 0 && strstr(text, HD_GRID_SYNC_FUNCTION))
+        (void)fputs(hd_grid_sync_ptx, ptx);
     if (fclose(ptx) != 0 && status == cudaSuccess)
         status = hd_cuda_raise(cudaErrorMemoryAllocation);
     if (status != cudaSuccess) {

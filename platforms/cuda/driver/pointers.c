@@ -1,5 +1,7 @@
 /* Allocating, where the driver differs from the runtime, and questions about a pointer. */
 #include "platforms/cuda/driver/driver.h"
+#include "platforms/cuda/host_memory.h"
+#include "platforms/cuda/versioned.h"
 
 #include <string.h>
 
@@ -9,22 +11,70 @@ HD_DRIVER_CALL(cuMemAlloc_v2, (void **pointer, size_t size))
     return cudaMalloc(pointer, size);
 }
 
-hd_cuda *hd_driver_find_allocation(hd_cuda *cuda, hd_address address, hd_range *allocation)
+static struct cudaMemLocation location_of(CUdevice device)
 {
-    HD_CUDA_EACH_DEVICE(device, cuda)
-        if (hd_memory_find(device->gpu, address, allocation))
-            return device;
-    return NULL;
+    return device == CU_DEVICE_CPU ? (struct cudaMemLocation){cudaMemLocationTypeHost, 0}
+                                   : (struct cudaMemLocation){cudaMemLocationTypeDevice, device};
 }
+
+HD_DRIVER_CALL(cuMemAdvise,
+               (const void *pointer, size_t size, enum cudaMemoryAdvise advice, CUdevice device))
+{
+    return hd_cuda_advise(pointer, size, advice, location_of(device));
+}
+
+HD_DRIVER_CALL(cuMemPrefetchAsync,
+               (const void *pointer, size_t size, CUdevice device, CUstream stream))
+{
+    return hd_cuda_prefetch(pointer, size, location_of(device), 0, stream);
+}
+
+/* ---- Pools, named by their place */
+
+static cudaError_t check_pool(const CUmemLocation *location, CUmemAllocationType type)
+{
+    HD_CUDA_REQUIRE(location, cudaErrorInvalidValue);
+    if (location->type != CU_MEM_LOCATION_TYPE_DEVICE || type != CU_MEM_ALLOCATION_TYPE_PINNED)
+        return hd_cuda_unsupported("a pool of host or managed memory");
+    return cudaSuccess;
+}
+
+HD_DRIVER_CALL(cuMemGetDefaultMemPool,
+               (CUmemoryPool * pool, const CUmemLocation *location, CUmemAllocationType type))
+{
+    HD_CUDA_TRY(check_pool(location, type));
+    return cudaDeviceGetDefaultMemPool(pool, location->id);
+}
+
+HD_DRIVER_CALL(cuMemGetMemPool,
+               (CUmemoryPool * pool, const CUmemLocation *location, CUmemAllocationType type))
+{
+    HD_CUDA_TRY(check_pool(location, type));
+    return cudaDeviceGetMemPool(pool, location->id);
+}
+
+HD_DRIVER_CALL(cuMemSetMemPool,
+               (const CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool))
+{
+    HD_CUDA_TRY(check_pool(location, type));
+    return cudaDeviceSetMemPool(location->id, pool);
+}
+
+/* ---- Ranges */
 
 static cudaError_t find_range(const void *pointer, hd_range *range)
 {
     HD_CUDA_ENTER_QUERY(cuda);
-    const hd_range *pinned = hd_table_find(&cuda->process->host_blocks, pointer);
-    if (pinned)
-        *range = *pinned;
-    else if (!hd_driver_find_allocation(cuda, (uintptr_t)pointer, range))
-        return cudaErrorSymbolNotFound; /* CUDA_ERROR_NOT_FOUND */
+    const hd_cuda_host_block *block = hd_cuda_find_host_block(cuda, pointer);
+    const hd_cuda *owner = hd_cuda_owner_of(cuda, pointer);
+    if (block) {
+        *range = block->range;
+        if ((uintptr_t)pointer - range->start >= range->size)
+            range->start = block->on_device;
+        return cudaSuccess;
+    }
+    HD_CUDA_REQUIRE(owner && hd_memory_find(owner->gpu, (uintptr_t)pointer, range),
+                    cudaErrorSymbolNotFound);
     return cudaSuccess;
 }
 

@@ -133,6 +133,11 @@ CUresult hd_driver_result(cudaError_t code)
     }
 }
 
+const char *hd_cuda_driver_error_name(cudaError_t code)
+{
+    return name_of((int)hd_driver_result(code));
+}
+
 HD_DRIVER_CALL(cuGetErrorName, (int code, const char **name))
 {
     HD_CUDA_TRY(HD_DRIVER_ANSWER(name, name_of(code)));

@@ -42,7 +42,9 @@ def replace_runtime(functions: dict[str, object]) -> None:
         symbol = CUDA_12_SYMBOLS.get(name, name) if major == 12 else name
         for suffix in ("_ptsz", "_ptds", "") if per_thread else ("",):
             if name.startswith("cuda") and hasattr(runtime, symbol + suffix):
-                functions[name] = make_capsule(runtime[symbol + suffix], signature_of(capsule), None)
+                functions[name] = make_capsule(
+                    runtime[symbol + suffix], signature_of(capsule), None
+                )
                 break
 
 
@@ -50,7 +52,9 @@ class RuntimeLoader(ExtensionFileLoader):
     """Loads the module with the table, and changes that before any other module reads it."""
 
     @staticmethod
-    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name == "cuda.bindings.cyruntime" else None
         if spec and spec.origin:
             spec.loader = RuntimeLoader(name, spec.origin)

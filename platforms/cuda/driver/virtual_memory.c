@@ -150,8 +150,7 @@ HD_DRIVER_CALL(cuMemGetAllocationPropertiesFromHandle,
 /* Gives the device that holds the address, once it is idle. */
 static cudaError_t wait_for_owner(hd_cuda *cuda, hd_address address, hd_cuda **owner)
 {
-    hd_range allocation;
-    *owner = hd_driver_find_allocation(cuda, address, &allocation);
+    *owner = hd_cuda_owner_of(cuda, hd_cuda_pointer(address));
     HD_CUDA_REQUIRE(*owner, cudaErrorInvalidValue);
     return hd_cuda_wait_for_device(*owner);
 }

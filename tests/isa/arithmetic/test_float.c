@@ -94,6 +94,7 @@ static void f32_is_correctly_rounded(void **state)
     assert_gives(0x7f7fffff, "mul.rz.f32", 0x7f000000, 0x40000000);
     /* (1 + 2^-23)^2 - (1 + 2^-22) = 2^-46, which only a fused operation keeps. */
     assert_gives(0x28800000, "fma.rn.f32", 0x3f800001, 0x3f800001, 0xbf800002);
+    assert_gives(0x28800000, "mad.f32", 0x3f800001, 0x3f800001, 0xbf800002);
 }
 
 static void f64_is_correctly_rounded(void **state)

@@ -1,6 +1,6 @@
 heddle_test(fatbin test_fatbin.c LIBRARIES heddle_fatbin)
 
-set(suites libraries programs api runtime trouble silicon culprits textures)
+set(suites libraries programs api runtime driver trouble silicon culprits textures)
 list(APPEND suites services binaries)
 if(NOT HEDDLE_NVCC OR NOT TARGET heddle_cudart13)
     foreach(suite ${suites})
@@ -83,3 +83,5 @@ foreach(suite ${suites})
     heddle_python_test(cuda_${suite} test_${suite}.py BUILD=${CMAKE_BINARY_DIR} PROGRAMS=${built}
         CASES=${cases} TOOLKIT_INCLUDE=${HEDDLE_CUDA_INCLUDE_DIR} SANITIZER=${sanitizer})
 endforeach()
+
+add_subdirectory(driver)

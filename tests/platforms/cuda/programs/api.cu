@@ -84,6 +84,16 @@ CASE(there_is_one_device)
     EXPECT(count == 1 && device == 0 && version / 1000 == CUDART_VERSION / 1000);
 }
 
+CASE(the_driver_sees_the_runtimes_memory)
+{
+    int (*range_of)(int **start, size_t *size, const int *pointer);
+    OK(cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", (void **)&range_of, 12000,
+                                        cudaEnableDefault));
+    int *memory = zeroed(3), *start;
+    size_t size;
+    EXPECT(range_of(&start, &size, memory + 2) == 0 && start == memory && size == 12);
+}
+
 CASE(properties_agree_with_attributes)
 {
     struct {
