@@ -5,31 +5,14 @@
  * of a register. Lane 4g + q then holds word 4c + q of B's column g in register c; the same word of
  * A's row g + 8h in register c * halves + h; and elements 2q and 2q + 1 of that row of C and D. */
 #include "isa/instructions/aligned.h"
-#include "isa/instructions/halves.h"
+#include "isa/instructions/sums.h"
 
 #include <fenv.h>
-
-enum { ROWS = 16, COLUMNS = 8, MAX_WORDS = 8, MAX_TERMS = 16 };
 
 /* The pattern's choices, and three that refine adds. */
 enum { A_LAYOUT, B_LAYOUT, A_TYPE, B_TYPE, MODIFIER, HALVES, CHUNKS, SPARSE };
 enum { BIT_OPERATION = A_TYPE, C_TYPE = A_TYPE, ROUNDING = A_TYPE }; /* in rows without types */
 enum { ROW_MAJOR, COLUMN_MAJOR };
-
-/* Unrolled early, a loop over rows would no longer become vector code. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is being declared */
-#define EACH_ROW(m) _Pragma("GCC unroll 1") for (unsigned m = 0; (m) < ROWS; (m)++)
-#define EACH_GROUP(g) _Pragma("GCC unroll 1") for (size_t g = 0; (g) < HD_LANES / 4; (g)++)
-#define EACH_COLUMN(n) for (unsigned n = 0; (n) < COLUMNS; (n)++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-/* Columns are contiguous, so that loops over rows become vector code. */
-typedef struct {
-    alignas(64) uint32_t a[MAX_WORDS][ROWS], b[2 * MAX_WORDS][ROWS], c[COLUMNS][ROWS];
-    uint32_t picked[COLUMNS][MAX_WORDS][ROWS]; /* if A is sparse: what of B meets each word of A */
-    unsigned words;
-    bool is_sparse;
-} matrices;
 
 /* ---- Between registers and matrices ---- */
 
@@ -51,13 +34,9 @@ static void read_matrices(const hd_warp_state *warp, const hd_instruction *op, m
 {
     const unsigned halves = op->choice[HALVES], chunks = op->choice[CHUNKS];
     unsigned operand = accumulator_registers(op);
+    memset(x, 0, offsetof(matrices, picked));
     x->words = 4 * chunks;
     x->is_sparse = op->choice[SPARSE];
-    memset(x->b, 0, sizeof x->b / 2);
-    if (halves == 1) {
-        memset(x->a, 0, sizeof x->a);
-        memset(x->c, 0, sizeof x->c);
-    }
     for (size_t r = 0; r < halves * chunks; r++)
         spread(x->a + r / halves * 4, 1, r % halves * 8, hd_read32(warp, op, operand++)->u, 0);
     for (size_t r = 0; r < chunks << x->is_sparse; r++)
@@ -120,135 +99,7 @@ static void write_result(hd_warp_state *warp, const hd_instruction *op, const ma
     }
 }
 
-/* ---- Floats of up to 32 bits ----
- * The hardware adds C and up to 16 exact products at once. It aligns them to the largest exponent,
- * where a product's is the sum of its factors', and cuts each to 25 fraction bits. The sum is then
- * cut to f32, or rounded to f16. */
-
-enum { FRACTION_BITS = 25, EXPONENT_OF_ZERO = -1000 };
-typedef enum { F16, BF16, TF32, E4M3, E5M2, F32 } format;
-
-/* Subnormals are not normalised. An infinity or a NaN is its own significand. */
-typedef struct {
-    alignas(64) float significand[ROWS];
-    int32_t exponent[ROWS];
-} factors;
-
-HD_INLINE float power_of_two(int32_t exponent)
-{
-    return hd_float((uint32_t)(exponent + 127) << 23);
-}
-
-HD_INLINE float from_e4m3(uint32_t byte)
-{
-    float x = 256 * hd_from_f16((byte & 0x80) << 8 | (byte & 0x7f) << 7);
-    return (byte & 0x7f) == 0x7f ? NAN : x;
-}
-
-/* Takes apart the elements that start at bit `shift` of the words. */
-static void split(factors *restrict to, const uint32_t *restrict words, unsigned shift, format f)
-{
-    float x[ROWS];
-    if (f == F16 || f == E5M2)
-        EACH_ROW(m)
-            x[m] = hd_from_f16(f == F16 ? words[m] >> shift : (words[m] >> shift & 0xff) << 8);
-    else if (f == E4M3)
-        EACH_ROW(m)
-            x[m] = from_e4m3(words[m] >> shift);
-    else
-        EACH_ROW(m)
-            x[m] = f == BF16 ? hd_from_bf16(words[m] >> shift)
-                             : hd_float(words[m] & (f == TF32 ? ~0x1fffU : ~0U));
-    const int32_t least = f == BF16 || f == TF32 || f == F32 ? -126 : -14;
-    EACH_ROW(m) {
-        uint32_t bits = hd_float_bits(x[m]);
-        int32_t exponent = (int32_t)(bits >> 23 & 0xff) - 127;
-        float normal = hd_float((bits & ~HD_INFINITY32) | hd_float_bits(1));
-        float subnormal = x[m] * power_of_two(-least);
-        to->significand[m] = exponent == 128 ? x[m] : exponent < least ? subnormal : normal;
-        to->exponent[m] = x[m] == 0 ? EXPONENT_OF_ZERO : exponent < least ? least : exponent;
-    }
-}
-
-/* In units of the last fraction bit, at `below` binades under the largest term. */
-HD_INLINE int32_t aligned(float significand, int32_t below)
-{
-    float finite = fabsf(significand) < 4 ? significand : 0;
-    return (int32_t)(finite * power_of_two(FRACTION_BITS - (below < 64 ? below : 64)));
-}
-
-/* Cuts to f32. With `sticky` of 1, the last bit says whether any were lost, for a later rounding.
- */
-HD_INLINE float truncated(double x, uint32_t sticky)
-{
-    float nearest = (float)x;
-    uint32_t too_far = (fabs((double)nearest) > fabs(x)) & (fabs(x) < 0x1p128);
-    return hd_float((hd_float_bits(nearest) - too_far) | (sticky & ((double)nearest != x)));
-}
-
-/* Column n of the product of `count` terms, added to `c`, whose format is F16 or F32. With
- * `by_row`, each row has its own factors in `b`. */
-HD_INLINE void add_terms(uint32_t *c, format f, const factors *a, const factors *b, unsigned n,
-                         unsigned count, bool by_row)
-{
-    factors sum;
-    int32_t top[ROWS], units[2][ROWS]; /* 17 terms could overflow one word */
-    split(&sum, c, 0, f);
-    memcpy(top, sum.exponent, sizeof top);
-    for (unsigned k = 0; k < count; k++)
-        EACH_ROW(m) {
-            int32_t exponent = a[k].exponent[m] + b[k].exponent[by_row ? m : n];
-            top[m] = exponent > top[m] ? exponent : top[m];
-        }
-    EACH_ROW(m) {
-        units[0][m] = aligned(sum.significand[m], top[m] - sum.exponent[m]);
-        units[1][m] = 0;
-    }
-    for (unsigned k = 0; k < count; k++)
-        EACH_ROW(m) {
-            float product = a[k].significand[m] * b[k].significand[by_row ? m : n];
-            units[k % 2][m] +=
-                aligned(product, top[m] - a[k].exponent[m] - b[k].exponent[by_row ? m : n]);
-            sum.significand[m] += product; /* only to find infinities and NaNs */
-        }
-    float d[ROWS];
-    EACH_ROW(m) {
-        int32_t unit = (top[m] > -300 ? top[m] : -300) - FRACTION_BITS;
-        double exact =
-            ((double)units[0][m] + units[1][m]) * hd_double((uint64_t)(unit + 1023) << 52);
-        float finite = truncated(exact, f == F16);
-        d[m] = fabsf(sum.significand[m]) <= FLT_MAX ? finite : sum.significand[m];
-    }
-    if (f == F16)
-        EACH_ROW(m)
-            c[m] = hd_to_f16(d[m]);
-    else
-        EACH_ROW(m)
-            c[m] = hd_float_bits(hd_canonical(d[m]));
-}
-
-/* Adds to `c` the products of `count` elements of each word, from bit `shift` on. */
-static void add_floats(const matrices *x, uint32_t (*c)[ROWS], format c_format, format a_format,
-                       format b_format, unsigned shift, unsigned count)
-{
-    factors a[MAX_TERMS], b[MAX_TERMS];
-    const unsigned bits = a_format >= E4M3 ? 8 : 16;
-    const unsigned terms = x->words * count;
-    for (unsigned k = 0; k < terms; k++) {
-        split(&a[k], x->a[k / count], shift + k % count * bits, a_format);
-        if (!x->is_sparse)
-            split(&b[k], x->b[k / count], shift + k % count * bits, b_format);
-    }
-    EACH_COLUMN(n) {
-        if (x->is_sparse) {
-            for (unsigned k = 0; k < terms; k++)
-                split(&b[k], x->picked[n][k / count], shift + k % count * bits, b_format);
-            add_terms(c[n], c_format, a, b, n, terms, true);
-        } else {
-            add_terms(c[n], c_format, a, b, n, terms, false);
-        }
-    }
-}
+/* ---- Floats of up to 32 bits ---- */
 
 static void multiply_floats(const hd_instruction *op, matrices *x)
 {

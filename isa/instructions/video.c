@@ -18,7 +18,7 @@ typedef struct {
 
 static int64_t part_of(uint64_t word, unsigned bits, unsigned index, bool is_signed)
 {
-    const uint64_t sign = (uint64_t)is_signed << (bits - 1);
+    const uint64_t sign = is_signed ? hd_bit(bits - 1) : 0;
     return (int64_t)(((word >> index * bits & hd_low_bits(bits)) ^ sign) - sign);
 }
 

@@ -22,7 +22,7 @@ void hd_unsupported(hd_lowering *l)
 {
     hd_lower_fail(l, HD_ERROR_UNSUPPORTED, l->statement->place,
                   "the instruction '%.200s' is not implemented, so kernel %s cannot run; "
-                  "docs/ptx.md lists what is",
+                  "docs/instructions.md lists what is",
                   l->statement->spelling, l->program->base.name);
 }
 

@@ -416,6 +416,62 @@ static void misuse_is_reported(void **state)
                  "a vector of 2 elements");
 }
 
+static uint64_t random_element(const char *type, int spread, uint64_t *seed)
+{
+    const unsigned fraction = !strcmp(type, "f16") ? 10 : !strcmp(type, "bf16") ? 7 : 23;
+    const uint64_t bits = random_next(seed), bias = fraction == 10 ? 15 : 127;
+    const uint64_t reach = hd_min((uint64_t)spread, bias);
+    if (bits % 8 == 0)
+        return 0;
+    return (bits >> 3 & 1) << (bits_of(type) - 1) |
+           (bias - reach + (bits >> 40) % (2 * reach + 1)) << fraction |
+           (bits >> 8 & hd_low_bits(fraction));
+}
+
+/* Ordinary values have faster code, which one infinity in C turns off for the whole product. */
+static void check_both_ways(product p, int spread, uint64_t seed)
+{
+    fragments lanes[2][HD_LANES] = {0};
+    for (unsigned lane = 0; lane < HD_LANES; lane++)
+        for (unsigned operand = A; operand < D; operand++)
+            for (unsigned i = 0, n = per_register(&p, operand); i < elements_of(&p, operand); i++)
+                lanes[0][lane][operand][i / n] |=
+                    random_element(type_of(&p, operand), operand == C ? 2 * spread : spread, &seed)
+                    << i % n * (32 / n);
+    memcpy(lanes[1], lanes[0], sizeof lanes[0]);
+    lanes[1][0][C][0] = bits_of(p.c_type) == 16 ? 0x7c00 : 0x7f800000;
+    char *text = kernel_of(&p);
+    const hd_level level = (hd_level)(seed % HD_LEVELS);
+    machine *m = machine_new(hd_level_available(level) ? level : HD_PORTABLE, text);
+    fragments *results[2];
+    for (size_t i = 0; i < 2; i++) {
+        const uint64_t data = machine_buffer(m, lanes[i], sizeof lanes[i]);
+        assert_ok(machine_run(m, "k", (hd_dim){1, 1, 1}, (hd_dim){HD_LANES, 1, 1}, &data),
+                  m->error);
+        results[i] = machine_at(m, data);
+    }
+    assert_memory_equal(results[0] + 1, results[1] + 1, (HD_LANES - 1) * sizeof(fragments));
+    machine_free(m);
+    free(text);
+}
+
+static void an_infinity_changes_no_other_sum(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 40; seed++) {
+        const int spread = (int)seed;
+        const unsigned k = 8U << seed % 2;
+        check_both_ways((product){16, k, "f16", "f16", "f32", "f32", "row.col", "", 0}, spread,
+                        seed);
+        check_both_ways((product){16, k, "f16", "f16", "f16", "f16", "row.col", "", 0}, spread,
+                        seed);
+        check_both_ways((product){16, k, "bf16", "bf16", "f32", "f32", "row.col", "", 0}, spread,
+                        seed);
+        check_both_ways((product){16, 8, "tf32", "tf32", "f32", "f32", "row.col", "", 0}, spread,
+                        seed);
+    }
+}
+
 static void sums_of_f64_take_each_rounding(void **state)
 {
     (void)state;
@@ -443,6 +499,7 @@ int main(void)
         cmocka_unit_test(lanes_that_come_early_wait_for_the_others),
         cmocka_unit_test(sparse_products_follow_their_metadata),
         cmocka_unit_test(sums_of_f64_take_each_rounding),
+        cmocka_unit_test(an_infinity_changes_no_other_sum),
         cmocka_unit_test(misuse_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

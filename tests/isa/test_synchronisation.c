@@ -196,9 +196,24 @@ static void only_fences_beyond_the_block_reach_the_pipeline(void **state)
                          cases[i].events);
 }
 
+static void each_named_barrier_counts_its_own_votes(void **state)
+{
+    (void)state;
+    /* Two groups of 64, whose lanes come on two paths, and of which some have exited. */
+    assert_threads(RUN(.body = "setp.ge.u32 %p1, %r0, 120; @%p1 bra end; shr.u32 %r2, %r0, 6; "
+                               "add.u32 %r2, %r2, 14;"
+                               "and.b32 %r3, %r0, 1; setp.eq.u32 %p1, %r3, 0; setp.ge.u32 %p2, "
+                               "%r0, 10; @%p1 bra even;"
+                               "barrier.red.popc.u32 %r1, %r2, 64, %p2; bra done;"
+                               "even: barrier.red.popc.u32 %r1, %r2, 64, !%p2;",
+                       .threads = 128),
+                   120, t < 64 ? 27 + 5 : 28);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_named_barrier_counts_its_own_votes),
         cmocka_unit_test(a_barrier_waits_for_the_slowest_warp),
         cmocka_unit_test(exited_threads_count_as_arrived),
         cmocka_unit_test(lanes_may_come_to_a_barrier_on_different_paths),
