@@ -70,7 +70,8 @@ static bool parse(request *r, int argc, char **argv, hd_error *error)
             r->help = true;
             return true;
         default:
-            return hd_fail_option(option, argv, error);
+            hd_explain_option(option, argv, error);
+            return false;
         }
     }
     r->runs = argv + optind;

@@ -10,14 +10,15 @@ int hd_complain(const hd_error *error, int status)
     return status;
 }
 
-bool hd_fail_option(int option, char **argv, hd_error *error)
+void hd_explain_option(int option, char **argv, hd_error *error)
 {
     const char *word = argv[optind - 1];
-    if (option == ':')
-        return hd_fail(error, HD_ERROR_INPUT, "%s needs a value", word);
     bool is_short = optopt && (word[0] != '-' || word[1] != '-');
-    return hd_fail(error, HD_ERROR_INPUT, "unknown option %s; see `heddle %s --help`",
-                   is_short ? (char[]){'-', (char)optopt, '\0'} : word, argv[0]);
+    if (option == ':')
+        hd_error_set(error, HD_ERROR_INPUT, "%s needs a value", word);
+    else
+        hd_error_set(error, HD_ERROR_INPUT, "unknown option %s; see `heddle %s --help`",
+                     is_short ? (char[]){'-', (char)optopt, '\0'} : word, argv[0]);
 }
 
 void *hd_allocate_or_exit(size_t size)

@@ -10,8 +10,8 @@ enum { HD_EXIT_MISUSED = 2 };
 /* Prints the error, and gives the status back. */
 int hd_complain(const hd_error *error, int status);
 
-/* Explains getopt_long's ':' or '?'. Always false. */
-bool hd_fail_option(int option, char **argv, hd_error *error);
+/* Explains getopt_long's ':' or '?'. */
+void hd_explain_option(int option, char **argv, hd_error *error);
 
 void *hd_allocate_or_exit(size_t size) __attribute__((returns_nonnull));
 /* So that no part of a JSON tree is silently left out. */

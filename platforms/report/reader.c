@@ -17,6 +17,10 @@ static bool open_file(const char *path, hid_t *file, hd_error *error)
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
         return hd_fail(error, HD_ERROR_IO, "%s", strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return hd_fail(
+            error, HD_ERROR_INPUT,
+            "this is not an HDF5 file, nor a folder in which a sweep has written results.h5");
     if (!S_ISREG(status.st_mode) || H5Fis_hdf5(path) <= 0)
         return hd_fail(error, HD_ERROR_INPUT, "this is not an HDF5 file" REMEDY);
     *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);

@@ -23,7 +23,8 @@ typedef struct {
 
 static void find_file(const char *path, char file[PATH_MAX])
 {
-    snprintf(file, PATH_MAX, "%s/results.h5", path);
+    bool has_slash = *path && path[strlen(path) - 1] == '/';
+    snprintf(file, PATH_MAX, "%s%sresults.h5", path, has_slash ? "" : "/");
     if (access(file, F_OK) != 0)
         snprintf(file, PATH_MAX, "%s", path);
 }

@@ -64,7 +64,8 @@ static bool take_option(request *r, int option, char **argv, hd_error *error)
     case 'h':
         return r->help = true;
     default:
-        return hd_fail_option(option, argv, error);
+        hd_explain_option(option, argv, error);
+        return false;
     }
 }
 

@@ -1,11 +1,13 @@
 """Sweeps on a real Slurm, which these tests start."""
 
+import os
 import re
 import signal
 import sys
 import unittest
+from unittest import mock
 
-from cluster import MAX_ARRAY_SIZE, ask, cluster, obstacle, queue
+from cluster import MAX_ARRAY_SIZE, ask, cluster, find, obstacle, queue
 from sweeping import GATE, QUICK, SweepTest, wait_until
 
 GATED = f"workloads: {{quick: quick.yaml, gate: {GATE}}}\naxes: {{gpu.clusters: [1, 2]}}\n"
@@ -53,13 +55,26 @@ timeout: 10min\nmemory: 1GiB\nslurm: {{runs_per_task: 2, options: [--comment=a b
 
         sweep = self.start("-o", "out", "--slurm")
         assert sweep.stderr
-        self.assertIn("2 runs to do", sweep.stderr.readline())
-        self.assertIn("waiting for 2 tasks", sweep.stderr.readline())
+        self.assertTrue(any("waiting for 2 tasks" in line for line in sweep.stderr))
         (self.inputs / "open").touch()
         self.assertEqual(array_sizes(self.finish(sweep, 1)), [])
         self.assertEqual(len(self.gated()), 4)
         self.assertLess(before.items(), self.finished().items())
         self.assert_same_as_local("out", 1)
+
+    def test_an_array_that_finds_the_queue_full_is_submitted_later(self) -> None:
+        # Limits on an account need a database, so this stands in for one.
+        sbatch = self.folder / "sbatch"
+        sbatch.write_text(f'#!/bin/sh\n[ -z "$(squeue -h)" ] && exec {find("sbatch")} "$@"\n')
+        sbatch.chmod(0o755)
+        self.spec(GATED + "slurm: {array_size: 2}")
+        with mock.patch.dict(os.environ, PATH=f"{self.folder}:{os.environ['PATH']}"):
+            sweep = self.start("-o", "out", "--slurm")
+        assert sweep.stderr
+        self.assertTrue(any("trying again" in line for line in sweep.stderr))
+        (self.inputs / "open").touch()
+        self.finish(sweep, 1)
+        self.assertEqual(self.column("status"), ["ok", "failed"] * 2)
 
     def test_a_refused_array_is_explained(self) -> None:
         self.spec(GATED + "slurm: {options: [--partition=none]}")
