@@ -236,6 +236,9 @@ cudaError_t hd_cuda_failed(hd_cuda *cuda, const hd_error *error)
     if (hd_gpu_stopped(cuda->gpu) && !cuda->fault) {
         HD_CUDA_EACH_DEVICE(device, cuda) /* the others may be waiting for this one */
             device->fault = code;
+        if (code == cudaErrorIllegalAddress && process.device_count > 1)
+            hd_run_note(cuda->run, "a kernel can use another device's memory only after "
+                                   "cudaDeviceEnablePeerAccess");
         hd_cuda_abandon_callbacks(cuda);
     }
     return hd_cuda_raise(code);

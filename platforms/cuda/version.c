@@ -1,25 +1,20 @@
 /* What differs between libcudart.so.12 and libcudart.so.13; compiled once for each. */
 #include "platforms/cuda/attributes.h"
+#include "platforms/cuda/export_as.h"
 #include "platforms/cuda/versioned.h"
 
 const int hd_cuda_major = HD_CUDA_MAJOR;
 
-/* Begins a definition under a C name of our own, since toolkits' headers declare these symbols
- * each in their own way, or rename them. */
-#define EXPORT_AS(symbol, parameters)                                                           \
-    __attribute__((visibility("default"))) cudaError_t as_##symbol parameters __asm__(#symbol); \
-    cudaError_t as_##symbol parameters
-
 /* Defines a symbol as one `call`, and the next macro its per-thread twin as well. */
 #define FORWARD(symbol, parameters, call) \
-    EXPORT_AS(symbol, parameters)         \
+    HD_CUDA_EXPORT_AS(symbol, parameters) \
     {                                     \
         return call;                      \
     }
 
 #define STREAM_FORWARD(symbol, parameters, call)           \
     FORWARD(symbol, parameters, call)                      \
-    EXPORT_AS(symbol##_ptsz, parameters)                   \
+    HD_CUDA_EXPORT_AS(symbol##_ptsz, parameters)           \
     {                                                      \
         hd_cuda_this_thread()->in_per_thread_call = true;  \
         cudaError_t result = call;                         \

@@ -29,7 +29,9 @@ static cudaError_t wait_until(hd_cuda *cuda, const hd_marker *marker)
 {
     hd_cuda_process *process = cuda->process;
     while (!is_done(cuda, marker)) {
-        hd_turn turn = {marker, busy_devices(cuda) > 1, &process->contenders};
+        /* A step is never cut short, or results would depend on when another thread calls. */
+        const bool one_step = busy_devices(cuda) > 1;
+        hd_turn turn = {marker, one_step, one_step ? NULL : &process->contenders};
         HD_CUDA_TRY(take_turns(cuda, turn));
         if (!is_done(cuda, marker))
             HD_CUDA_TRY(hd_cuda_give_way(cuda));

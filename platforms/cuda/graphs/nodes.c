@@ -1,4 +1,5 @@
 /* The calls that each kind of node has to itself. All come down to the same four. */
+#include "platforms/cuda/export_as.h"
 #include "platforms/cuda/graphs/graph.h"
 #include "platforms/cuda/per_thread.h"
 #include "platforms/cuda/transfer.h"
@@ -69,41 +70,42 @@ cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t graphExec, cudaGraphNode_
 
 #define WORK(Kind, ...) ((hd_cuda_work){.type = cudaGraphNodeType##Kind, __VA_ARGS__})
 
-#define ADD_CALL(name, parameters, describe)                                       \
-    cudaError_t name(cudaGraphNode_t *node, cudaGraph_t graph,                     \
-                     const cudaGraphNode_t *dependencies, size_t dependency_count, \
-                     HD_CUDA_LIST parameters)                                      \
-    {                                                                              \
-        hd_cuda_work work;                                                         \
-        describe;                                                                  \
-        return add(node, graph, dependencies, dependency_count, &work);            \
+#define ADD_CALL(name, parameters, describe)                                               \
+    HD_CUDA_EXPORT_AS(name, (cudaGraphNode_t * node, cudaGraph_t graph,                    \
+                             const cudaGraphNode_t *dependencies, size_t dependency_count, \
+                             HD_CUDA_LIST parameters))                                     \
+    {                                                                                      \
+        hd_cuda_work work;                                                                 \
+        describe;                                                                          \
+        return add(node, graph, dependencies, dependency_count, &work);                    \
     }
 
-#define EXEC_CALL(name, parameters, describe)                                                   \
-    cudaError_t name(cudaGraphExec_t executable, cudaGraphNode_t node, HD_CUDA_LIST parameters) \
-    {                                                                                           \
-        hd_cuda_work work;                                                                      \
-        describe;                                                                               \
-        return hd_cuda_set_executable_work(executable, node, work);                             \
+#define EXEC_CALL(name, parameters, describe)                                                      \
+    HD_CUDA_EXPORT_AS(name,                                                                        \
+                      (cudaGraphExec_t executable, cudaGraphNode_t node, HD_CUDA_LIST parameters)) \
+    {                                                                                              \
+        hd_cuda_work work;                                                                         \
+        describe;                                                                                  \
+        return hd_cuda_set_executable_work(executable, node, work);                                \
     }
 
-#define CALLS(adder, setter, parameters, describe)                               \
-    ADD_CALL(cudaGraphAdd##adder, parameters, describe)                          \
-    EXEC_CALL(cudaGraphExec##setter, parameters, describe)                       \
-    cudaError_t cudaGraph##setter(cudaGraphNode_t node, HD_CUDA_LIST parameters) \
-    {                                                                            \
-        hd_cuda_work work;                                                       \
-        describe;                                                                \
-        return set(node, work);                                                  \
+#define CALLS(adder, setter, parameters, describe)                                        \
+    ADD_CALL(cudaGraphAdd##adder, parameters, describe)                                   \
+    EXEC_CALL(cudaGraphExec##setter, parameters, describe)                                \
+    HD_CUDA_EXPORT_AS(cudaGraph##setter, (cudaGraphNode_t node, HD_CUDA_LIST parameters)) \
+    {                                                                                     \
+        hd_cuda_work work;                                                                \
+        describe;                                                                         \
+        return set(node, work);                                                           \
     }
 
-#define STRUCTURE_CALLS(Kind, tag, member)                                               \
-    CALLS(Kind##Node, Kind##NodeSetParams, (const struct tag *given),                    \
-          HD_CUDA_REQUIRE(given, cudaErrorInvalidValue);                                 \
-          work = WORK(Kind, .member = *given))                                           \
-    cudaError_t cudaGraph##Kind##NodeGetParams(cudaGraphNode_t node, struct tag *answer) \
-    {                                                                                    \
-        return GET(node, Kind, member, answer);                                          \
+#define STRUCTURE_CALLS(Kind, tag, member)                                                         \
+    CALLS(Kind##Node, Kind##NodeSetParams, (const struct tag *given),                              \
+          HD_CUDA_REQUIRE(given, cudaErrorInvalidValue);                                           \
+          work = WORK(Kind, .member = *given))                                                     \
+    HD_CUDA_EXPORT_AS(cudaGraph##Kind##NodeGetParams, (cudaGraphNode_t node, struct tag * answer)) \
+    {                                                                                              \
+        return GET(node, Kind, member, answer);                                                    \
     }
 
 STRUCTURE_CALLS(Kernel, cudaKernelNodeParams, kernel)
@@ -210,8 +212,8 @@ cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t hNode, cudaLaunchAtt
     return hd_cuda_set_launch_attribute(&node->hints, attr, value);
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): CUDA 12 swaps the names */
-cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t hDst, cudaGraphNode_t hSrc)
+/* CUDA 12's header swaps the names, and means the same. */
+HD_CUDA_EXPORT_AS(cudaGraphKernelNodeCopyAttributes, (cudaGraphNode_t hDst, cudaGraphNode_t hSrc))
 {
     HD_CUDA_ENTER(cuda);
     hd_cuda_node *to, *from;

@@ -47,7 +47,7 @@ endforeach()
 # The cases that use nothing that Heddle lacks. The second line of each holds its flags.
 set(cases carry_chain convert_rounding early_exit funnel_permute lane_spin_lock shuffle_segments
     stream_order texture_linear wild_store)
-list(APPEND cases child_grids managed_memory printf_callee)
+list(APPEND cases child_grids managed_memory printf_callee thrust_streams)
 foreach(name ${cases})
     file(STRINGS ${tests}/cases/${name}.cu line REGEX "^// nvcc:")
     string(REGEX MATCHALL "-[^ ]+" flags "${line}")

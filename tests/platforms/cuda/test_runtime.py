@@ -24,7 +24,13 @@ class RuntimeTest(CudaTest):
                     self.assert_passes(outcome, status=int(case == FAULTS))
 
     def test_shared_memory_is_coherent_whatever_the_caches_keep(self) -> None:
-        for setting in ("l2.size=0", "l2.size=4MiB", "l1.invalidate_between_kernels=false"):
+        for setting in (
+            "l2.size=0",
+            "l2.size=4MiB",
+            "l1.invalidate_between_kernels=false",
+            "filter.launch_skip=9",
+            "filter.launch_count=9",
+        ):
             with self.subTest(setting=setting):
                 self.assert_passes(run("runtime", COHERENCE, options=[*TINY, "--set", setting]))
 
