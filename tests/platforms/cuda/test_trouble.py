@@ -65,7 +65,7 @@ class TroubleTest(CudaTest):
         )
 
     def test_what_is_not_implemented_fails_by_name(self) -> None:
-        self.assert_reported("unsupported_instruction", r"\.ptx:\d+.*barrier", options=HOPPER)
+        self.assert_reported("unsupported_instruction", r"\.ptx:\d+.*bulk", options=HOPPER)
         self.assert_reported("unsupported_function", "cudaIpcGetMemHandle")
 
     def test_a_bad_copy_is_explained_but_is_the_programs_to_handle(self) -> None:

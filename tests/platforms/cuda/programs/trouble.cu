@@ -17,10 +17,10 @@ __global__ void report_target(int *target)
 #endif
 }
 
-__global__ void use_cluster()
+__global__ void use_bulk_copy()
 {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("barrier.cluster.arrive;");
+    asm volatile("cp.async.bulk.commit_group;");
 #endif
 }
 
@@ -105,7 +105,7 @@ CASE(block_too_large_for_the_sm)
 
 CASE(unsupported_instruction)
 {
-    use_cluster<<<1, 1>>>();
+    use_bulk_copy<<<1, 1>>>();
     GIVES(cudaErrorNotSupported, cudaGetLastError());
     print_target();
 }
