@@ -52,8 +52,9 @@ static void find_mentions(liveness *v)
     }
 }
 
-/* Follows a register backward from its reads, until writes that kill it. */
-static void extend(liveness *v, uint32_t number)
+/* Follows a register backward from its reads, until writes that kill it. Returns how many edges
+ * that took. */
+static uint64_t extend(liveness *v, uint32_t number)
 {
     const hd_routine *r = v->routine;
     interval *in = &v->intervals[number];
@@ -70,18 +71,21 @@ static void extend(liveness *v, uint32_t number)
     /* It holds no value before its first mention, unless a loop leads back there. */
     uint32_t loop = r->blocks[r->nodes.items[in->start / 2].block].loop_start;
     uint32_t earliest = loop == HD_NOWHERE ? in->start : 2 * r->blocks[loop].first;
+    uint64_t steps = 0;
     while (count) {
         const hd_basic_block *block = &r->blocks[v->work[--count]];
         in->start = (uint32_t)hd_min(in->start, hd_max(2 * block->first, earliest));
         for (uint32_t e = block->first_in; e != HD_NOWHERE; e = r->edges.items[e].next_in) {
             uint32_t from = r->edges.items[e].from, end = 2 * r->blocks[from].end - 1;
             in->end = (uint32_t)hd_max(in->end, end);
+            steps++;
             if (v->killed[from] != mark && v->live_in[from] != mark && end >= earliest) {
                 v->live_in[from] = mark;
                 v->work[count++] = from;
             }
         }
     }
+    return steps;
 }
 
 static void scan(hd_lowering *l, hd_routine *r, interval *intervals)
@@ -132,7 +136,7 @@ void hd_allocate(hd_lowering *l)
         return;
     find_mentions(&v);
     for (uint32_t i = 0; i < r->virtual_count; i++)
-        if (v.intervals[i].first_mention)
-            extend(&v, i);
+        if (v.intervals[i].first_mention && !hd_spend(l, extend(&v, i)))
+            return;
     scan(l, r, v.intervals);
 }

@@ -27,6 +27,8 @@ void hd_select_branch(hd_lowering *l, const hd_match *match)
         index = hd_source_value(l, l->statement->operands, HD_U32, HD_EXACT);
         count = labels->symbol->targets->count;
         labels = labels->symbol->targets->items;
+        if (!hd_spend(l, count * (sizeof(hd_target) + sizeof(hd_edge))))
+            return;
     }
     uint32_t *targets = hd_scratch(l, count, sizeof *targets);
     for (uint32_t i = 0; targets && i < count; i++)

@@ -136,6 +136,7 @@ static bool is_way_out(const hd_routine *r, uint32_t block)
 typedef struct {
     uint32_t *numbers, *order, *stack, *next_edges;
     uint32_t count;
+    uint64_t steps;
 } backward_search;
 
 static void search_from(const hd_routine *r, backward_search *s, uint32_t root)
@@ -180,10 +181,10 @@ static void find_escapes(hd_routine *r, backward_search *s)
 
 /* ---- Post-dominators, after Cooper, Harvey and Kennedy ---- */
 
-static uint32_t common_dominator(const backward_search *s, const uint32_t *dominators, uint32_t a,
+static uint32_t common_dominator(backward_search *s, const uint32_t *dominators, uint32_t a,
                                  uint32_t b)
 {
-    while (a != b) {
+    for (; a != b; s->steps++) {
         if (s->numbers[a] < s->numbers[b])
             a = dominators[a];
         else
@@ -192,15 +193,17 @@ static uint32_t common_dominator(const backward_search *s, const uint32_t *domin
     return a;
 }
 
-static void find_dominators(const hd_routine *r, const backward_search *s, uint32_t *dominators)
+static void find_dominators(hd_lowering *l, const hd_routine *r, backward_search *s,
+                            uint32_t *dominators)
 {
     for (uint32_t b = 0; b < r->block_count; b++)
         dominators[b] = HD_NOWHERE;
     dominators[r->block_count] = r->block_count;
-    for (bool changed = true; changed;) {
+    for (bool changed = true; changed && !l->failed;) {
         changed = false;
-        for (uint32_t i = s->count - 1; i-- > 0;) {
+        for (uint32_t i = s->count - 1; i-- > 0 && hd_spend(l, s->steps);) {
             uint32_t b = s->order[i], found = HD_NOWHERE;
+            s->steps = out_count(r, b);
             for (uint32_t e = r->blocks[b].first_out; e < r->blocks[b].end_out; e++) {
                 const hd_edge *edge = &r->edges.items[e];
                 if (!edge->is_escape && dominators[edge->to] != HD_NOWHERE)
@@ -219,13 +222,13 @@ static void find_rejoins(hd_lowering *l, hd_routine *r)
     uint32_t *memory = hd_scratch(l, 5 * count, sizeof *memory);
     if (!memory)
         return;
-    backward_search s = {memory, memory + count, memory + 2 * count, memory + 3 * count, 0};
+    backward_search s = {memory, memory + count, memory + 2 * count, memory + 3 * count, 0, 0};
     uint32_t *dominators = memory + 4 * count;
     find_escapes(r, &s);
     memset(s.numbers, 0, count * sizeof *s.numbers);
     s.count = 0;
     search_from(r, &s, r->block_count);
-    find_dominators(r, &s, dominators);
+    find_dominators(l, r, &s, dominators);
 
     r->exit = HD_NOWHERE;
     for (uint32_t b = 0; b < r->block_count; b++) {

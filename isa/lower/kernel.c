@@ -26,6 +26,15 @@ void hd_unsupported(hd_lowering *l)
                   l->statement->spelling, l->program->base.name);
 }
 
+bool hd_spend(hd_lowering *l, uint64_t steps)
+{
+    enum { MAX_STEPS = 1 << 30 };
+    if ((l->steps += steps) > MAX_STEPS)
+        hd_lower_fail(l, HD_ERROR_INPUT, l->routines.items[0]->function->place,
+                      "the kernel takes more than %d steps to analyse; split it", MAX_STEPS);
+    return !l->failed;
+}
+
 void *hd_scratch(hd_lowering *l, size_t count, size_t size)
 {
     void *memory = hd_arena_alloc(&l->scratch, count, size);

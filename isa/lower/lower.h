@@ -117,6 +117,7 @@ typedef struct {
     uint32_t *shared_offsets;       /* by variable: 1 more than the offset, or 0 */
     uint32_t fixed_slots, accesses;
     uint32_t node_count, register_count; /* of all routines */
+    uint64_t steps;                      /* see hd_spend */
 
     hd_routine *routine; /* being lowered */
     const hd_statement *statement;
@@ -137,6 +138,10 @@ static inline bool hd_lower_allocated(hd_lowering *l, bool ok)
         l->failed = !hd_fail_no_memory(l->error);
     return ok;
 }
+
+/* Counts work that can grow faster than the text, a step for each turn of a loop or byte kept, and
+ * fails once there has been too much. Gives whether lowering can go on. */
+bool hd_spend(hd_lowering *l, uint64_t steps);
 
 /* Zeros that last until lowering ends, or NULL. */
 void *hd_scratch(hd_lowering *l, size_t count, size_t size);

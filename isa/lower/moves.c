@@ -116,6 +116,8 @@ void hd_select_cvta(hd_lowering *l, const hd_match *match)
 void hd_select_space_test(hd_lowering *l, const hd_match *match)
 {
     const hd_names *symbols = &l->ptx->symbols;
+    if (!hd_spend(l, symbols->capacity * sizeof(hd_range)))
+        return;
     hd_range *ranges = hd_arena_alloc(&l->ptx->arena, symbols->count + 1, sizeof *ranges);
     if (!hd_takes(l, 2, 2) || !hd_lower_allocated(l, ranges != NULL))
         return;

@@ -110,6 +110,10 @@ static void survey_call(hd_lowering *l, hd_routine *caller)
     hd_call call;
     if (!hd_read_call(l, &call) || hd_is_service(&call))
         return;
+    if (!is_function(call.callee))
+        hd_spend(l, l->ptx->initials.count +
+                        l->ptx->functions.count *
+                            (sizeof(hd_target) + (call.listed ? call.listed->count : 0)));
     size_t next = 0;
     for (const hd_function *named; !l->failed && (named = hd_next_callee(l, &call, &next));) {
         const hd_function *callee = definition_of(named);

@@ -212,6 +212,8 @@ static void parse_initialiser(hd_parser *p, hd_symbol *symbol, const shape *s)
     } else if (symbol->space == HD_OPAQUE) {
         while (p->token.kind != HD_TOKEN_END && !hd_at(p, ";"))
             hd_next_token(p);
+    } else if (symbol->is_external) {
+        hd_parser_fail(p, symbol->place, "an .extern variable gets its value where it is defined");
     } else if (symbol->space == HD_GLOBAL || symbol->space == HD_CONST) {
         uint64_t count = parse_initial_values(p, symbol, s, 0, 0);
         symbol->size *= is_unsized ? count : 1;

@@ -127,6 +127,10 @@ EXACT: list[tuple[Callable[[int], Files], int, str]] = [
 
 # Limits at which a run would be slow or large.
 PAST: list[tuple[Callable[[], Files], str]] = [
+    (
+        lambda: kernel(f"t: .branchtargets e{',e' * 9999}; {'brx.idx 0, t;' * 4000} e: ret;"),
+        "more than 1073741824 steps",
+    ),
     (lambda: returns(200), "at most 1048576 operations"),
     (lambda: kernel(f".shared .b8 x[{16 * MIB + 1}]; st.shared.u8 [x], 0;"), "more than 16 MiB"),
     (lambda: kernel(before=f".global .b8 x[{1 << 38}], y;"), "limit of 274877906944 bytes"),
