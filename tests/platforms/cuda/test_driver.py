@@ -70,6 +70,11 @@ class ProgramTest(CudaTest):
         self.assertEqual((outcome.out, outcome.status), ("801\n", 1))
         self.assertIn("uses cuTensorMapEncodeTiled", outcome.err)
 
+    def test_the_driver_and_the_runtime_follow_each_others_device(self) -> None:
+        options = ["--gpu", "tiny", "--set", "host.devices=2"]
+        outcome = run(sys.executable, CLIENT, "use_two_devices", options=options)
+        self.assertEqual((outcome.out, outcome.status), ("1\n0\n11\n", 0), outcome.err)
+
     def test_cubins_from_nvrtc_and_nvjitlink_keep_their_ptx(self) -> None:
         compilers = [
             str(path)

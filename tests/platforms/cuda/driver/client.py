@@ -25,6 +25,27 @@ def call_missing() -> None:
     print(driver.cuTensorMapEncodeTiled())
 
 
+def use_two_devices() -> None:
+    """Prints the device that is current after each step, and then a word that went between them."""
+    contexts, words = (c_void_p(), c_void_p()), (c_void_p(), c_void_p())
+    device, value = c_int(), c_int()
+    check(driver.cuInit(0))
+    for ordinal in (0, 1):
+        check(driver.cuCtxCreate_v2(byref(contexts[ordinal]), 0, ordinal))
+        check(driver.cuMemAlloc_v2(byref(words[ordinal]), c_size_t(4)))
+        check(driver.cuMemsetD32_v2(words[ordinal], 10 + ordinal, c_size_t(1)))
+        check(driver.cuCtxSynchronize())
+    runtime = CDLL("libcudart.so.13")
+    check(runtime.cudaGetDevice(byref(device)))
+    print(device.value)
+    check(runtime.cudaSetDevice(0))
+    check(driver.cuCtxGetDevice(byref(device)))
+    print(device.value)
+    check(driver.cuMemcpyPeer(words[0], contexts[0], words[1], contexts[1], c_size_t(4)))
+    check(driver.cuMemcpyDtoH_v2(byref(value), words[0], c_size_t(4)))
+    print(value.value)
+
+
 def output(library: CDLL, getter: str, handle: c_void_p) -> Any:
     size = c_size_t()
     check(library[f"{getter}Size"](handle, byref(size)))

@@ -70,6 +70,21 @@ static void boxes_go_through_arrays_and_pitched_memory(void **state)
     }
 }
 
+static void rows_of_arrays_are_counted_in_bytes(void **state)
+{
+    (void)state;
+    CUarray first, second;
+    const CUDA_ARRAY_DESCRIPTOR row = {8, 0, CU_AD_FORMAT_SIGNED_INT32, 1};
+    CUdeviceptr words = allocate(2 * sizeof(int));
+    OK(cuArrayCreate(&first, &row));
+    OK(cuArrayCreate(&second, &row));
+    OK(cuMemcpyHtoA(first, 4, (int[]){7, 8, 9}, 12));
+    OK(cuMemcpyAtoA(second, 20, first, 8, 8));
+    OK(cuMemcpyAtoD(words, second, 20, 8));
+    assert_true(word_at(words, 0) == 8 && word_at(words, 1) == 9);
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuMemcpyAtoD(words, second, 2, 4));
+}
+
 static void a_texture_makes_floats_of_narrow_integers(void **state)
 {
     (void)state;
@@ -137,6 +152,14 @@ static void managed_and_pooled_memory_are_the_runtimes(void **state)
     int *words = as_pointer(managed);
     words[0] = 77;
 
+    CUresult (*prefetch)(CUdeviceptr, size_t, CUdevice, CUstream);
+    int last;
+    OK(cuGetProcAddress("cuMemPrefetchAsync", (void **)&prefetch, 12000, 0, NULL));
+    OK(prefetch(managed, 64, CU_DEVICE_CPU, NULL));
+    OK(cuMemRangeGetAttribute(&last, sizeof last, CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION,
+                              managed, 64));
+    assert_int_equal(last, CU_DEVICE_CPU);
+
     CUmemoryPool pool;
     OK(cuDeviceGetDefaultMemPool(&pool, 0));
     OK(cuMemAllocFromPoolAsync(&pooled, sizeof(int), pool, NULL));
@@ -183,6 +206,7 @@ int test_memory(void)
     const struct CMUnitTest tests[] = {
         CASE(fills_write_whole_elements),
         CASE(boxes_go_through_arrays_and_pitched_memory),
+        CASE(rows_of_arrays_are_counted_in_bytes),
         CASE(a_texture_makes_floats_of_narrow_integers),
         CASE(pointers_tell_their_kind_and_range),
         CASE(managed_and_pooled_memory_are_the_runtimes),
