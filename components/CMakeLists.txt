@@ -6,5 +6,5 @@ add_library(heddle_components STATIC
     cluster/user_scheduler.c
     distributor/distributor.c distributor/policy.c distributor/user_distribution.c
     interconnect/crossbar.c
-    memory/copy_engine.c memory/dram.c memory/l2.c memory/storage.c)
+    memory/bridge.c memory/bus.c memory/copy_engine.c memory/dram.c memory/l2.c memory/storage.c)
 target_link_libraries(heddle_components PUBLIC heddle_ports heddle_isa)

@@ -390,25 +390,13 @@ static void dram_settle(void *self, hd_cycle now)
 
 void hd_dram_patch(hd_component *dram, const hd_patch *patch)
 {
-    const hd_in *in = &((dram_state *)dram)->request;
-    for (size_t i = 0; i < hd_in_count(in); i++) {
-        hd_packet *packet = hd_in_at(in, i);
-        if (packet->header.kind == HD_PACKET_WRITE)
-            hd_patch_line(patch, packet->header.address, packet->data, packet->written);
-    }
+    hd_patch_writes(&((dram_state *)dram)->request, patch);
 }
 
 void hd_dram_publish(hd_component *dram, hd_range span)
 {
     const dram_state *s = (dram_state *)dram;
-    for (size_t i = 0; i < hd_in_count(&s->request); i++) {
-        hd_packet *packet = hd_in_at(&s->request, i);
-        if (packet->header.kind == HD_PACKET_WRITE &&
-            packet->header.address - span.start < span.size) {
-            store(s, packet);
-            memset(packet->written, 0, sizeof packet->written);
-        }
-    }
+    hd_publish_writes(&s->request, s->setup.storage, span);
 }
 
 bool hd_dram_has_stored_all(const hd_component *dram)

@@ -142,3 +142,25 @@ void hd_patch_line(const hd_patch *patch, uint64_t address, uint8_t *data,
         memset(data + in_line, 0, size);
     }
 }
+
+void hd_patch_writes(const hd_in *in, const hd_patch *patch)
+{
+    for (size_t i = 0; i < hd_in_count(in); i++) {
+        hd_packet *packet = hd_in_at(in, i);
+        if (packet->header.kind == HD_PACKET_WRITE)
+            hd_patch_line(patch, packet->header.address, packet->data, packet->written);
+    }
+}
+
+void hd_publish_writes(const hd_in *in, const hd_storage *storage, hd_range span)
+{
+    for (size_t i = 0; i < hd_in_count(in); i++) {
+        hd_packet *packet = hd_in_at(in, i);
+        const hd_header *header = &packet->header;
+        if (header->kind == HD_PACKET_WRITE && header->address - span.start < span.size) {
+            hd_storage_write(storage, header->address, packet->data, header->sectors,
+                             packet->written);
+            memset(packet->written, 0, sizeof packet->written);
+        }
+    }
+}

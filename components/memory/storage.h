@@ -55,3 +55,7 @@ void hd_storage_patch(const hd_storage *storage, const hd_patch *patch);
 /* Applies the patch to a copy of the line at `address`. Only the `known` bytes are read. */
 void hd_patch_line(const hd_patch *patch, uint64_t address, uint8_t *data,
                    const uint32_t known[HD_SECTORS]);
+/* Applies the patch to the writes that a port holds. */
+void hd_patch_writes(const hd_in *in, const hd_patch *patch);
+/* Does those of them that lie in `span` now, and leaves them with nothing to write. */
+void hd_publish_writes(const hd_in *in, const hd_storage *storage, hd_range span);

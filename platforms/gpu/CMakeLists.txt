@@ -1,5 +1,5 @@
 add_library(heddle_gpu STATIC
-    activity.c back_door.c catalog.c gpu.c host.c launch.c machine.c memory.c observers.c
+    activity.c back_door.c bus.c catalog.c gpu.c host.c launch.c machine.c memory.c observers.c
     profile_files.c profiler.c ranges.c sharing.c stats.c streams.c textures.c waves.c)
 target_sources(heddle_gpu PRIVATE services/allocate.c services/children.c services/heap.c
     services/parents.c services/print.c services/queries.c services/serve.c services/streams.c

@@ -1,5 +1,6 @@
 /* The host's way into memory: it takes no time, sees through the caches and moves no tag. */
 #include "components/cluster/l1.h"
+#include "components/memory/bridge.h"
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
 #include "platforms/gpu/machine.h"
@@ -12,7 +13,10 @@ void hd_machine_patch(const hd_machine *machine, const hd_patch *patch)
         end = first + 1;
     }
     /* The oldest copy goes first, so that a read is left with the newest. */
-    hd_storage_patch(machine->storage, patch);
+    if (machine->bus)
+        hd_bridges_patch(machine->bridges.items, machine->bridges.count, patch);
+    else
+        hd_storage_patch(machine->storage, patch);
     if (machine->untimed.active)
         return;
     for (size_t i = first / per_channel; i < machine->channels.count && i * per_channel < end; i++)
@@ -44,6 +48,8 @@ bool hd_machine_publish(const hd_machine *machine, hd_range span, const hd_range
 {
     for (size_t i = 0; i < machine->channels.count; i++)
         hd_dram_publish(machine->channels.items[i], span);
+    for (size_t i = 0; i < machine->bridges.count; i++)
+        hd_bridge_publish(machine->bridges.items[i], span);
     patch_parts(machine, span, allocations, false, true);
     bool cached = machine->parts.count;
     for (size_t i = 0; i < machine->slices.count; i++)

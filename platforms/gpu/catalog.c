@@ -3,10 +3,12 @@
 #include "components/cluster/sm.h"
 #include "components/distributor/distributor.h"
 #include "components/interconnect/crossbar.h"
+#include "components/memory/bridge.h"
 #include "components/memory/copy_engine.h"
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
 #include "platforms/config/plugins.h"
+#include "platforms/gpu/bus.h"
 #include "platforms/gpu/energy.h"
 #include "platforms/gpu/filter.h"
 #include "platforms/gpu/settings.h"
@@ -31,6 +33,7 @@ static const struct {
     {"crossbar", &hd_crossbar_input},
     {"l2", &hd_l2},
     {"dram", &hd_dram},
+    {"bus", &hd_bridge},
     {"copy", &hd_copy_engine},
     {"energy", &hd_energy_meter},
 };
@@ -173,5 +176,5 @@ bool hd_catalog_check(const hd_config *config, hd_error *error)
            check_power_of_two(config, "l2.interleave", error) &&
            check_power_of_two(config, "dram.row_size", error) && check_refresh(config, error) &&
            check_plugins(config, error) && check_filter(config, error) &&
-           check_action(config, error);
+           check_action(config, error) && hd_bus_check(config, error);
 }

@@ -33,8 +33,12 @@ static bool run_until(hd_gpu *gpu, hd_goal goal, hd_error *error)
     return hd_gpu_check_running(gpu, error);
 }
 
-static bool join_kernel(hd_gpu *gpu, hd_error *error)
+static bool join_kernel(hd_gpu *gpu, hd_process *theirs, hd_error *error)
 {
+    if (theirs) {
+        hd_engine_set_process(gpu->machine.engine, theirs);
+        return true;
+    }
     gpu->process = hd_process_new(activate, gpu, error);
     hd_engine_set_process(gpu->machine.engine, gpu->process);
     return gpu->process &&
@@ -49,6 +53,8 @@ static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
     gpu->host = (hd_host *)gpu->machine.host;
     gpu->settings = hd_settings_of(config);
     gpu->capacity = hd_config_get(config, "dram.size");
+    if (gpu->machine.bus)
+        gpu->machine.bus->bounds = &gpu->bounds;
     gpu->flushes_l2 =
         hd_config_get(config, "l2.flush_between_kernels") && !hd_gpu_is_functional(gpu);
 
@@ -61,11 +67,16 @@ static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
         return hd_fail_no_memory(error);
 
     hd_stream default_stream = 0;
-    return hd_stream_new(gpu, 0, false, &default_stream, error) &&
-           hd_fast_forward_open(gpu, error) && join_kernel(gpu, error);
+    return hd_stream_new(gpu, 0, false, &default_stream, error) && hd_fast_forward_open(gpu, error);
 }
 
 hd_gpu *hd_gpu_new(const hd_config *config, unsigned flags, hd_error *error)
+{
+    return hd_gpu_new_attached(config, flags, &(hd_attachment){0}, error);
+}
+
+hd_gpu *hd_gpu_new_attached(const hd_config *config, unsigned flags,
+                            const hd_attachment *attachment, hd_error *error)
 {
     if (flags & ~(unsigned)(HD_GPU_FUNCTIONAL | HD_GPU_LOCKSTEP)) {
         hd_error_set(error, HD_ERROR_INPUT,
@@ -79,7 +90,11 @@ hd_gpu *hd_gpu_new(const hd_config *config, unsigned flags, hd_error *error)
     }
     gpu->flags = flags;
     gpu->stop_reason = "finished";
-    if (build(gpu, config, error))
+    gpu->goal.deadline = HD_NEVER;
+    gpu->machine = (hd_machine){.bus = attachment->bus,
+                                .front_class = attachment->front_class,
+                                .front_setup = attachment->front_setup};
+    if (build(gpu, config, error) && join_kernel(gpu, attachment->process, error))
         return gpu;
     gpu->finished = true;
     hd_gpu_free(gpu);

@@ -144,6 +144,18 @@ static inline bool hd_gpu_is_functional(const hd_gpu *gpu)
 
 /* ---- gpu.c */
 
+/* For a GPU in an SoC: what hd_machine has under the same names, and the process, not the GPU's
+ * own, that will step its engine. Nobody may wait for such a GPU. */
+typedef struct {
+    hd_bus *bus;
+    const hd_class *front_class;
+    const void *front_setup;
+    hd_process *process;
+} hd_attachment;
+
+hd_gpu *hd_gpu_new_attached(const hd_config *config, unsigned flags,
+                            const hd_attachment *attachment, hd_error *error);
+
 /* False, with the reason, once the run has stopped. */
 bool hd_gpu_check_running(const hd_gpu *gpu, hd_error *error);
 

@@ -14,8 +14,11 @@ static bool place(hd_gpu *gpu, hd_ptx *ptx, hd_error *error)
 {
     hd_address base = 0;
     uint64_t bytes = hd_ptx_data_bytes(ptx);
-    return (bytes == 0 || hd_memory_allocate(gpu, bytes, &base, error)) &&
-           hd_ptx_place(ptx, base, write_variable, gpu, error);
+    if (bytes && !hd_memory_allocate(gpu, bytes, &base, error))
+        return false;
+    if (bytes && gpu->machine.bus) /* someone else's memory may hold anything */
+        write_variable(gpu, base, NULL, bytes);
+    return hd_ptx_place(ptx, base, write_variable, gpu, error);
 }
 
 hd_module *hd_module_load(hd_gpu *gpu, const char *name, const char *ptx, size_t size,

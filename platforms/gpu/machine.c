@@ -207,7 +207,7 @@ static void add_slice(const builder *b, uint32_t slice, hd_terminal below)
         hd_div_ceil(get(b, "l2.latency") * b->settings.clock.interconnect, b->settings.clock.l2),
         get(b, "l2.request_queue")};
     hd_link response = {1, get(b, "l2.response_queue")};
-    hd_link miss = {1, get(b, "l2.miss_queue")};
+    hd_link miss = {machine->bus ? hd_bus_miss_latency(b->config) : 1, get(b, "l2.miss_queue")};
     hd_return_path path = {.client = (uint8_t)(slice % machine->map.slices_per_channel)};
     hd_component *l2 = NULL;
     if (!hd_parts_replace(machine, HD_PLACE_L2, path, &l2))
@@ -243,9 +243,9 @@ static void add_channel(const builder *b, uint32_t channel)
 {
     uint32_t slices = b->machine->map.slices_per_channel;
     hd_engine_open_partition(b->engine);
-    hd_terminal below = add_dram(b);
-    for (uint32_t i = 0; i < slices; i++)
-        add_slice(b, channel * slices + i, below);
+    hd_terminal dram = b->machine->bus ? (hd_terminal){0} : add_dram(b);
+    for (uint32_t i = channel * slices; i < (channel + 1) * slices; i++)
+        add_slice(b, i, b->machine->bus ? hd_machine_bridge_for(b->machine, b->config, i) : dram);
 }
 
 static void connect_all(hd_engine *engine, const hd_terminal *from, size_t from_count,
@@ -288,6 +288,8 @@ static bool add_timed_parts(builder *b)
     b->constant = CACHE_PLAN(b, "constant", hd_constant_cache, HD_PLACE_CONSTANT);
 
     hd_parts_add_followers(machine);
+    if (machine->bus && !hd_machine_add_bridges(machine, b->config))
+        return false;
     for (size_t i = 0; i < b->settings.gpu.clusters; i++)
         add_cluster(b);
     for (uint32_t i = 0; i < channels; i++)
@@ -339,6 +341,13 @@ static void take_measurements(hd_machine *machine, const builder *b)
 bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned flags,
                       const hd_class *host, const void *host_setup, hd_error *error)
 {
+    if ((machine->bus || hd_config_replacement(config, HD_PLACE_MEMORY)) &&
+        (flags & HD_GPU_FUNCTIONAL || hd_fast_forward_wanted(config, flags)))
+        return hd_fail(error, HD_ERROR_UNSUPPORTED,
+                       "kernels that run without timing cannot reach a TLM memory; leave out "
+                       "--functional, filter.* and extrapolation, or use the built-in DRAM");
+    if (!hd_machine_plug_memory(machine, config, error))
+        return false;
     machine->engine = hd_engine_new(flags & HD_GPU_LOCKSTEP);
     machine->storage = hd_arena_alloc(&machine->arena, 1, sizeof *machine->storage);
     if (!machine->engine || !machine->storage)
@@ -354,6 +363,9 @@ bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned fla
     if (!hd_parts_open(machine, config, !(flags & HD_GPU_FUNCTIONAL)))
         return hd_fail_no_memory(error);
     machine->host = b.control.host = hd_engine_add(b.engine, host, b.core, NULL, host_setup);
+    if (machine->front_class)
+        machine->front =
+            hd_engine_add(b.engine, machine->front_class, b.core, NULL, machine->front_setup);
     if (hd_fast_forward_wanted(config, flags) && !add_untimed_side(&b, host, host_setup))
         return hd_fail_no_memory(error);
     hd_engine_open_partition(b.engine);

@@ -4,7 +4,7 @@
 #include "components/address_map.h"
 #include "components/control.h"
 #include "components/journal.h"
-#include "components/memory/storage.h"
+#include "components/memory/bus.h"
 #include "platforms/gpu/plugins/parts.h"
 #include "platforms/gpu/ranges.h"
 #include "platforms/gpu/settings.h"
@@ -16,6 +16,12 @@ typedef struct {
 } hd_components;
 
 typedef struct hd_machine {
+    /* Set before it is built, or NULL: someone else's memory in place of DRAM; and a component
+     * outside, ticked after the host, whose ports `request` and `reply` reach the bridges. */
+    hd_bus *bus;
+    const hd_class *front_class;
+    const void *front_setup;
+
     hd_engine *engine;
     hd_arena arena;
     hd_storage *storage;
@@ -23,11 +29,11 @@ typedef struct hd_machine {
     hd_address_map map;
     hd_resources sm;
     uint32_t sms;
-    hd_component *host, *distributor;
+    hd_component *host, *front, *distributor;
     hd_parts parts; /* of plugins */
     /* All empty in a functional machine, and each if a plugin replaces its kind. */
     hd_component *meter;
-    hd_components timed_sms, caches, slices, channels, copy_engines;
+    hd_components timed_sms, caches, slices, channels, bridges, copy_engines;
     struct {
         hd_journal *items; /* of the SMs, and then of the copy engines */
         size_t count;
@@ -46,6 +52,18 @@ typedef struct hd_machine {
 bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned flags,
                       const hd_class *host, const void *host_setup, hd_error *error);
 void hd_machine_free(hd_machine *machine);
+
+/* ---- bus.c, for a machine that has a bus */
+
+/* False if memory ran out. */
+bool hd_machine_add_bridges(hd_machine *machine, const hd_config *config);
+/* What a slice is joined to, in rising order of slices; and the latency of the way there. */
+hd_terminal hd_machine_bridge_for(const hd_machine *machine, const hd_config *config,
+                                  uint32_t slice);
+uint64_t hd_bus_miss_latency(const hd_config *config);
+/* Gives a machine that is yet to be built the memory of the configuration's plugin, if it has one.
+ */
+bool hd_machine_plug_memory(hd_machine *machine, const hd_config *config, hd_error *error);
 
 /* ---- The back door, for the host alone. */
 

@@ -177,6 +177,8 @@ static void tell_end(hd_gpu *gpu)
     if (gpu->sampled != hd_gpu_cycles(gpu) || gpu->sampled == 0)
         hd_tell_sample(gpu);
     TELL(gpu, finish, gpu->stop_reason, &error)
+    if (gpu->machine.bus && gpu->machine.bus->end)
+        gpu->machine.bus->end();
 }
 
 bool hd_gpu_finish(hd_gpu *gpu, hd_error *error)

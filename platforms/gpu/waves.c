@@ -4,6 +4,7 @@
 #include "components/cluster/l1.h"
 #include "components/cluster/sm.h"
 #include "components/interconnect/crossbar.h"
+#include "components/memory/bridge.h"
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
 #include "platforms/gpu/gpu_state.h"
@@ -87,7 +88,7 @@ static defaults choose_defaults(const hd_gpu *gpu, const hd_placed_component *pl
         bool is_part = hd_parts_plugin_of(&gpu->machine.parts, component);
         if (component->instance || !(type->probes || type->ports.count))
             continue;
-        if (is_part || type == &hd_l2 || type == &hd_dram)
+        if (is_part || type == &hd_l2 || type == &hd_dram || type == &hd_bridge)
             add_glob(chosen.signals, sizeof chosen.signals, placed[i].path);
         if (is_part)
             add_glob(chosen.featured, sizeof chosen.featured, placed[i].path);
@@ -100,7 +101,7 @@ static hd_time time_of(const hd_gpu *gpu, hd_cycle cycle)
     return cycle == HD_NEVER ? HD_NEVER : hd_clock_edge(gpu->machine.core_clock, cycle);
 }
 
-static hd_waves *open_waves(hd_gpu *gpu, const char *path, const hd_wave_selection *selection,
+hd_waves *hd_gpu_open_waves(hd_gpu *gpu, hd_wave_sink sink, const hd_wave_selection *selection,
                             hd_error *error)
 {
     hd_engine *engine = gpu->machine.engine;
@@ -120,7 +121,7 @@ static hd_waves *open_waves(hd_gpu *gpu, const char *path, const hd_wave_selecti
 #undef CLOCK
     const defaults chosen = choose_defaults(gpu, placed, count);
     hd_waves_plan plan = {
-        .path = path,
+        .sink = sink,
         .version = hd_version(),
         .signals = *selection->signals ? selection->signals : chosen.signals,
         .featured = chosen.featured,
@@ -226,8 +227,10 @@ bool hd_gpu_write_waves(hd_gpu *gpu, const char *path, const hd_wave_selection *
     recording *r = malloc(sizeof *r);
     if (!r)
         return hd_fail_no_memory(error);
-    *r = (recording){
-        .gpu = gpu, .waves = open_waves(gpu, path, selection, error), .selection = *selection};
+    *r =
+        (recording){.gpu = gpu,
+                    .waves = hd_gpu_open_waves(gpu, (hd_wave_sink){.path = path}, selection, error),
+                    .selection = *selection};
     hd_observer observer = {
         .context = r, .step = on_step, .kernel = on_kernel, .idle = on_idle, .finish = on_finish};
     if (r->waves && hd_gpu_observe(gpu, &observer, error))

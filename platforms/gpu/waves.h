@@ -2,7 +2,7 @@
 #pragma once
 
 #include "platforms/gpu/gpu.h"
-#include "ports/probe.h"
+#include "waveforms/waves/waves.h"
 
 enum { HD_WAVES_LIST = 2048 };
 
@@ -23,3 +23,6 @@ void hd_catalog_probes(const hd_config *config, hd_probe_visitor *visit, void *c
 /* Before the GPU's first command. `path` ends in .vcd or .fst. */
 bool hd_gpu_write_waves(hd_gpu *gpu, const char *path, const hd_wave_selection *selection,
                         hd_error *error);
+/* For a caller that advances and closes them itself. The selection's kernels play no part. */
+hd_waves *hd_gpu_open_waves(hd_gpu *gpu, hd_wave_sink sink, const hd_wave_selection *selection,
+                            hd_error *error);

@@ -1,7 +1,7 @@
 /* The summary for people: a row for each kernel, however often it was launched, one for each stream
  * if there are several, and the totals. */
 #include "base/bits.h"
-#include "platforms/config/config.h"
+#include "platforms/config/plugins.h"
 #include "platforms/gpu/area.h"
 #include "platforms/gpu/devices.h"
 #include "platforms/run/figure.h"
@@ -172,12 +172,15 @@ static void print_timing(const hd_results *results, FILE *out)
             hd_figure_ratio(t.warp_instructions, cycles).text);
     print_cache("L1", t.l1_hits, t.l1_accesses, out);
     print_cache("L2", t.l2_hits, t.l2_accesses, out);
-    double bytes = (double)(t.dram_reads + t.dram_writes) * HD_SECTOR_BYTES;
+    double read = (double)(t.dram_reads * HD_SECTOR_BYTES + t.bus_reads);
+    double written = (double)(t.dram_writes * HD_SECTOR_BYTES + t.bus_writes);
     if (!cycles)
         return;
-    fprintf(out, "  DRAM          %s read, %s written, %s\n", bytes_of(t.dram_reads).text,
-            bytes_of(t.dram_writes).text,
-            hd_figure_scaled(bytes * hertz / (double)cycles, "B/s").text);
+    fprintf(out, "  %-13s %s read, %s written, %s\n",
+            hd_config_replacement(hd_gpu_config(results->gpu), HD_PLACE_MEMORY) ? "TLM memory"
+                                                                                : "DRAM",
+            hd_figure_scaled(read, "B").text, hd_figure_scaled(written, "B").text,
+            hd_figure_scaled((read + written) * hertz / (double)cycles, "B/s").text);
     double joules = hd_tally_joules(&t, &t);
     fprintf(out, "  energy        about %s at %s, on a die of %.0f mm2\n",
             hd_figure_scaled(joules, "J").text,

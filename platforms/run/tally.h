@@ -3,6 +3,8 @@
 
 #include "platforms/gpu/gpu.h"
 
+#include <heddle/plugin.h> /* HD_SECTOR_BYTES */
+
 #define HD_TALLY_COUNTERS(X) /* field, counter */     \
     X(warp_instructions, "sm.warp_instructions")      \
     X(thread_instructions, "sm.thread_instructions")  \
@@ -25,6 +27,8 @@
     X(dram_reads, "dram.reads")                       \
     X(dram_writes, "dram.writes")                     \
     X(dram_busy, "dram.busy")                         \
+    X(bus_reads, "bus.bytes_read")                    \
+    X(bus_writes, "bus.bytes_written")                \
     X(sm_energy, "energy.sm")                         \
     X(l1_energy, "energy.l1")                         \
     X(l2_energy, "energy.l2")                         \
@@ -36,8 +40,6 @@ typedef struct {
     uint64_t estimated, skipped; /* launches */
     HD_TALLY_COUNTERS(HD_FIELD)
 } hd_tally;
-
-enum { HD_SECTOR_BYTES = 32 };
 
 /* One counter of a group, summed over the instances. */
 uint64_t hd_counter_total(const hd_counter_group *group, size_t counter);

@@ -7,6 +7,7 @@ extern "C" {
 #define SC_INCLUDE_DYNAMIC_PROCESSES
 #include "ports/systemc/time.hpp"
 
+#include <cstdio>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -16,6 +17,10 @@ extern "C" {
 // A SystemC program's own sc_main takes the place of this.
 extern "C" __attribute__((weak, visibility("default"))) int sc_main(int /*argc*/, char * /*argv*/[])
 {
+    std::fputs(
+        "heddle: the program has no sc_main that libsystemc can see; define one, with default "
+        "visibility\n",
+        stderr);
     return 1;
 }
 
@@ -34,16 +39,16 @@ namespace
 {
 
 // SystemC has one kernel for each process, and no lock of its own.
-std::mutex &kernel_lock()
+std::recursive_mutex &kernel_lock()
 {
-    static std::mutex lock;
+    static std::recursive_mutex lock;
     return lock;
 }
 
 template <class Work> bool with_kernel(hd_error *error, Work work)
 {
     try {
-        const std::lock_guard<std::mutex> guard(kernel_lock());
+        const std::lock_guard<std::recursive_mutex> guard(kernel_lock());
         work();
         return true;
     } catch (const std::exception &failure) {
@@ -108,7 +113,7 @@ hd_process *hd_process_new(hd_activation *activation, void *context, hd_error *e
 // The method stays with the kernel, but with its event gone it never runs again.
 void hd_process_free(hd_process *process)
 {
-    const std::lock_guard<std::mutex> guard(kernel_lock());
+    const std::lock_guard<std::recursive_mutex> guard(kernel_lock());
     delete process;
 }
 
@@ -159,6 +164,6 @@ void hd_process_wake(hd_process *process, hd_time time)
 
 hd_time hd_kernel_time(void)
 {
-    const std::lock_guard<std::mutex> guard(kernel_lock());
+    const std::lock_guard<std::recursive_mutex> guard(kernel_lock());
     return heddle::time_scale().picoseconds(sc_core::sc_time_stamp());
 }

@@ -17,6 +17,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import against
 import extrapolation
 import observers
 import table
@@ -54,6 +55,7 @@ def parse_options() -> argparse.Namespace:
         const=",".join(observers.OPTIONS),
         help="measure instead what these add to a run (default: %(const)s)",
     )
+    add("--against", metavar="GPU", help="measure instead this GPU's speed beside that of --gpu")
     add(
         "--extrapolate",
         metavar="BLOCKS",
@@ -192,6 +194,12 @@ def bench(options: argparse.Namespace) -> bool:
         build = partial(compile_program, options.build.resolve() / "bench")
         empty_program, *programs = pool.map(build, sources)
 
+    if options.against:
+        print_conditions(options, "least")
+        other = Heddle(argparse.Namespace(**vars(options) | {"gpu": options.against}))
+        pairs = {p.name: (partial(heddle.run, p), partial(other.run, p)) for p in programs}
+        against.compare(pairs, options.runs)
+        return True
     if options.extrapolate:
         scales = {program: extrapolation.SCALES.get(program.name, 0) for program in programs}
         long_runs = {p.name: partial(heddle.run, p, scale=n) for p, n in scales.items() if n}

@@ -18,6 +18,7 @@ struct hd_waves {
     const char *path;
     const hd_wave_format *format;
     void *file;
+    bool is_file;
     hd_signals signals;
     HD_LIST(hd_watcher *) watchers;
     hd_time from, to;       /* as planned */
@@ -81,7 +82,7 @@ static bool select_signals(hd_waves *waves, const hd_waves_plan *plan, hd_error 
             add_watcher(waves, hd_watch_clock(signals, &plan->clocks[i], counts));
     for (size_t i = 0; i < plan->component_count; i++)
         add_watcher(waves, hd_watch_component(signals, &plan->components[i]));
-    waves->path = hd_arena_text(&signals->arena, plan->path, strlen(plan->path));
+    waves->path = hd_arena_text(&signals->arena, plan->sink.path, strlen(plan->sink.path));
     signals->out_of_memory |= !waves->path;
     return hd_signals_check(signals, error);
 }
@@ -107,7 +108,8 @@ static bool open_file(hd_waves *waves, const hd_waves_plan *plan, hd_error *erro
 {
     char name[HD_MAX_SIGNAL_PATH];
     snprintf(name, sizeof name, "Heddle %s, " FORMAT_VERSION, plan->version);
-    waves->file = waves->format->open(waves->path, name);
+    waves->is_file = !plan->sink.format;
+    waves->file = waves->is_file ? waves->format->open(waves->path, name) : plan->sink.file;
     if (!waves->file)
         return hd_fail(error, HD_ERROR_IO, "cannot write %s: %s", waves->path, strerror(errno));
     const char *previous = "";
@@ -142,7 +144,8 @@ hd_waves *hd_waves_open(const hd_waves_plan *plan, hd_error *error)
         (void)hd_fail_no_memory(error);
         return NULL;
     }
-    *waves = (hd_waves){.format = format_of(plan->path, error),
+    *waves = (hd_waves){.format = plan->sink.format ? plan->sink.format
+                                                    : format_of(plan->sink.path, error),
                         .from = plan->from,
                         .to = plan->to,
                         .first = HD_NEVER,
@@ -293,9 +296,9 @@ bool hd_waves_close(hd_waves *waves, hd_error *error)
         stamp(waves, waves->now);
     }
     hd_waves_focus(waves, 0, waves->stamped);
-    bool ok =
-        check_write(waves, waves->format->close(waves->file), error) &&
-        hd_layout_write(waves->path, &waves->signals, waves->focus_from, waves->focus_to, error);
+    bool ok = check_write(waves, waves->format->close(waves->file), error) &&
+              (!waves->is_file || hd_layout_write(waves->path, &waves->signals, waves->focus_from,
+                                                  waves->focus_to, error));
     free_waves(waves);
     return ok;
 }

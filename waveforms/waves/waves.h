@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ports/component.h"
+#include "waveforms/waves/format.h"
 
 typedef struct hd_waves hd_waves;
 
@@ -16,8 +17,16 @@ typedef struct {
     const hd_clock *clock;
 } hd_named_clock;
 
+/* A file whose name ends in .vcd or .fst; or with a format, something that is open already, for
+ * which `path` is only a name. */
 typedef struct {
-    const char *path;    /* ends in .vcd or .fst */
+    const char *path;
+    const hd_wave_format *format;
+    void *file;
+} hd_wave_sink;
+
+typedef struct {
+    hd_wave_sink sink;
     const char *version; /* of Heddle */
     /* Globs with commas between them. One selects the signals in whose path it matches some whole
      * names, so "sm0" selects a scope. */

@@ -155,9 +155,15 @@ void hd_parts_join(hd_machine *machine, hd_place place, hd_return_path path, hd_
             continue;
         hd_component *part = place_part(machine, set, path);
         hd_terminal above = {part, part, "response", "request", {1, server.link.depth}};
+        hd_link onward = {1, requester.link.depth};
+        /* The way to a bridge leaves the partition, so its latency must stay there: the window. */
+        if (machine->bus && place == HD_PLACE_L2_MISS && !set->setup.plugin->model->in_step) {
+            onward.latency = requester.link.latency;
+            requester.link.latency = 1;
+        }
         connect(machine, &requester, &above);
         connect(machine, &above, &requester);
-        requester = (hd_terminal){part, part, "miss", "fill", {1, requester.link.depth}};
+        requester = (hd_terminal){part, part, "miss", "fill", onward};
     }
     connect(machine, &requester, &server);
     connect(machine, &server, &requester);

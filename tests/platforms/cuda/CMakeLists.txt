@@ -2,6 +2,7 @@ heddle_test(fatbin test_fatbin.c LIBRARIES heddle_fatbin)
 
 set(suites libraries programs api runtime driver trouble silicon culprits textures)
 list(APPEND suites services binaries)
+list(APPEND suites tlm_memory)
 if(NOT HEDDLE_NVCC OR NOT TARGET heddle_cudart13)
     foreach(suite ${suites})
         heddle_python_test(cuda_${suite} test_${suite}.py) # each reports itself as skipped

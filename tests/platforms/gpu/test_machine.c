@@ -332,7 +332,7 @@ static bool has_own_test(const char *name)
     for (size_t i = 0; i < HD_COUNT(names); i++)
         if (strcmp(name, names[i]) == 0)
             return true;
-    return false;
+    return strncmp(name, "bus.", strlen("bus.")) == 0; /* tests/platforms/tlm */
 }
 
 static bool changes_something(const char *name, const hd_param *param, uint64_t now, uint64_t usual)

@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.22)
+project(TlmMemory CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+if(NOT TARGET Heddle::tlm)
+    find_package(Heddle REQUIRED)
+endif()
+add_library(tlm_memory MODULE memory.cpp)
+target_link_libraries(tlm_memory PRIVATE Heddle::tlm)
+configure_file(gpu.yaml gpu.yaml COPYONLY)

@@ -1,0 +1,17 @@
+pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
+
+add_library(heddle_tlm SHARED
+    commands.c device.c dram_timer.c registers.c tracer.c
+    approximate.cpp config.cpp dram.cpp gpu.cpp initiator.cpp loose.cpp master.cpp trace.cpp)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_libraries(heddle_tlm PUBLIC PkgConfig::SYSTEMC PRIVATE heddle_run heddle_gpu)
+target_link_options(heddle_tlm PRIVATE LINKER:--version-script=${exports},-z,defs)
+target_compile_features(heddle_tlm INTERFACE cxx_std_17)
+target_include_directories(heddle_tlm INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(heddle_tlm PROPERTIES
+    OUTPUT_NAME heddle-tlm EXPORT_NAME tlm LINK_DEPENDS ${exports} VISIBILITY_INLINES_HIDDEN ON
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_library(Heddle::tlm ALIAS heddle_tlm)
+install(TARGETS heddle_tlm EXPORT Heddle LIBRARY)

@@ -1,0 +1,72 @@
+"""examples/tlm_memory as the device memory of `heddle run`, without CUDA."""
+
+import os
+import unittest
+
+from command import ROOT, CommandTest
+
+SMALL = "version: 1\nbase: tiny\nl2: {size: 8KiB}\nplugins:\n"
+MEMORY = f"  tlm_memory: {{library: {os.environ['MEMORY']}, replace: memory}}\n"
+DELAY = f"  far: {{library: {os.environ['PLUGINS']}, model: delay, insert: l2.miss}}\n"
+COUNT = 2048
+
+LAUNCH = f"""version: 1
+ptx: {ROOT}/tests/platforms/tlm/kernels.ptx
+buffers:
+  in: {{type: u32, count: {COUNT}, init: iota}}
+  out: {{type: u32, count: {COUNT}}}
+  bytes: {{type: u8, count: {3 * COUNT}, init: 9}}
+  total: {{type: u32, count: 1}}
+launches:
+  - {{kernel: mix, grid: [16], block: [128], args: [in, out, bytes, total]}}
+  - {{kernel: mix, grid: [16], block: [128], args: [out, in, bytes, total]}}
+expect:
+  in: {{values: {[9 * i + 28 for i in range(COUNT)]}}}
+  bytes: {{values: {[b for i in range(COUNT) for b in ((9 * i + 28) % 256, 9, 9)]}}}
+  total: {{values: [{sum(4 * i + 7 for i in range(COUNT))}]}}
+"""
+
+
+class PluginTest(CommandTest):
+    def run_mix(self, *words, plugins=MEMORY, status=0):
+        (self.folder / "gpu.yaml").write_text(SMALL + plugins)
+        (self.folder / "mix.yaml").write_text(LAUNCH)
+        if status:
+            return self.heddle("run", "--gpu", "gpu.yaml", *words, "mix.yaml", status=status).stderr
+        return self.simulate("--gpu", "gpu.yaml", *words, "mix.yaml")
+
+    def test_the_model_serves_every_byte_that_the_gpu_counts(self):
+        counters = self.run_mix()["counters"]
+        read, written = counters["bus.bytes_read"], counters["bus.bytes_written"]
+        self.assertGreater(min(read, written), 4 * COUNT)  # L2 holds no more
+        self.assertIn(f"platform.memory: {read} bytes read, {written} written\n", self.err)
+        self.assertRegex(self.err, r"TLM memory +\d.* read")
+        self.assertEqual(self.out, "")
+
+    def test_the_back_door_is_right_and_windows_exact_whatever_the_bus_offers(self):
+        for settings in (
+            ["l1.invalidate_between_kernels=false", "tlm_memory.latency=3000"],
+            ["l1.invalidate_between_kernels=false", "bus.debug=false", "bus.outstanding=3"],
+            ["bus.timing=loose", "bus.min_length=64", "tlm_memory.latency=5"],
+        ):
+            with self.subTest(settings):
+                words = [word for setting in settings for word in ("--set", setting)]
+                self.assertEqual(self.run_mix(*words), self.run_mix(*words, "--lockstep"))
+
+    def test_a_component_can_stand_before_it(self):
+        near, far = self.run_mix(), self.run_mix(plugins=MEMORY + DELAY)
+        self.assertGreater(far["cycles"], near["cycles"])
+
+    def test_what_cannot_work_is_refused_by_name(self):
+        for words, message in (
+            (["--functional"], "cannot reach a TLM memory"),
+            (["--set", "dram.size=2MiB"], "does not fit in the window of 2097152 bytes"),
+            (["--set", "bus.byte_enables=true"], "gpu.memory: bus error: TLM_BYTE_ENABLE_ERROR"),
+            (["--set", "bus.timeout=20"], "gpu.memory: no response to the"),
+        ):
+            with self.subTest(words):
+                self.assertIn(message, self.run_mix(*words, status=1))
+
+
+if __name__ == "__main__":
+    unittest.main()
