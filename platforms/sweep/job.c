@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const double look_interval = 0.1; /* seconds between checks of the limits */
+static const double look_interval = 0.2; /* seconds between checks of the limits */
 
 typedef struct {
     enum { ENDED, OUT_OF_TIME, OUT_OF_MEMORY, ABANDONED } kind;
