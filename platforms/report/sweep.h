@@ -1,7 +1,8 @@
 /* A sweep as the report sees it: a JSON tree, like that of model.h.
  *
  *   sweep  path, gpu, design, heddle_version, params [name], axes [{name, levels [label]}],
- *          points [{values [text of each parameter], levels [on each axis]}], views []
+ *          points [{values [text of each parameter], numbers [the same, or 0], levels [on each
+ *          axis]}], views []
  *   view   a workload, or all of them together, which comes first: name, rows [], front [point],
  *          effects {figure: [axis: [level: factor, or null]]}
  *   row    one for each point: status, cause, run, bottleneck, estimated, and the figures */

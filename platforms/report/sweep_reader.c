@@ -92,6 +92,8 @@ static void add_point(const reader *r, const json_t *row)
             level, "label",
             json_sprintf("%s%s%s", label, *label ? ", " : "", json_string_value(text)));
         json_array_append_new(json_object_get(point, "values"), text);
+        json_array_append_new(hd_model_array(point, "numbers"),
+                              json_integer(hd_model_integer(row, name)));
     }
     EACH_COLUMN(levels, axis)
         enrol(hd_model_object(r->axes, axis), json_object_get(levels, axis), point);

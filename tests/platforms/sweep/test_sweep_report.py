@@ -118,7 +118,7 @@ class Report(PageTest):
         self.assertEqual((seen["dots"], seen["alone"], seen["images"]), ([5, 3, 2], 6, 0))
         winners = [re.findall(r"clusters=(\d).*— (\S+ m?s)", best)[0] for best in seen["best"]]
         self.assertEqual(winners, [("4", "500 ms"), ("2", "≈1 s"), ("1", "2 s")])
-        self.assertEqual(seen["effect"], "From 1 to 4: time \u00d70.25")
+        self.assertEqual(seen["effect"], "1 → 4: time \u00d70.25")
         self.assertEqual(seen["cells"], ["2 s", "≈1 s", "", "2 s", "≈1 s", "500 ms"])
         self.assertIn(f"timeout: {HOSTILE}", seen["point"])
 

@@ -10,7 +10,7 @@ function effectLine(factors, colour, isBold, x, y) {
 
 function describeEffect({levels}, factors, figure) {
     const known = levels.filter((_, level) => factors[level] !== null), last = factors.findLast(factor => factor !== null);
-    return known.length < 2 ? "Too few results" : `From ${known[0]} to ${known.at(-1)}: ${FIGURES[figure].label.toLowerCase()} \u00d7${last.toFixed(2)}`;
+    return known.length < 2 ? "Too few results" : `${known[0]} \u2192 ${known.at(-1)}: ${FIGURES[figure].label.toLowerCase()} \u00d7${last.toFixed(2)}`;
 }
 
 function showEffects(page) {

@@ -39,11 +39,10 @@ const figureColumns = () => Object.entries(FIGURES).map(([name, {label}]) => ({l
 
 function pointTable(page, rows) {
     const {sweep, view} = page, figures = figureColumns();
-    const rank = (row, at) => sweep.points[row.point].levels[at];
     const columns = [
         {label: "Point", value: row => row.point},
         ...sweep.params.map((label, at) => ({label, show: row => sweep.points[row.point].values[at],
-            value: row => (sweep.axes.length === sweep.params.length ? rank(row, at) : parseFloat(sweep.points[row.point].values[at]))})),
+            value: row => sweep.points[row.point].numbers[at] || sweep.points[row.point].values[at]})),
         ...figures,
         ...workloadsOf(page).map(({name, rows: own}) =>
             ({label: view.is_combined ? name : "Bottleneck", help: "Its bottleneck", style: "words", value: row => bottleneckOf(own[row.point])})),
