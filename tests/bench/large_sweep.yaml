@@ -1,4 +1,4 @@
-# 10,000 points of one warp's work, for the figures in docs/sweeps.md. It writes 1 GB.
+# 10,000 points of one warp's work, for the figures in docs/sweeps.md. It writes 1.2 GB.
 version: 1
 gpu: tiny
 workloads: {shfl: ../../examples/instructions/shfl.yaml}

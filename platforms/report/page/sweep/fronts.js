@@ -25,8 +25,9 @@ function scatter(page, rows, [across, up]) {
     const node = plot(scale(across), scale(up), FIGURES[across].label, (x, y) => {
         const ring = shape("circle", {class: "ring", r: 7.5});
         page.followers.push(row => {
-            ring.setAttribute("cx", row[across] ? x(row[across]) : -99);
-            ring.setAttribute("cy", row[up] ? y(row[up]) : -99);
+            const isShown = row[across] && row[up];
+            ring.style.display = isShown ? "" : "none";
+            if (isShown) ring.setAttribute("transform", `translate(${x(row[across])} ${y(row[up])})`);
         });
         return [staircase(rows, across, up, x, y), [...rows].sort((a, b) => a.isOnFront - b.isOnFront).map(row => dot(row, x, y)), ring];
     });
