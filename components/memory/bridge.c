@@ -23,8 +23,9 @@
     X(byte_enables, "bool", 0, 0, 1, "Whether partial writes use byte enables")                   \
     X(debug, "bool", 1, 0, 1, "Whether the back door tries debug transport")                      \
     X(dmi, "bool", 1, 0, 1, "Whether loose timing takes the direct pointers that it is offered")  \
-    X(response_time, "cycle", 0, 0, 10000,                                                        \
-      "From BEGIN_RESP to END_RESP; 0 completes the transaction early")                           \
+    X(response_time, "cycle", 0, 0, 10000, "From BEGIN_RESP to END_RESP")                         \
+    X(early_completion, "bool", 0, 0, 1,                                                          \
+      "Answer BEGIN_RESP with TLM_COMPLETED, and send no END_RESP")                               \
     X(timeout, "cycle", 2000000, 1, UINT64_C(1) << 40,                                            \
       "Wait for the oldest request's response, after which it counts as dropped")
 

@@ -40,6 +40,6 @@ struct hd_bus_port {
 /* The parameters bus.* that concern ports. */
 typedef struct {
     uint32_t count;
-    bool loose, dmi;
+    bool loose, dmi, early_completion;
     hd_time response_time;
 } hd_bus_port_options;

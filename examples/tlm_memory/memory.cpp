@@ -73,6 +73,7 @@ private:
     {
         if (phase == tlm::END_RESP) {
             responding = false;
+            last_ends = sc_core::sc_time_stamp() + delay;
             response_due.notify(delay);
             return tlm::TLM_COMPLETED;
         }
@@ -87,7 +88,8 @@ private:
     void respond()
     {
         while (!responses.empty() && !responding) {
-            const auto [due, payload] = responses.front();
+            tlm::tlm_generic_payload *payload = responses.front().second;
+            const sc_time due = std::max(responses.front().first, last_ends);
             if (due > sc_core::sc_time_stamp()) {
                 response_due.notify(due - sc_core::sc_time_stamp());
                 return;
@@ -96,6 +98,7 @@ private:
             tlm::tlm_phase phase = tlm::BEGIN_RESP;
             sc_time delay = sc_core::SC_ZERO_TIME;
             responding = socket->nb_transport_bw(*payload, phase, delay) == tlm::TLM_ACCEPTED;
+            last_ends = sc_core::sc_time_stamp() + delay;
         }
     }
 
@@ -108,6 +111,7 @@ private:
     std::unordered_map<std::uint64_t, std::array<unsigned char, page_size>> pages;
     std::deque<std::pair<sc_time, tlm::tlm_generic_payload *>> responses;
     sc_core::sc_event response_due;
+    sc_time last_ends;
     bool responding = false;
     std::uint64_t bytes_read = 0, bytes_written = 0;
 };

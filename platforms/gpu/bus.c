@@ -36,6 +36,7 @@ hd_bus_port_options hd_bus_port_options_of(const hd_config *config)
         .count = (uint32_t)hd_config_get(config, "bus.ports"),
         .loose = hd_config_get(config, "bus.timing"),
         .dmi = hd_config_get(config, "bus.dmi"),
+        .early_completion = hd_config_get(config, "bus.early_completion"),
         .response_time = hd_clock_edge(&core, hd_config_get(config, "bus.response_time")),
     };
 }

@@ -12,8 +12,9 @@ using sc_core::sc_time_stamp;
 class approximate_initiator : public initiator
 {
 public:
-    approximate_initiator(const sc_core::sc_object &module, hd_time time_to_respond)
-        : initiator(module), response_time(time_to_respond)
+    approximate_initiator(const sc_core::sc_object &module, const hd_bus_port_options &options)
+        : initiator(module), completes_early(options.early_completion),
+          response_time(options.response_time)
     {
         spawn_method("request", may_request, [this] { send_queued(); });
         spawn_method("respond", may_respond, [this] { end_responses(); });
@@ -76,13 +77,13 @@ private:
             may_request.notify(delay);
         if (phase == tlm::END_REQ)
             return tlm::TLM_ACCEPTED;
-        if (response_time) {
+        if (!completes_early) {
             end_response_later(*t, delay);
             return tlm::TLM_ACCEPTED;
         }
+        delay += scale().kernel_time(response_time);
         answer(*t, delay);
         t->release();
-        phase = tlm::END_RESP; // some targets go by this, though it should mean nothing
         return tlm::TLM_COMPLETED;
     }
 
@@ -125,6 +126,7 @@ private:
                  .c_str());
     }
 
+    bool completes_early;
     hd_time response_time;
     const transaction *requesting = nullptr;
     sc_time request_ends;
@@ -135,9 +137,9 @@ private:
 } // namespace
 
 std::unique_ptr<initiator> make_approximate_initiator(const sc_core::sc_object &module,
-                                                      hd_time response_time)
+                                                      const hd_bus_port_options &options)
 {
-    return std::make_unique<approximate_initiator>(module, response_time);
+    return std::make_unique<approximate_initiator>(module, options);
 }
 
 } // namespace heddle

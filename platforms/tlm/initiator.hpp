@@ -59,7 +59,7 @@ private:
 };
 
 std::unique_ptr<initiator> make_approximate_initiator(const sc_core::sc_object &module,
-                                                      hd_time response_time);
+                                                      const hd_bus_port_options &options);
 std::unique_ptr<initiator> make_loose_initiator(const sc_core::sc_object &module, bool uses_dmi);
 
 struct detail::master::ports {

@@ -44,7 +44,7 @@ master::ports::ports(const sc_core::sc_object &module, owned_config configuratio
     const hd_bus_port_options options = hd_bus_port_options_of(settings.get());
     for (unsigned i = 0; i < options.count; i++) {
         owned.push_back(options.loose ? make_loose_initiator(module, options.dmi)
-                                      : make_approximate_initiator(module, options.response_time));
+                                      : make_approximate_initiator(module, options));
         each.push_back(owned.back().get());
     }
 }

@@ -186,14 +186,14 @@ private:
         }
         l.requesting = &payload;
         if (chosen == four_phases)
-            later(accept, [this, port, &payload, annotation] {
-                CHECK_EQUAL(call_back(port, payload, tlm::END_REQ, annotation), tlm::TLM_ACCEPTED);
+            later(accept, [this, port, &payload, end = annotation]() mutable {
+                CHECK_EQUAL(call_back(port, payload, tlm::END_REQ, end), tlm::TLM_ACCEPTED);
             });
         return tlm::TLM_ACCEPTED;
     }
 
     tlm::tlm_sync_enum call_back(int port, tlm::tlm_generic_payload &payload, tlm::tlm_phase phase,
-                                 sc_time delay)
+                                 sc_time &delay)
     {
         link &l = links[port];
         if (l.requesting == &payload) {
@@ -208,7 +208,7 @@ private:
         link &l = links[port];
         if (l.responding || l.responses.empty() || sc_time_stamp() < l.response_ends)
             return;
-        const auto [payload, annotation] = l.responses.front();
+        auto [payload, annotation] = l.responses.front();
         l.responses.pop_front();
         l.responding = payload;
         if (call_back(port, *payload, tlm::BEGIN_RESP, annotation) != tlm::TLM_ACCEPTED)

@@ -26,12 +26,12 @@ template <class Target, class... More> void compute_with(heddle::config settings
 
 template <class Target> void completing_early()
 {
-    compute_with<Target>(small_gpu());
+    compute_with<Target>(small_gpu().set("bus.early_completion", "true"));
 }
 
 template <class Target> void with_end_resp()
 {
-    compute_with<Target>(small_gpu().set("bus.response_time", "2"));
+    compute_with<Target>(small_gpu());
 }
 
 template <class Target> void loosely()
@@ -55,7 +55,7 @@ std::vector<test_case> accellera_cases()
             CASE(completing_early<at_target_2_phase>),
             CASE(completing_early<at_target_4_phase>),
             CASE(completing_early<at_target_ooo_2_phase>),
-            CASE(completing_early<lt_target>),
+            CASE(with_end_resp<lt_target>),
             CASE(with_end_resp<at_target_1_phase>),
             CASE(with_end_resp<at_target_2_phase>),
             CASE(with_end_resp<at_target_4_phase>),

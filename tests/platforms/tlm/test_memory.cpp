@@ -33,6 +33,7 @@ platform &add_random(std::list<platform> &platforms, unsigned seed, heddle::conf
     settings.set("bus.latency", to_string(1 + below(100)));
     settings.set("bus.outstanding", to_string(4 << below(6)));
     settings.set("bus.response_time", to_string(below(3)));
+    settings.set("bus.early_completion", below(2) ? "true" : "false");
     settings.set("l2.size", below(4) ? "8KiB" : "0");
     settings.set("clock.l2", to_string(700 + below(700)) + "MHz");
     platform &p = platforms.emplace_back(settings);
@@ -189,7 +190,10 @@ void each_parameter_does_what_it_says()
     platform few(small_gpu().set("bus.outstanding", "1")),
         quiet(small_gpu().set("bus.debug", "false"));
     platform enables(small_gpu().set("bus.byte_enables", "true"));
-    platform ended(small_gpu().set("bus.response_time", "2"));
+    platform early(small_gpu().set("bus.early_completion", "true"));
+    std::uint64_t unready_chase = 0;
+    const platform unready(small_gpu().set("bus.response_time", "3"),
+                           [&](rig &r) { unready_chase = chase(r); });
     platform based(small_gpu().set("bus.base", "0x8000"),
                    [](rig &r) { CHECK_EQUAL(r.read(HD_REG_MEMORY_BASE), 0x8000); });
     const platform near(small_gpu(), [&](rig &r) { usual_chase = chase(r); });
@@ -204,8 +208,10 @@ void each_parameter_does_what_it_says()
     CHECK(usual.memory.debug_calls > 0 && quiet.memory.debug_calls == 0);
     CHECK(enables.memory.with_enables > 0 &&
           enables.memory.transactions < usual.memory.transactions);
-    CHECK_EQUAL(usual.memory.end_responses, 0);
-    CHECK_EQUAL(ended.memory.end_responses, ended.memory.transactions);
+    CHECK_EQUAL(early.memory.end_responses, 0);
+    CHECK_EQUAL(usual.memory.end_responses, usual.memory.transactions);
+    CHECK_EQUAL(unready_chase - usual_chase,
+                (accesses - 1) * 3); // the flush hides so short a write
     // Ten cycles more, each way, for each hop and for the few other accesses.
     CHECK(slow_chase - usual_chase >= hops * 20 && slow_chase - usual_chase <= (hops + 10) * 20);
     CHECK(usual.r.gpu.counter("bus.bytes_read") >= 8192 &&
@@ -218,7 +224,7 @@ void the_built_in_dram_is_a_target()
         heddle::config("tiny").set("clock.dram", "1GHz").set("dram.t_refi", "0");
     heddle::dram<> approximate("approximate", settings), loose("loose", settings),
         timed("timed", settings);
-    rig a("a", small_gpu().set("bus.byte_enables", "true").set("bus.response_time", "1"),
+    rig a("a", small_gpu().set("bus.byte_enables", "true").set("bus.early_completion", "true"),
           start_and_compute);
     rig b("b", small_gpu().set("bus.timing", "loose"), start_and_compute);
     rig c("c", small_gpu(), [&](rig &r) {
