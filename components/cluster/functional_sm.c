@@ -61,6 +61,42 @@ static inline void move(const functional_state *s, uint64_t address, uint8_t *da
         hd_copy_datum(memory, datum, size);
 }
 
+/* The bytes that a whole warp moves, if they are one run in the host's memory. */
+static uint8_t *one_run(const hd_storage *storage, const hd_access *access)
+{
+    uint64_t strays = 0, next = access->address[0], size = access->size;
+    for (size_t lane = 0; lane < HD_LANES; lane++, next += size)
+        strays |= access->address[lane] ^ next;
+    if (strays)
+        return NULL;
+    uint8_t *first = hd_storage_at(storage, access->address[0]);
+    return hd_storage_at(storage, next - 1) == first + HD_LANES * size - 1 ? first : NULL;
+}
+
+/* Inlined, so that a constant size and direction leave a bare loop. */
+static inline __attribute__((always_inline)) void
+move_each(const hd_storage *storage, hd_access *access, hd_lanes lanes, size_t size, bool loads)
+{
+    HD_EACH_BIT(lane, lanes) {
+        uint8_t *memory = hd_storage_at(storage, access->address[lane]),
+                *datum = access->data + lane * size;
+        hd_copy_datum(loads ? datum : memory, loads ? memory : datum, size);
+    }
+}
+
+static void move_lanes(const hd_storage *storage, hd_access *access, hd_lanes lanes)
+{
+    bool loads = access->kind == HD_LOAD;
+    uint8_t *run = lanes == HD_ALL_LANES ? one_run(storage, access) : NULL;
+    if (run)
+        memcpy(loads ? access->data : run, loads ? run : access->data,
+               (size_t)HD_LANES * access->size);
+    else if (loads && access->size == WORD)
+        move_each(storage, access, lanes, WORD, true);
+    else
+        move_each(storage, access, lanes, access->size, loads);
+}
+
 static __attribute__((noinline)) void fetch_texels(functional_state *s, const hd_block *block)
 {
     hd_fetch fetch;
@@ -93,8 +129,7 @@ static void perform_access(functional_state *s, const hd_block *block, hd_warp *
             block->source->complete(warp, op, access->lanes, old);
         return;
     }
-    HD_EACH_BIT(lane, access->lanes & ~access->local_lanes)
-        move(s, access->address[lane], access->data + lane * size, size);
+    move_lanes(s->storage, access, access->lanes & ~access->local_lanes);
     uint64_t stride = hd_local_stride(s->residents.setup.sms, s->residents.setup.warp_slots);
     HD_EACH_BIT(lane, access->local_lanes)
         for (size_t word = 0; word * WORD < size; word++)
