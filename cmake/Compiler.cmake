@@ -6,6 +6,7 @@ endif()
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17) # what Debian's SystemC was built with
+set(CMAKE_CXX_EXTENSIONS OFF) # so that the standard is spelt out, for clang-tidy too
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

@@ -210,7 +210,8 @@ inline constexpr bool (*memory_builder)(hd_memory_request *) = [](hd_memory_requ
 //
 //     HD_PLUGIN(my_memory) = heddle::describe_memory<my_platform, 256>("What it is", params);
 template <class Platform, unsigned WIDTH = 32>
-constexpr hd_plugin describe_memory(const char *help, const hd_plugin_param *params = nullptr)
+constexpr hd_plugin describe_memory(const char *help,
+                                    const hd_plugin_param *params = nullptr) noexcept
 {
     hd_plugin plugin{};
     plugin.api = HD_PLUGIN_API;

@@ -40,21 +40,34 @@ void declare(void *file, uint32_t signal, const char *name, unsigned bits)
                       sink.scopes.back() + '.' + with_range.substr(0, with_range.find(' ')));
 }
 
+// A word at a time, since sc_lv_base::set_bit overflows an int. `digit` gives 0, 1, x or z.
+template <class Digit> void show(void *file, uint32_t signal, Digit digit)
+{
+    constexpr int word_bits = 32;
+    sc_dt::sc_lv_base &value = sink_of(file).values[signal];
+    for (int first = 0; first < value.length(); first += word_bits) {
+        sc_dt::sc_digit data = 0, control = 0;
+        for (int bit = 0; bit < std::min(word_bits, value.length() - first); bit++) {
+            const char shown = digit(static_cast<size_t>(first) + static_cast<size_t>(bit));
+            data |= (shown == '1' || shown == 'x' ? 1U : 0U) << bit;
+            control |= (shown == 'z' || shown == 'x' ? 1U : 0U) << bit;
+        }
+        value.set_word(first / word_bits, data);
+        value.set_cword(first / word_bits, control);
+    }
+}
+
 void show_number(void *file, uint32_t signal, const char *digits, size_t length)
 {
-    sc_dt::sc_lv_base &value = sink_of(file).values[signal];
-    for (size_t i = 0; i < length; i++)
-        value.set_bit(static_cast<int>(length - 1 - i), sc_dt::sc_logic(digits[i]).value());
+    show(file, signal, [=](size_t bit) { return digits[length - 1 - bit]; });
 }
 
 void show_text(void *file, uint32_t signal, const char *text, size_t length)
 {
-    sc_dt::sc_lv_base &value = sink_of(file).values[signal];
-    const int shown = static_cast<int>(std::min<size_t>(length, text_characters));
-    for (int bit = 0; bit < value.length(); bit++) {
-        const bool set = bit / 8 < shown && (text[shown - 1 - bit / 8] >> bit % 8 & 1);
-        value.set_bit(bit, set ? sc_dt::Log_1 : sc_dt::Log_0);
-    }
+    const size_t kept = std::min<size_t>(length, text_characters);
+    show(file, signal, [=](size_t bit) {
+        return bit / 8 < kept && (text[kept - 1 - bit / 8] >> bit % 8 & 1) ? '1' : '0';
+    });
 }
 
 } // namespace

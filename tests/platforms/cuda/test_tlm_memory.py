@@ -2,12 +2,13 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from support import BUILD, CudaTest, main, run
 
 
 class TlmMemoryTest(CudaTest):
-    def run_on_model(self, program, *settings):
+    def run_on_model(self, program: str, *settings: str) -> dict[str, Any]:
         library = BUILD.resolve() / "tests/platforms/tlm/tlm_memory/libtlm_memory.so"
         plugin = f"tlm_memory: {{library: {library}, replace: memory}}"
         with tempfile.TemporaryDirectory() as folder:
@@ -18,7 +19,7 @@ class TlmMemoryTest(CudaTest):
         self.assert_passes(outcome)
         return outcome.report
 
-    def test_doubling_the_latency_slows_pointer_chase_by_that_for_each_hop(self):
+    def test_doubling_the_latency_slows_pointer_chase_by_that_for_each_hop(self) -> None:
         hops, nanoseconds = 600, 200  # the clock is 1 GHz
         near, far = (
             self.run_on_model(
@@ -28,7 +29,7 @@ class TlmMemoryTest(CudaTest):
         )
         self.assertEqual(far - near, hops * nanoseconds)
 
-    def test_services_that_use_the_back_door_work_with_and_without_debug_transport(self):
+    def test_services_that_use_the_back_door_work_with_and_without_debug_transport(self) -> None:
         for program in ("printf_callee", "child_grids", "managed_memory"):
             for debug in ("true", "false"):
                 with self.subTest(program=program, debug=debug):

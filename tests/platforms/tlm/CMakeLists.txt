@@ -15,6 +15,8 @@ foreach(group accellera device memory)
     add_test(NAME tlm_${group} COMMAND test_tlm ${group})
     set_tests_properties(tlm_${group} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()
+# Their memories are never freed.
+set_tests_properties(tlm_accellera PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 # Accellera's example targets are compiled where libsystemc-doc has put them, as one unit, in which
 # the two names that each of them defines must differ.

@@ -200,17 +200,11 @@ void start_and_compute(rig &r)
     r.compute();
 }
 
-static bool passes(const test_case &test)
+static bool passed(pid_t child, const char *name)
 {
-    const pid_t child = fork();
-    if (child == 0) {
-        sc_core::sc_report_handler::set_handler(report);
-        test.run();
-        exit(0);
-    }
     int status = 1;
     waitpid(child, &status, 0);
-    std::cout << (status ? "FAILED " : "ok     ") << test.name << std::endl;
+    std::cout << (status ? "FAILED " : "ok     ") << name << std::endl;
     return status == 0;
 }
 
@@ -223,7 +217,16 @@ int sc_main(int argc, char *argv[])
                                          : group == "device" ? device_cases()
                                                              : accellera_cases();
     bool all = true;
-    for (const test_case &test : cases)
-        all &= std::string(test.name).find(part) == std::string::npos || passes(test);
+    for (const test_case &test : cases) {
+        if (std::string(test.name).find(part) == std::string::npos)
+            continue;
+        const pid_t child = fork();
+        if (child == 0) {
+            sc_core::sc_report_handler::set_handler(report);
+            test.run();
+            return 0; // not exit: after SystemC's threads, the leak check cannot see this stack
+        }
+        all &= passed(child, test.name);
+    }
     return cases.empty() ? skipped : !all;
 }

@@ -6,12 +6,19 @@
 #include <heddle/tlm.hpp>
 #include <tlm_utils/simple_initiator_socket.h>
 
+#include <array>
 #include <functional>
 #include <sstream>
 
 using sc_core::SC_NS;
 using sc_core::sc_time;
 using sc_core::sc_time_stamp;
+
+// A copy, since sc_time_stamp() gives a reference that moves on.
+inline sc_time time_now()
+{
+    return sc_time_stamp();
+}
 
 #define CHECK(condition) ((condition) ? void() : failed(__FILE__, __LINE__, #condition))
 #define CHECK_EQUAL(got, wanted) check_equal(got, wanted, __FILE__, __LINE__, #got)

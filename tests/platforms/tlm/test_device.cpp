@@ -226,7 +226,7 @@ void an_idle_gpu_schedules_nothing()
 {
     const platform p(small_gpu());
     rig::run_all();
-    const sc_time finished = sc_time_stamp();
+    const sc_time finished = time_now();
     sc_core::sc_start();
     CHECK(sc_time_stamp() - finished < sc_time(200, SC_NS) && !sc_core::sc_pending_activity());
 }
@@ -236,7 +236,7 @@ void run_with_resolution(double value, sc_core::sc_time_unit unit)
 {
     rig r("soc", "tiny", [](rig &self) {
         self.start();
-        const sc_time before = sc_time_stamp();
+        const sc_time before = time_now();
         const auto cycles = static_cast<double>(self.compute());
         const double seconds = cycles / self.read(HD_REG_CLOCK_KHZ) / 1000;
         CHECK(std::abs((sc_time_stamp() - before).to_seconds() - seconds) < 12e-9);

@@ -231,7 +231,7 @@ void the_built_in_dram_is_a_target()
         // A cycle to the front and one to the channel; then t_rcd if the row is closed, t_cl, a
         // burst and the controller's latency.
         for (const double cycles : {2 + 12 + 12 + 1 + 20, 2 + 12 + 1 + 20}) {
-            const sc_time before = sc_time_stamp();
+            const sc_time before = time_now();
             CHECK_EQUAL(r.get<std::uint32_t>(0, 8)[0], 0);
             CHECK_EQUAL(sc_time_stamp() - before, sc_time(cycles, SC_NS));
         }

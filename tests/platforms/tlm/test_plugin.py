@@ -2,6 +2,7 @@
 
 import os
 import unittest
+from typing import Any
 
 from command import ROOT, CommandTest
 
@@ -28,14 +29,14 @@ expect:
 
 
 class PluginTest(CommandTest):
-    def run_mix(self, *words, plugins=MEMORY, status=0):
+    def run_mix(self, *words: str, plugins: str = MEMORY, status: int = 0) -> Any:
         (self.folder / "gpu.yaml").write_text(SMALL + plugins)
         (self.folder / "mix.yaml").write_text(LAUNCH)
         if status:
             return self.heddle("run", "--gpu", "gpu.yaml", *words, "mix.yaml", status=status).stderr
         return self.simulate("--gpu", "gpu.yaml", *words, "mix.yaml")
 
-    def test_the_model_serves_every_byte_that_the_gpu_counts(self):
+    def test_the_model_serves_every_byte_that_the_gpu_counts(self) -> None:
         counters = self.run_mix()["counters"]
         read, written = counters["bus.bytes_read"], counters["bus.bytes_written"]
         self.assertGreater(min(read, written), 4 * COUNT)  # L2 holds no more
@@ -43,7 +44,7 @@ class PluginTest(CommandTest):
         self.assertRegex(self.err, r"TLM memory +\d.* read")
         self.assertEqual(self.out, "")
 
-    def test_the_back_door_is_right_and_windows_exact_whatever_the_bus_offers(self):
+    def test_the_back_door_is_right_and_windows_exact_whatever_the_bus_offers(self) -> None:
         for settings in (
             ["l1.invalidate_between_kernels=false", "tlm_memory.latency=3000"],
             ["l1.invalidate_between_kernels=false", "bus.debug=false", "bus.outstanding=3"],
@@ -53,11 +54,11 @@ class PluginTest(CommandTest):
                 words = [word for setting in settings for word in ("--set", setting)]
                 self.assertEqual(self.run_mix(*words), self.run_mix(*words, "--lockstep"))
 
-    def test_a_component_can_stand_before_it(self):
+    def test_a_component_can_stand_before_it(self) -> None:
         near, far = self.run_mix(), self.run_mix(plugins=MEMORY + DELAY)
         self.assertGreater(far["cycles"], near["cycles"])
 
-    def test_what_cannot_work_is_refused_by_name(self):
+    def test_what_cannot_work_is_refused_by_name(self) -> None:
         for words, message in (
             (["--functional"], "cannot reach a TLM memory"),
             (["--set", "dram.size=2MiB"], "does not fit in the window of 2097152 bytes"),
