@@ -15,6 +15,7 @@ typedef struct {
     hd_resources needs;
     uint64_t first_block, end_block; /* those before the first have run already */
     uint64_t marks[2]; /* counts of completed blocks, each to be reported as HD_JOB_AT_MARK */
+    hd_cycle waited;   /* how long the host has held it back, which counts as time in a slot */
     int priority;      /* lower goes first */
     hd_account account;
     bool is_child; /* launched by a kernel */

@@ -161,7 +161,7 @@ static void report_progress(distributor_state *s)
     }
 }
 
-static void take_job(distributor_state *s, const hd_job *job, hd_cycle now)
+static void take_job(distributor_state *s, const hd_job *job, hd_cycle queued)
 {
     hd_kernel_slot *kernel = &s->by_account[job->account];
     uint64_t blocks = hd_dim_count(job->launch->grid);
@@ -174,8 +174,11 @@ static void take_job(distributor_state *s, const hd_job *job, hd_cycle now)
         .blocks = job->end_block,
         .dispatched = job->first_block,
         .launch_id = job->launch->id,
-        .ready_at = now + latency + hd_min(for_blocks, hd_bit(40)),
-        .report = {.account = job->account, .queued = now, .started = HD_NEVER, .ended = HD_NEVER},
+        .ready_at = queued + latency + hd_min(for_blocks, hd_bit(40)),
+        .report = {.account = job->account,
+                   .queued = queued,
+                   .started = HD_NEVER,
+                   .ended = HD_NEVER},
     };
     kernel->report.ready = kernel->ready_at;
     kernel->report.blocks_completed = job->first_block;
@@ -243,7 +246,7 @@ static hd_cycle distribute(distributor_state *s, hd_cycle now)
     for (const hd_job *job;
          s->view.kernel_count < s->param.max_concurrent_kernels && (job = hd_peek(&s->job));
          hd_take(&s->job))
-        take_job(s, job, now);
+        take_job(s, job, now - job->waited);
     hd_cycle next_ready = count_down(s, now);
     uint64_t sent = 0;
     while (sent < s->param.ctas_per_cycle && dispatch_block(s, now))

@@ -195,8 +195,9 @@ void hd_activities_cut_short(hd_gpu *gpu)
     for (size_t account = 0; account < HD_ACCOUNTS; account++) {
         const hd_command *command = gpu->running[account];
         hd_job_report report;
-        if (command && !hd_distributor_progress(gpu->machine.distributor, command->kernel.launch.id,
-                                                (hd_account)account, &report))
+        if (command && !command->kernel.skipped &&
+            !hd_distributor_progress(gpu->machine.distributor, command->kernel.launch.id,
+                                     (hd_account)account, &report))
             tell_span(gpu,
                       (hd_activity){.stream = command->stream, .launch = &command->kernel.launch},
                       HD_WAIT_FOR_SLOT, core_edge(gpu, command->sent + gpu->activities->latency),

@@ -143,13 +143,18 @@ bool hd_estimate_make(hd_estimate *estimate, hd_engine *engine, hd_account accou
     return ok;
 }
 
+uint64_t hd_estimate_due(const hd_estimate *estimate, uint64_t amount, hd_cycle now)
+{
+    if (now >= estimate->until || !amount)
+        return amount;
+    return (uint64_t)((__uint128_t)amount * (now - estimate->from) /
+                      (estimate->until - estimate->from));
+}
+
 void hd_estimate_count(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle now)
 {
-    bool is_over = now >= estimate->until;
-    double part =
-        is_over ? 1 : (double)(now - estimate->from) / (double)(estimate->until - estimate->from);
     for (size_t i = 0, width = hd_engine_account_width(engine); i < width; i++) {
-        uint64_t due = is_over ? estimate->total[i] : (uint64_t)((double)estimate->total[i] * part);
+        uint64_t due = hd_estimate_due(estimate, estimate->total[i], now);
         estimate->step[i] = due - estimate->added[i];
         estimate->added[i] = due;
     }

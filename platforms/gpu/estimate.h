@@ -26,6 +26,8 @@ typedef struct {
 bool hd_estimate_mark(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle now);
 /* When the fast-forward SMs have run the other blocks. The sample had `ended` before. */
 bool hd_estimate_make(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle ended);
-/* Adds to the counters, at an even pace, what is due by `now`. */
+/* How much of an amount that the other blocks add, at an even pace, is due by `now`. */
+uint64_t hd_estimate_due(const hd_estimate *estimate, uint64_t amount, hd_cycle now);
+/* Adds to the counters what is due. */
 void hd_estimate_count(hd_estimate *estimate, hd_engine *engine, hd_account account, hd_cycle now);
 void hd_estimate_release(hd_estimate *estimate);

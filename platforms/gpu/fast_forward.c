@@ -132,6 +132,18 @@ bool hd_fast_forward_skips(hd_gpu *gpu, const hd_launch_request *request)
     return !is_timed;
 }
 
+bool hd_fast_forward_fills_gpu(const hd_gpu *gpu, int priority)
+{
+    const hd_fast_forward *f = gpu->fast_forward;
+    for (size_t i = 0, left = HD_ACCOUNTS - f->in_phase[IDLE]; left; i++) {
+        const kernel_state *kernel = &f->kernels[i];
+        if (kernel->phase != IDLE && kernel->has_sample && kernel->job.priority <= priority)
+            return true;
+        left -= kernel->phase != IDLE;
+    }
+    return false;
+}
+
 bool hd_fast_forward_takes(hd_gpu *gpu, hd_job *job, bool skipped)
 {
     hd_fast_forward *f = gpu->fast_forward;
@@ -193,6 +205,19 @@ bool hd_fast_forward_keeps(hd_gpu *gpu, const hd_job_report *report)
         enter(f, kernel, IDLE);
     }
     return kernel->phase != IDLE;
+}
+
+void hd_fast_forward_cut_short(hd_gpu *gpu, hd_job_report *report)
+{
+    kernel_state *kernel = &gpu->fast_forward->kernels[report->account];
+    if (kernel->phase != ESTIMATED)
+        return;
+    hd_cycle now = gpu->host->component.now;
+    hd_estimate_count(&kernel->estimate, gpu->machine.engine, report->account, now);
+    hd_engine_settle(gpu->machine.engine, gpu->now);
+    uint64_t left_out = kernel->report.blocks_completed - report->blocks_completed;
+    report->blocks_completed += hd_estimate_due(&kernel->estimate, left_out, now);
+    report->ended = HD_NEVER;
 }
 
 /* Counts on the grid of the samples, and ends the kernel when its time has come. */

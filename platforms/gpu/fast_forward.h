@@ -22,12 +22,18 @@ bool hd_fast_forward_skips_copies(const hd_gpu *gpu);
 
 /* Whether a timed kernel or copy may start now. If so, the caches are ready for it. */
 bool hd_fast_forward_allows_timing(hd_gpu *gpu);
+/* Whether a kernel that is being extrapolated has blocks that would go before those of this
+ * priority. The distributor cannot tell, since it never sees the blocks that are left out. */
+bool hd_fast_forward_fills_gpu(const hd_gpu *gpu, int priority);
 /* True if it runs the job itself. Otherwise the job is to be timed, and may have been shortened. */
 bool hd_fast_forward_takes(hd_gpu *gpu, hd_job *job, bool skipped);
 /* The steady state of a sample starts or ends. */
 void hd_fast_forward_mark(hd_gpu *gpu, hd_account account);
 /* True if a job that a distributor reports as done is not the end of its kernel. */
 bool hd_fast_forward_keeps(hd_gpu *gpu, const hd_job_report *report);
+/* The run has ended. If that was within a kernel's estimated time, this brings the counters and the
+ * report of its sample up to now. */
+void hd_fast_forward_cut_short(hd_gpu *gpu, hd_job_report *report);
 
 /* The parts of the host's tick before and after the streams advance. The second says when it next
  * has work. */

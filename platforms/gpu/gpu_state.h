@@ -48,7 +48,7 @@ typedef struct hd_command {
             uint32_t registers;
             uint64_t parent; /* as in hd_launch_request */
             bool flushed;
-            bool skipped, estimated; /* by fast-forward */
+            bool skipped, estimated, held; /* by fast-forward; held since `sent` */
         } kernel;
         hd_copy copy;
         struct {

@@ -157,13 +157,16 @@ void hd_tell_warning(hd_gpu *gpu, const char *text)
 static void tell_kernels_cut_short(hd_gpu *gpu)
 {
     for (size_t account = 0; account < HD_ACCOUNTS; account++) {
+        const hd_command *command = gpu->running[account];
         hd_job_report report;
-        if (gpu->running[account] &&
-            hd_distributor_progress(
-                gpu->running[account]->kernel.skipped ? gpu->machine.untimed.distributor
-                                                      : gpu->machine.distributor,
-                gpu->running[account]->kernel.launch.id, (hd_account)account, &report))
-            hd_tell_kernel(gpu, &report);
+        if (!command ||
+            !hd_distributor_progress(command->kernel.skipped ? gpu->machine.untimed.distributor
+                                                             : gpu->machine.distributor,
+                                     command->kernel.launch.id, (hd_account)account, &report))
+            continue;
+        if (gpu->fast_forward)
+            hd_fast_forward_cut_short(gpu, &report);
+        hd_tell_kernel(gpu, &report);
     }
 }
 

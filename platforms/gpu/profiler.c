@@ -119,7 +119,17 @@ static void sum_reasons(const hd_profiler *p, hd_profile_kernel *kernel, hd_cycl
 
 /* ---- Sending */
 
-static bool send_launch(hd_profiler *p, size_t account, hd_cycle span, bool ended, hd_error *error)
+/* The distributor knows only what is timed: no skipped launch, and of an estimate the sample. */
+static hd_cycle timed_cycles(const hd_gpu *gpu, const hd_launch *launch, hd_account account)
+{
+    hd_job_report report;
+    if (!hd_distributor_progress(gpu->machine.distributor, launch->id, account, &report))
+        return 0;
+    hd_cycle end = hd_min(report.ended, hd_gpu_cycles(gpu));
+    return end - hd_min(report.started, end);
+}
+
+static bool send_launch(hd_profiler *p, size_t account, bool ended, hd_error *error)
 {
     const hd_launch *launch = &p->gpu->running[account]->kernel.launch;
     const hd_launch_profile *profile = &p->launches[account];
@@ -141,7 +151,7 @@ static bool send_launch(hd_profiler *p, size_t account, hd_cycle span, bool ende
         .bins = p->bins.items,
         .bin_count = p->bins.count,
     };
-    sum_reasons(p, &record.kernel, span);
+    sum_reasons(p, &record.kernel, timed_cycles(p->gpu, launch, (hd_account)account));
     return hd_stats_profile(p->files.stats, &record, error);
 }
 
@@ -162,8 +172,7 @@ static bool on_kernel(void *context, const hd_kernel_record *record, hd_error *e
     bool cut_short = record->ctas_completed < record->ctas;
     if (cut_short)
         each_sm(p, hd_sm_end_profile);
-    bool ok = !p->files.stats ||
-              send_launch(p, account, record->end_cycle - record->start_cycle, true, error);
+    bool ok = !p->files.stats || send_launch(p, account, true, error);
     if (!cut_short) /* or else the SMs still refer to it */
         hd_launch_profile_clear(&p->launches[account]);
     return ok;
@@ -176,15 +185,10 @@ static bool on_pulse(void *context, hd_error *error)
     if (!p->files.stats || hd_stats_milliseconds() < p->refresh_at)
         return true;
     each_sm(p, hd_sm_settle_profile);
-    hd_cycle now = hd_gpu_cycles(p->gpu);
-    for (size_t account = 0; account < HD_ACCOUNTS; account++) {
-        hd_job_report report;
-        if (p->launches[account].ops &&
-            hd_distributor_progress(p->gpu->machine.distributor, p->launches[account].id,
-                                    (hd_account)account, &report) &&
-            !send_launch(p, account, now - hd_min(report.started, now), false, error))
+    for (size_t account = 0; account < HD_ACCOUNTS; account++)
+        if (p->launches[account].ops && p->gpu->running[account] &&
+            !send_launch(p, account, false, error))
             return false;
-    }
     p->refresh_at = hd_stats_milliseconds() + REFRESH_MILLISECONDS;
     return hd_stats_flush(p->files.stats, error);
 }

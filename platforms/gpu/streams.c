@@ -217,6 +217,17 @@ static void send_copy(hd_gpu *gpu, hd_command *command, hd_copy copy)
     command->sent = gpu->host->component.now;
 }
 
+/* Whether a kernel must wait for one that is being extrapolated. */
+static bool hold(hd_gpu *gpu, hd_command *command)
+{
+    if (!gpu->fast_forward || command->kernel.skipped ||
+        !hd_fast_forward_fills_gpu(gpu, gpu->streams.items[command->stream].priority))
+        return false;
+    if (!command->kernel.held)
+        command->sent = gpu->host->component.now;
+    return command->kernel.held = true;
+}
+
 static void send_kernel(hd_gpu *gpu, hd_command *command)
 {
     uint64_t most = gpu->settings.limits.max_kernels;
@@ -227,7 +238,7 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
         send_copy(gpu, command, (hd_copy){.kind = HD_COPY_FLUSH});
         return;
     }
-    if (gpu->kernels_sent - gpu->kernels_ended == HD_ACCOUNTS - 1 ||
+    if (hold(gpu, command) || gpu->kernels_sent - gpu->kernels_ended == HD_ACCOUNTS - 1 ||
         !hd_can_send(&gpu->host->job) || !(skipped || may_time(gpu)))
         return;
     size_t account = HD_NO_ACCOUNT + 1;
@@ -237,9 +248,12 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
     /* Write-backs may have been charged to the account after its last kernel ended. */
     hd_engine_close_account(gpu->machine.engine, (hd_account)account, gpu->kernel_counters);
     hd_sharing_take_for(gpu, command);
+    if (!command->kernel.held)
+        command->sent = gpu->host->component.now;
     hd_job job = {.launch = &command->kernel.launch,
                   .needs = command->kernel.needs,
                   .end_block = hd_dim_count(command->kernel.launch.grid),
+                  .waited = gpu->host->component.now - command->sent,
                   .priority = gpu->streams.items[command->stream].priority,
                   .account = (hd_account)account,
                   .is_child = command->kernel.parent};
@@ -250,7 +264,6 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
     gpu->running[account] = command;
     hd_profiler_add_launch(gpu->profiler, (hd_account)account);
     command->started = true;
-    command->sent = gpu->host->component.now;
 }
 
 /* Returns whether the command is done already. */

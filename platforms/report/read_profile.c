@@ -30,7 +30,7 @@ static void take_stalls(void *context, size_t index, json_t *row)
     (void)index;
     const hd_reader *reader = context;
     const char *name = hd_model_text(row, "name");
-    if (!*name)
+    if (!*name || json_is_false(hd_model_row(reader->by_launch, row, "launch")))
         return;
     json_t *kernel = kernel_of(reader, row);
     if (!*hd_model_text(kernel, "name"))

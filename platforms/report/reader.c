@@ -113,11 +113,11 @@ static void take_launch(void *context, size_t index, json_t *row)
     const hd_reader *reader = context;
     const char *name = hd_model_text(row, "name");
     bool skipped = hd_model_integer(row, "skipped");
-    json_t *kernel = *name && !skipped ? kernel_called(reader, name) : json_null();
+    json_t *kernel = skipped ? json_false() : *name ? kernel_called(reader, name) : json_null();
     json_array_insert(reader->by_launch, index, kernel);
     hd_model_add(reader->run, "skipped", skipped);
     hd_model_add(reader->run, "estimated", hd_model_integer(row, "estimated"));
-    if (json_is_null(kernel))
+    if (!json_is_object(kernel))
         return;
     json_t *sums = json_object_get(kernel, "sums");
     for (size_t i = 0; i < HD_COUNT(summed); i++)

@@ -17,7 +17,7 @@ typedef struct {
     hid_t file;
     json_t *run;
     json_t *by_name;   /* {mangled name: kernel} */
-    json_t *by_launch; /* [kernel, or null until the launch has ended] */
+    json_t *by_launch; /* [kernel, false if it was skipped, or null until it has ended] */
 } hd_reader;
 
 /* The one entry that stands for what was still running when the file was last written. */

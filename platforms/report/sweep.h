@@ -5,7 +5,8 @@
  *          axis]}], views []
  *   view   a workload, or all of them together, which comes first: name, rows [], front [point],
  *          effects {figure: [axis: [level: factor, or null]]}
- *   row    one for each point: status, cause, run, bottleneck, estimated, and the figures */
+ *   row    one for each point: status, cause, run, bottleneck, estimated, cut_short, and the
+ * figures */
 #pragma once
 
 #include "platforms/report/model.h"

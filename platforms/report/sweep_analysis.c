@@ -43,6 +43,7 @@ static json_t *combine(const json_t *views, size_t point)
     EACH_ROW(views, view) {
         const json_t *part = row_at(view, point);
         hd_model_copy(row, part, "estimated");
+        hd_model_copy(row, part, "cut_short");
         if (!is_ok(part))
             hd_model_copy(row, part, "status");
     }

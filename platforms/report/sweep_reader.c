@@ -114,6 +114,9 @@ static void take_row(void *context, size_t index, json_t *row)
     for (size_t i = 0; i < HD_COUNT(kept); i++)
         if (!json_is_string(json_object_get(row, kept[i])) || *hd_model_text(row, kept[i]))
             hd_model_copy(brief, row, kept[i]);
+    const char *reason = hd_model_text(row, "stop_reason");
+    if (*reason && strcmp(reason, "finished") != 0)
+        json_object_set_new(brief, "cut_short", json_true());
     json_array_append_new(rows, brief);
 }
 

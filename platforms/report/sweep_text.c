@@ -87,16 +87,20 @@ static void print_bottlenecks(FILE *out, const json_t *view)
 
 static void print_remarks(FILE *out, const json_t *view)
 {
-    size_t missing = 0, estimated = 0;
+    size_t missing = 0, estimated = 0, cut_short = 0;
     EACH_ROW(json_object_get(view, "rows"), row) {
         missing += strcmp(hd_model_text(row, "status"), "ok") != 0;
         estimated += json_object_get(row, "estimated") != NULL;
+        cut_short += json_object_get(row, "cut_short") != NULL;
     }
     if (json_object_get(view, "is_combined"))
         fputs("Time and energy are geometric means over the workloads, and power is the highest.\n",
               out);
     if (missing)
         fprintf(out, "Points left out, since a run failed or is not done: %zu.\n", missing);
+    if (cut_short)
+        fprintf(out, "Points at which a limit ended a run, and which may do less work: %zu.\n",
+                cut_short);
     if (estimated)
         fprintf(out, "Points whose figures are estimated by extrapolation: %zu.\n", estimated);
 }

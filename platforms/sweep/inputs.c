@@ -107,8 +107,7 @@ static bool add_launch_file(hd_workload *workload, hd_arena *arena, const char *
 
 static bool add_trace(void *context, const hd_listed *entry, hd_error *error)
 {
-    hd_workload *workload = context;
-    return entry->kind != HD_LISTED_KERNEL || hash_file(&workload->fingerprint, entry->path, error);
+    return entry->kind != HD_LISTED_KERNEL || add_file(context, entry->path, error);
 }
 
 /* Each run reads the GPU's files again. Their values are in its key, so their text need not be. */
@@ -124,7 +123,6 @@ static bool add_gpu(hd_workload *workload, hd_arena *arena, const char *path, hd
         return add_file(workload, path, error); /* it may ask for a functional run */
     const hd_node *root = hd_document_read(arena, path, error);
     const hd_node *base = root ? hd_node_find(root, "base") : NULL;
-
     return root && (!base || add_gpu(workload, arena, path_beside(base).text, error));
 }
 
@@ -246,7 +244,7 @@ static bool add_data(hd_workload *workload, hd_error *error)
 static bool add_heddle(hd_workload *workload, hd_error *error)
 {
     static const char *const libraries[] = {"libheddle-simulator.so", "libcudart.so.12",
-                                            "libcudart.so.13", NULL};
+                                            "libcudart.so.13", "libcuda.so.1", NULL};
     hd_path heddle = hd_heddle_path();
     const char *prefix = dirname(dirname(heddle.text));
     workload->fingerprint = hd_hash_text(0, HD_VERSION);
@@ -261,7 +259,6 @@ static bool add_heddle(hd_workload *workload, hd_error *error)
 static void add_words(hd_workload *workload, const json_t *words)
 {
     EACH_ROW(words, word)
-
         workload->fingerprint = hd_hash_text(workload->fingerprint, json_string_value(word));
 }
 

@@ -159,7 +159,8 @@ static bool run_in(const json_t *job, const char *scratch, const sigset_t *signa
     json_object_set_new(result, "host",
                         json_pack("{sf sf}", "seconds", seconds, "cpu_seconds",
                                   seconds_of(end.usage.ru_utime) + seconds_of(end.usage.ru_stime)));
-    json_object_set(result, "job", (json_t *)job);
+    json_object_set_new(result, "job", json_copy((json_t *)job));
+    json_object_del(json_object_get(result, "job"), "stamps"); /* traces may have thousands */
     bool ok = hd_folder_commit_run(hd_model_text(job, "folder"), scratch,
                                    (uint64_t)hd_model_integer(job, "key"), result, error);
     json_decref(result);

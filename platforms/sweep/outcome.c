@@ -17,6 +17,7 @@ typedef struct {
     json_t *result;
     json_t *counters;
     json_t *limits; /* {bottleneck: cycles of the kernels that have it} */
+    size_t launches, skipped;
 } totals;
 
 static void add_real(json_t *sums, const json_t *from, const char *name)
@@ -31,15 +32,18 @@ static void add_count(json_t *sums, const char *name, json_int_t amount)
     json_object_set_new(sums, name, json_integer(hd_model_integer(sums, name) + amount));
 }
 
-static bool add_json(const totals *t, const char *path, hd_error *error)
+static bool add_json(totals *t, const char *path, hd_error *error)
 {
     json_t *run = json_load_file(path, 0, NULL), *counters = json_object_get(run, "counters");
     if (!run)
         return hd_fail(error, HD_ERROR_IO, "the run wrote no JSON results");
     add_count(t->result, "cycles", hd_model_integer(run, "cycles"));
     add_count(t->result, "warp_instructions", hd_model_integer(run, "warp_instructions"));
-    EACH_ROW(json_object_get(run, "kernels"), kernel)
+    EACH_ROW(json_object_get(run, "kernels"), kernel) {
         add_count(t->result, "kernel_cycles", hd_model_integer(kernel, "cycles"));
+        t->skipped += json_is_true(json_object_get(kernel, "skipped"));
+        t->launches++;
+    }
     add_real(t->result, run, "seconds");
     add_real(t->result, run, "energy_joules");
     hd_model_copy(t->result, run, "area_mm2");
@@ -79,7 +83,7 @@ static void derive(const totals *t)
     json_t *r = t->result;
     const json_t *c = t->counters;
     put_ratio(r, "power_watts", hd_model_number(r, "energy_joules"), hd_model_number(r, "seconds"));
-    put_ratio(r, "ipc", hd_model_number(r, "warp_instructions"), hd_model_number(r, "cycles"));
+    put_ratio(r, "ipc", hd_model_number(c, "sm.warp_instructions"), hd_model_number(r, "cycles"));
     put_ratio(r, "l1_hit_rate", hd_model_number(c, "l1.hits"), hd_model_number(c, "l1.accesses"));
     put_ratio(r, "l2_hit_rate", hd_model_number(c, "l2.hits"), hd_model_number(c, "l2.accesses"));
     add_count(r, "dram_bytes",
@@ -93,7 +97,7 @@ static void derive(const totals *t)
 
 bool hd_outcome_add_figures(const char *scratch, json_t *result, hd_error *error)
 {
-    totals t = {result, json_object(), json_object()};
+    totals t = {.result = result, .counters = json_object(), .limits = json_object()};
     bool ok = true, more = true;
     for (unsigned number = 0; ok && more; number++) {
         char *json = hd_output_numbered(hd_path_of("%s/run.json", scratch).text, number);
@@ -108,7 +112,10 @@ bool hd_outcome_add_figures(const char *scratch, json_t *result, hd_error *error
     derive(&t);
     json_decref(t.counters);
     json_decref(t.limits);
-    return ok;
+    return ok && (!t.skipped || t.skipped < t.launches ||
+                  hd_fail(error, HD_ERROR_INPUT,
+                          "the filter chose none of its %zu launches; its stderr.txt lists them",
+                          t.launches));
 }
 
 /* ---- Causes */

@@ -28,7 +28,7 @@ static const hd_column last_columns[] = {
     COLUMN(estimated, FLAG, "bool", "Whether any kernel's cycles were extrapolated"),
     COLUMN(bottleneck, TEXT, "", "The one to which most kernel cycles belong"),
     COLUMN(warp_instructions, COUNT, "instruction", "PTX instructions that warps executed"),
-    COLUMN(ipc, REAL, "instruction/cycle", "Warp instructions in a cycle of the whole run"),
+    COLUMN(ipc, REAL, "instruction/cycle", "Timed warp instructions in a cycle of the whole run"),
     COLUMN(l1_hit_rate, REAL, "share", "Of sectors that loads looked up"),
     COLUMN(l2_hit_rate, REAL, "share", "Of sectors that reached L2"),
     COLUMN(dram_bytes, COUNT, "byte", "Read and written"),

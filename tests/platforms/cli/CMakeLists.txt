@@ -16,6 +16,7 @@ heddle_python_test(cli_reports test_reports.py HEDDLE=$<TARGET_FILE:heddle>)
 heddle_python_test(cli_timeline test_timeline.py
     HEDDLE=$<TARGET_FILE:heddle> GUEST=$<TARGET_FILE:cli_guest>)
 heddle_python_test(cli_timeline_perfetto test_timeline_perfetto.py HEDDLE=$<TARGET_FILE:heddle>)
+heddle_python_test(cli_fast_forward test_fast_forward.py HEDDLE=$<TARGET_FILE:heddle>)
 heddle_python_test(cli_profile test_profile.py HEDDLE=$<TARGET_FILE:heddle>)
 heddle_python_test(example_distributor test_distributor_examples.py HEDDLE=$<TARGET_FILE:heddle>)
 

@@ -34,6 +34,12 @@ class RuntimeTest(CudaTest):
             with self.subTest(setting=setting):
                 self.assert_passes(run("runtime", COHERENCE, options=[*TINY, "--set", setting]))
 
+    def test_no_result_needs_timing_on_a_timed_gpu(self) -> None:
+        for case in run("runtime", "--list").out.split():
+            if case.startswith("graph"):
+                with self.subTest(case=case):
+                    self.assert_passes(run("runtime", case, options=[*TINY, "--kernel-name=none"]))
+
     def test_lockstep_changes_no_count(self) -> None:
         for case, gpu in (
             ("a_running_kernel_sees_what_the_host_writes_between_queries", TINY),

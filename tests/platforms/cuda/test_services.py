@@ -31,12 +31,14 @@ class ServicesTest(CudaTest):
     def test_fast_forward_changes_no_result(self) -> None:
         for settings in (
             ["--set", "limits.max_completed_ctas=1", "--set", "limits.action=extrapolate"],
-            ["--set", "filter.kernel_name=append|check_and_free"],
+            ["--kernel-name", "regex:append|check_and_free"],
+            ["--launch-skip", "1"],
         ):
             for case in (
                 "two_full_grids_each_meet_at_their_barrier",
                 "the_heap_outlives_a_kernel_and_has_its_limit",
                 "streams_events_and_tails_order_children",
+                "print_from_many",
             ):
                 with self.subTest(case=case, settings=settings):
                     self.assert_passes(run("services", case, options=TINY + settings))

@@ -54,6 +54,19 @@ class Runs(TraceTest):
         self.assertEqual(results["counters"]["dram.reads"], 0)
         self.assertGreater(results["kernels"][0]["queued_cycle"], 2 * 1000)
 
+    def test_launches_are_filtered_and_extrapolated(self) -> None:
+        warp = numbered([f"{ALL} 1 R4 LDG.E 1 R2 {strided(GLOBAL)}"]) + SLOW[1:]
+        trace = kernel([[warp]] * 60)
+        self.write(trace, f"MemcpyHtoD,{GLOBAL:#x},128", trace)
+        full = self.again("sm.max_ctas=1")["kernels"][1]
+        quick = "limits.action=extrapolate", "limits.max_completed_ctas=1", "filter.launch_skip=1"
+        first, second = self.again("sm.max_ctas=1", *quick)["kernels"]
+        self.assertEqual((first["skipped"], second["estimated"]), (True, True))
+        self.assertEqual([k["warp_instructions"] for k in (first, second)], [60 * 50] * 2)
+        self.assertAlmostEqual(second["cycles"] / full["cycles"], 1, delta=0.02)
+        self.write(trace.replace("thread block = 59", "thread block = 95"))
+        self.assert_fails("expected `thread block = 59,0,0`", "sm.max_ctas=1", *quick[:2])
+
     def test_only_kernels_of_different_streams_overlap(self) -> None:
         a, b = 0x55AA00001000, 0x55AA00002000
         for streams, numbers, overlap in [

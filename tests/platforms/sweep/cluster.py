@@ -1,6 +1,7 @@
 """A real Slurm of one node, on loopback, with its configuration, key and state in one folder."""
 
 import contextlib
+import ctypes
 import getpass
 import ipaddress
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 from sweeping import wait_until
 
 MAX_ARRAY_SIZE = 3
+CLONE_NEWUTS = 0x04000000
 # With NoInAddrAny the daemons listen on the address of the host's name, and on no other.
 CONFIG = """ClusterName=test
 SlurmctldHost={host}({address})
@@ -46,14 +48,21 @@ def find(program: str) -> str:
     return shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin") or ""
 
 
+def is_named_for_loopback() -> bool:
+    with contextlib.suppress(OSError):
+        return ipaddress.ip_address(socket.gethostbyname(socket.gethostname())).is_loopback
+    return False
+
+
 def obstacle() -> str:
-    """Why no cluster can be started here, if none can."""
+    """Why no cluster can be started here, if none can. May rename the host, for this process."""
     if not all(map(find, ["munged", "slurmctld", "slurmd", "sbatch"])):
         return "Slurm is not installed"
-    with contextlib.suppress(OSError):
-        if ipaddress.ip_address(socket.gethostbyname(socket.gethostname())).is_loopback:
-            return ""
-    return "the host's name is not a loopback address"
+    if not is_named_for_loopback() and ctypes.CDLL(None).unshare(CLONE_NEWUTS) == 0:
+        socket.sethostname("localhost")
+    if is_named_for_loopback():
+        return ""
+    return "the host's name is not a loopback address; add it to /etc/hosts as 127.0.1.1"
 
 
 def free_ports(address: str) -> list[int]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import unittest
 
 import h5py
 import pandas
-from sweeping import GATE, QUICK, SweepTest
+from sweeping import GATE, QUICK, ROOT, SweepTest
 
 ONE = "axes: {gpu.clusters: [1]}\n"
 GATED = f"workloads: {{quick: quick.yaml, gate: {GATE}}}\naxes: {{gpu.clusters: [1, 2, 3]}}\n"
@@ -51,6 +52,31 @@ axes: {clock.core: [1GHz, 2GHz], copy.fill_l2: [false], sm.scheduler: [lrr]}""")
         self.spec(QUICK + limits + "axes: {limits.action: [stop, extrapolate]}")
         self.sweep("-o", "out")
         self.assertEqual(self.column("estimated"), ["false", "true"])
+        report = subprocess.check_output([os.environ["HEDDLE"], "report", self.folder / "out"])
+        self.assertRegex(report, rb"a limit ended a run.*: 1\.\n.*by extrapolation: 1\.")
+
+    def test_skipped_launches_are_not_in_ipc_and_one_must_be_timed(self) -> None:
+        launch = self.inputs / "quick.yaml"
+        launch.write_text(re.sub(r"\[(\{.*\})\]", r"[\1, \1]", launch.read_text()))
+        self.spec(QUICK + "axes: {filter.launch_skip: [1, 2]}")
+        self.sweep("-o", "out", status=1)
+        one, none = self.table()
+        self.assertAlmostEqual(float(one["ipc"]) * int(one["cycles"]), 16 * 62, delta=0.1)
+        self.assertIn("the filter chose none of its 2 launches", none["cause"])
+
+    def test_a_list_of_traces_counts_with_its_traces(self) -> None:
+        shutil.copytree(ROOT / "examples/trace", self.inputs / "trace")
+        trace = self.inputs / "trace/kernel-1.traceg"
+        self.spec(ONE + "workloads: {replay: trace/kernelslist.g}")
+        self.sweep("-o", "out")
+        counts = re.findall(r"insts = (\d+)", trace.read_text())
+        self.assertEqual(self.column("warp_instructions"), [str(sum(map(int, counts)))])
+
+        edit = "[sh, -c, 'echo >> trace/kernel-1.traceg']"
+        trace.write_text(trace.read_text() + "\n")
+        self.spec(ONE + f"workloads: {{edit: {edit}, replay: trace/kernelslist.g}}")
+        messages = self.sweep("-o", "out", "--jobs", "1", status=1)
+        self.assertRegex(messages, r"(?s)2 runs to do.*kernel-1.traceg changed during the sweep")
 
     def test_the_bottleneck_follows_the_point(self) -> None:
         self.spec(QUICK + "axes: {distributor.kernel_launch_latency: [0, 50000]}")

@@ -85,7 +85,7 @@ timeout: 10min\nmemory: 1GiB\nslurm: {{runs_per_task: 2, options: [--comment=a b
 if __name__ == "__main__":
     if reason := obstacle():
         print(reason)
-        sys.exit(77)
+        sys.exit(1 if os.environ.get("HEDDLE_REQUIRE_SLURM") else 77)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # so that no sweep inherits SIG_IGN
     with cluster():
         unittest.main()

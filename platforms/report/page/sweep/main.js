@@ -2,7 +2,7 @@
 
 function showSweepHeading(page) {
     const {sweep, view} = page, count = test => view.rows.filter(test).length;
-    const missing = count(row => row.status !== "ok"), estimated = count(row => row.estimated);
+    const missing = count(row => row.status !== "ok"), estimated = count(row => row.estimated), cutShort = count(row => row.cut_short);
     const turnTo = at => ((page.view = sweep.views[at]), page.draw());
     fill("heading",
         element("div.toolbar", element("h1", sweep.path),
@@ -10,6 +10,7 @@ function showSweepHeading(page) {
         element("p.faint", `${format(sweep.points.length)} points around ${sweep.gpu} (${sweep.design}), Heddle ${sweep.heddle_version}. `,
             view.is_combined && "Time and energy are geometric means over the workloads, and power is the highest."),
         missing > 0 && notice(`Points left out, since a run failed or is not done: ${format(missing)}. The last table has them.`),
+        cutShort > 0 && notice(`Points at which a limit ended a run, and which may do less work: ${format(cutShort)}.`),
         estimated > 0 && notice(`Points whose figures are estimated by extrapolation, and marked \u2248: ${format(estimated)}.`));
 }
 
