@@ -27,10 +27,10 @@ bool hd_estimate_mark(hd_estimate *estimate, hd_engine *engine, hd_account accou
         uint64_t *room = calloc(4 * width, sizeof *room);
         if (!room)
             return false;
-        *estimate = (hd_estimate){.steady = room,
-                                  .total = room + width,
-                                  .added = room + 2 * width,
-                                  .step = room + 3 * width};
+        estimate->steady = room;
+        estimate->total = room + width;
+        estimate->added = room + 2 * width;
+        estimate->step = room + 3 * width;
     }
     /* The first mark leaves the counts so far, and the second their growth. */
     const uint64_t *counts = hd_engine_account(engine, account);

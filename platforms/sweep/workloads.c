@@ -6,19 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Any beginning of an option's name stands for it. */
+static bool is_among(const char *word, const char *const *names)
+{
+    while (*names && strncmp(word, *names, strcspn(word, "=")) != 0)
+        names++;
+    return *word == '-' && *names;
+}
+
 static bool check_not_ours(const hd_node *node, const json_t *options, hd_error *error)
 {
-    static const char *const ours[] = {"--gpu",   "--set",  "--json", "--stats", "--timeline",
-                                       "--waves", "--help", "-h",     NULL};
+    static const char *const ours[] = {
+        "--gpu",          "--set",          "--json", "--stats", "--timeline", "--waves-signals",
+        "--waves-kernel", "--waves-cycles", "--help", "-h",      NULL};
+    static const char *const filters[] = {"--kernel-name", "--launch-skip", "--launch-count", NULL};
     EACH_ROW(options, option) {
         const char *word = json_string_value(option);
-        /* Any beginning of an option's name stands for it. */
-        for (const char *const *name = ours; *name; name++)
-            if (*word == '-' && strncmp(word, *name, strcspn(word, "=")) == 0)
-                return hd_node_fail(node, error,
-                                    "a sweep takes no %s: it names each run's files itself, and "
-                                    "takes the GPU from `gpu:` and `set:`",
-                                    word);
+        if (is_among(word, ours))
+            return hd_node_fail(node, error,
+                                "a sweep takes no %s: it names each run's files itself, and "
+                                "takes the GPU from `gpu:` and `set:`",
+                                word);
+        if (is_among(word, filters))
+            return hd_node_fail(node, error,
+                                "a sweep takes no %s; put filter.kernel_name, filter.launch_skip "
+                                "or filter.launch_count under `set:`",
+                                word);
     }
     return true;
 }

@@ -142,6 +142,10 @@ class Mistakes(SweepTest):
             ("set: {l2.sise: 0}", "did you mean l2.size?"),
             ("options: [--profil3]", "did you mean --profile?"),
             ("options: [--se, l2.size=0]", "takes the GPU from"),
+            ("options: [--waves=w.fst]", "names each run's files"),
+            ("options: [--waves-kernel, k]", "names each run's files"),
+            ("options: [--launch-skip=1]", "filter.launch_skip"),
+            ("set: {filter.kernel_name: 'regex:('}", "regular expression"),
             ("slurm: {partition: a}", 'unknown key "partition"'),
         ]:
             self.refuses(QUICK + AXIS + text, 5, words)
