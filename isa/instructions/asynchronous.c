@@ -249,6 +249,23 @@ HD_EVENT_HANDLER(arrive_after_copies)
 
 enum { BY_PARITY = 4 }; /* a choice after the pattern's */
 
+static uint32_t miss(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
+{
+    const unsigned lane = hd_lowest_bit(lanes);
+    const uint32_t offset = step->access->shared_offset[lane];
+    if (!hd_note_miss(warp, offset, lanes, step->clock))
+        return HD_SLEEPS;
+    const hd_mbarrier barrier = hd_mbarrier_at(object_of(warp, step, lane));
+    return HD_SLEEPS |
+           hd_warn(
+               warp, op, lane, step, HD_ERROR_DEADLOCK,
+               "probable deadlock: every warp of the block has long been waiting, this one for "
+               "the mbarrier at shared address 0x%x, which lacks %u of its %u arrivals%s; check "
+               "its count and the phase that is waited for. Ctrl-C ends the run",
+               offset, barrier.pending, barrier.expected,
+               barrier.transactions ? " and has transactions outstanding" : "");
+}
+
 /* try_wait may give up at any time, and here does so at once. */
 HD_EVENT_HANDLER(test_phase)
 {
@@ -264,7 +281,10 @@ HD_EVENT_HANDLER(test_phase)
     }
     hd_write_predicate(warp, op, 0, lanes, complete);
     step->sleep = 0;
-    return complete ? events : events | HD_SLEEPS;
+    if (!complete)
+        return events | miss(warp, op, lanes, step);
+    hd_note_hit(warp);
+    return events;
 }
 
 static bool refine_parity(hd_decoding *decoding)

@@ -2,7 +2,15 @@
 
 #include <stdlib.h>
 
+/* A warp's run of polls that found one object as it was. */
+typedef struct {
+    uint64_t object, first, last; /* its bits, and the times */
+    uint32_t offset;
+    hd_lanes lanes;
+} vigil;
+
 struct hd_copies {
+    vigil vigil;
     uint64_t committed, awaited; /* groups */
     uint32_t last_ticket, count, capacity;
     hd_copy pending[]; /* oldest first, and never starting with an arrival */
@@ -43,20 +51,27 @@ void hd_mbarrier_update(uint8_t *memory, int32_t pending, int32_t transactions)
     hd_mbarrier_put(memory, barrier);
 }
 
-static hd_copy *append(hd_paths *paths, const hd_copy *copy)
+/* Makes room for one more. */
+static struct hd_copies *reserve(hd_paths *paths)
 {
     enum { FIRST_CAPACITY = 4 };
     struct hd_copies *copies = paths->copies;
     if (!copies || copies->count == copies->capacity) {
         uint32_t capacity = copies ? 2 * copies->capacity : FIRST_CAPACITY;
-        if (!(copies = realloc(copies, sizeof *copies + capacity * sizeof *copy)))
+        if (!(copies = realloc(copies, sizeof *copies + capacity * sizeof(hd_copy))))
             return NULL;
         if (!paths->copies)
             *copies = (struct hd_copies){0};
         copies->capacity = capacity;
         paths->copies = copies;
     }
-    return memcpy(&copies->pending[copies->count++], copy, sizeof *copy);
+    return copies;
+}
+
+static hd_copy *append(hd_paths *paths, const hd_copy *copy)
+{
+    struct hd_copies *copies = reserve(paths);
+    return copies ? memcpy(&copies->pending[copies->count++], copy, sizeof *copy) : NULL;
 }
 
 static void drop(struct hd_copies *copies, hd_copy *copy)
@@ -143,4 +158,57 @@ bool hd_land_copy(hd_warp *base, uint32_t ticket, const uint8_t *data)
         drop(copies, copies->pending);
     }
     return must_wait(copies);
+}
+
+/* ---- Waits that seem not to end */
+
+static uint64_t object_at(const hd_block *block, uint32_t offset)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, block->shared + offset, sizeof bits);
+    return bits;
+}
+
+static bool has_long_polled(const hd_warp_state *warp)
+{
+    enum { PATIENCE = 100000 }; /* cycles */
+    const hd_paths *paths = hd_paths_of(warp);
+    if (!paths->copies || paths->copies->count)
+        return false;
+    const vigil *kept = &paths->copies->vigil;
+    hd_lanes ready = warp->active;
+    for (uint32_t i = 0; i < paths->parked_count; i++)
+        ready |= paths->parked[i].state == HD_READY ? paths->parked[i].lanes : 0;
+    return kept->last - kept->first > PATIENCE && !(ready & ~kept->lanes) &&
+           kept->object == object_at(hd_block_of(warp), kept->offset);
+}
+
+bool hd_note_miss(hd_warp_state *warp, uint32_t offset, hd_lanes lanes, uint64_t now)
+{
+    hd_block *block = hd_block_of(warp);
+    struct hd_copies *copies = reserve(hd_paths_of(warp));
+    if (!copies)
+        return false;
+    vigil *kept = &copies->vigil;
+    const uint64_t object = object_at(block, offset);
+    if (!kept->lanes || kept->offset != offset || kept->object != object)
+        *kept = (vigil){.object = object, .first = now, .offset = offset};
+    kept->last = now;
+    kept->lanes |= lanes;
+    if (!has_long_polled(warp))
+        return false;
+    uint32_t others = block->live_warps;
+    for (unsigned i = 0; i < HD_ALL_BARRIERS; i++)
+        others &= ~block->barriers[i].waiting;
+    HD_EACH_BIT(index, others)
+        if (!has_long_polled(hd_warp_at(block, index)))
+            return false;
+    return true;
+}
+
+void hd_note_hit(hd_warp_state *warp)
+{
+    struct hd_copies *copies = hd_paths_of(warp)->copies;
+    if (copies)
+        copies->vigil = (vigil){0};
 }

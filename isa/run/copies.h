@@ -19,6 +19,13 @@ void hd_mbarrier_put(void *memory, hd_mbarrier barrier);
 /* Changes the object's counts, and starts the next phase if nothing is pending then. */
 void hd_mbarrier_update(uint8_t *memory, int32_t pending, int32_t transactions);
 
+/* Lanes have found a phase of the object at `offset` incomplete, at the time `now`. Gives whether
+ * the block seems stuck: for long, none of its warps has done anything but wait. That is no proof,
+ * since a loop that polls may have another way out. */
+bool hd_note_miss(hd_warp_state *warp, uint32_t offset, hd_lanes lanes, uint64_t now);
+/* Some have found theirs complete. */
+void hd_note_hit(hd_warp_state *warp);
+
 /* A copy whose data is on its way, or an arrival at mbarriers that waits for the copies before it.
  */
 typedef struct {

@@ -183,10 +183,44 @@ static void misused_mbarriers_are_reported(void **state)
         "not initialised");
 }
 
+/* Polls a phase of 64 arrivals until it completes, or the clock has passed 300,000. */
+#define POLL                                                                          \
+    "poll: mbarrier.test_wait.parity.shared.b64 %p1, [gate], 0; mov.u32 %r4, %clock;" \
+    "setp.gt.or.u32 %p1, %r4, 300000, %p1; @!%p1 bra poll;"
+#define ARRIVE "mbarrier.arrive.shared.b64 _, [gate];"
+
+static void a_block_that_only_waits_is_warned_of(void **state)
+{
+    (void)state;
+    const char *const stuck[] = {
+        INIT("65") ARRIVE POLL,
+        INIT("65") ARRIVE "setp.ge.u32 %p2, %r0, 32; @%p2 bra meet;" POLL "meet: bar.sync 0;",
+    };
+    for (size_t i = 0; i < HD_COUNT(stuck); i++)
+        assert_contains(RUN(.declarations = TILE, .body = stuck[i], .threads = 64)->warning.message,
+                        "lacks 1 of its 65 arrivals");
+}
+
+#define SLOW_FROM(thread)                              \
+    INIT("64")                                         \
+    "setp.lt.u32 %p2, %r0, " thread "; @%p2 bra come;" \
+    "work: mov.u32 %r4, %clock; setp.lt.u32 %p2, %r4, 250000; @%p2 bra work; come:" ARRIVE POLL
+
+static void a_wait_for_a_slow_warp_or_lane_is_not(void **state)
+{
+    (void)state;
+    const char *const slow[] = {SLOW_FROM("32"), SLOW_FROM("63")};
+    for (size_t i = 0; i < HD_COUNT(slow); i++)
+        assert_string_equal(
+            RUN(.declarations = TILE, .body = slow[i], .threads = 64)->warning.message, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_of_each_size_are_there_after_the_wait),
+        cmocka_unit_test(a_block_that_only_waits_is_warned_of),
+        cmocka_unit_test(a_wait_for_a_slow_warp_or_lane_is_not),
         cmocka_unit_test(a_wait_leaves_the_newest_groups_pending),
         cmocka_unit_test(what_is_not_read_becomes_zeros),
         cmocka_unit_test(bad_copies_are_reported),
