@@ -87,6 +87,11 @@ bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel)
     return kernel->source == &hd_ptx_source && ((const hd_program *)kernel)->ptx == ptx;
 }
 
+uint32_t hd_ptx_target(const hd_ptx *ptx)
+{
+    return ptx->target;
+}
+
 size_t hd_ptx_kernel_count(const hd_ptx *ptx)
 {
     return ptx->kernels.count;

@@ -26,6 +26,8 @@ void hd_ptx_move_variable(hd_ptx *ptx, const char *name, uint64_t address);
 /* Whether the kernel came from this module. */
 bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel);
 
+/* 80 for sm_80. */
+uint32_t hd_ptx_target(const hd_ptx *ptx);
 size_t hd_ptx_kernel_count(const hd_ptx *ptx);
 const char *hd_ptx_kernel_name(const hd_ptx *ptx, size_t index);
 

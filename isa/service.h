@@ -13,6 +13,7 @@
     X(MALLOC, "malloc", 2, false)                                      \
     X(ALIGNED_MALLOC, "__cuda_syscall_aligned_malloc", 4, false)       \
     X(FREE, "free", 2, false)                                          \
+    X(SET_CONDITION, "cudaGraphSetConditional", 3, false)              \
     X(CUDA_MALLOC, "Malloc", 4, true)                                  \
     X(CUDA_FREE, "Free", 2, false)                                     \
     X(GET_BUFFER, "GetParameterBuffer", 4, false)                      \

@@ -35,7 +35,7 @@ target_sources(heddle_cuda PRIVATE array_copy.c arrays.c textures.c)
 target_sources(heddle_cuda PRIVATE device_runtime.c entry_points.c)
 target_sources(heddle_cuda PRIVATE hints.c managed.c peers.c pools.c wait.c graphs/capture.c
     graphs/dot.c graphs/edges.c graphs/executable.c graphs/graph.c graphs/nodes.c
-    graphs/user_objects.c graphs/work.c)
+    graphs/conditional.c graphs/user_objects.c graphs/work.c)
 target_include_directories(heddle_cuda SYSTEM PUBLIC ${HEDDLE_CUDA_INCLUDE_DIR})
 target_link_libraries(heddle_cuda PUBLIC heddle_run heddle_gpu heddle_fatbin PkgConfig::LIBELF
     Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -83,6 +83,11 @@ uint64_t hd_cuda_default_shared_bytes(const hd_cuda *cuda)
     return hd_min(48 * 1024, hd_cuda_parameter(cuda, "sm.max_shared_per_cta"));
 }
 
+static bool has_access_policies(const hd_cuda *cuda)
+{
+    return hd_cuda_parameter(cuda, "gpu.compute_capability") >= 80;
+}
+
 static uint64_t value_of(const hd_cuda *cuda, int attribute)
 {
     switch (attribute) {
@@ -101,6 +106,10 @@ static uint64_t value_of(const hd_cuda *cuda, int attribute)
                hd_cuda_parameter(cuda, "dram.bus_width") * CHAR_BIT;
     case cudaDevAttrL2CacheSize:
         return hd_cuda_parameter(cuda, "l2.size");
+    case cudaDevAttrMaxPersistingL2CacheSize:
+        return has_access_policies(cuda) ? hd_cuda_parameter(cuda, "l2.size") / 8 * 5 : 0;
+    case cudaDevAttrMaxAccessPolicyWindowSize:
+        return has_access_policies(cuda) ? 128 * HD_MIB : 0;
     case cudaDevAttrMaxThreadsPerMultiProcessor:
         return hd_cuda_parameter(cuda, "sm.max_warps") * HD_LANES;
     case cudaDevAttrMaxBlocksPerMultiprocessor:

@@ -394,6 +394,12 @@ bool hd_cuda_is_function(const hd_cuda *cuda, const void *host)
     return found && found->is_function;
 }
 
+enum { HOPPER = 90 };
+#define HOPPER_REMEDY                                                                             \
+    "Thrust, CUB, libcu++ and Triton use Hopper's engines only from sm_90 on: build with "        \
+    "-arch=sm_80, which runs on every preset. If the binary holds older PTX too, or the program " \
+    "compiles for the device that it finds, add --set gpu.compute_capability=80"
+
 cudaError_t hd_cuda_find_function(hd_cuda *cuda, const void *host, hd_cuda_function **function)
 {
     HD_CUDA_REQUIRE(hd_cuda_is_function(cuda, host), cudaErrorInvalidDeviceFunction);
@@ -411,6 +417,9 @@ cudaError_t hd_cuda_find_function(hd_cuda *cuda, const void *host, hd_cuda_funct
     if (found->binary->objects_without_ptx)
         hd_error_prepend(&error, "%zu of the linked objects hold no PTX. " HD_FATBIN_REMEDY ".\n",
                          found->binary->objects_without_ptx);
+    if (error.status == HD_ERROR_UNSUPPORTED &&
+        hd_ptx_target(hd_module_ptx(found->binary->module[cuda->ordinal])) >= HOPPER)
+        hd_error_append(&error, ". " HOPPER_REMEDY);
     return refuse_code(cuda, &error);
 }
 

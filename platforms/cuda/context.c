@@ -221,9 +221,24 @@ cudaError_t hd_cuda_warn(hd_cuda *cuda, cudaError_t code, const char *format, ..
     return hd_cuda_raise(code);
 }
 
+/* Whether hardware would give the same error, and the program is still there to get it. */
+static bool is_for_the_program(const hd_error *error)
+{
+    return error->status >= HD_ERROR_LAUNCH_SHAPE && error->status <= HD_ERROR_ASSERTION &&
+           !process.exiting;
+}
+
 cudaError_t hd_cuda_refuse(hd_cuda *cuda, cudaError_t code, const hd_error *error)
 {
-    hd_run_fail(cuda->run, error);
+    if (!is_for_the_program(error)) {
+        hd_run_fail(cuda->run, error);
+    } else if (hd_cuda_parameter(cuda, "host.expects_errors")) {
+        hd_run_excuse(cuda->run, error);
+    } else {
+        hd_run_fail(cuda->run, error);
+        hd_run_note(cuda->run,
+                    "if the program means to cause this, add --set host.expects_errors=true");
+    }
     hd_cuda_say_where_ptx_is(cuda, error);
     return hd_cuda_raise(code);
 }

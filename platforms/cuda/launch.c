@@ -62,6 +62,9 @@ cudaError_t hd_cuda_queue_kernel(hd_cuda_queue queue, const struct cudaKernelNod
     HD_CUDA_TRY(hd_cuda_check_kernel(cuda, launch, &request.kernel));
     HD_CUDA_REQUIRE(request.arguments || request.kernel->parameter_count == 0,
                     cudaErrorInvalidValue);
+    if (hints->window.num_bytes)
+        hd_run_warn(cuda->run, "access-policy windows are not modelled: no line persists in L2, so "
+                               "kernels are timed as if there were no window");
     hd_error error;
     return hd_stream_launch(cuda->gpu, queue.number, &request, &error)
                ? cudaSuccess

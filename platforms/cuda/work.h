@@ -19,6 +19,7 @@ typedef struct {
             cudaGraph_t graph;
             int is_moved; /* and not to be cloned */
         } child;
+        struct cudaConditionalNodeParams conditional;
         cudaEvent_t event;
         struct cudaMemAllocNodeParams allocation;
         void *freed;

@@ -3,7 +3,7 @@ add_library(heddle_gpu STATIC
     profile_files.c profiler.c ranges.c sharing.c stats.c streams.c textures.c waves.c)
 target_sources(heddle_gpu PRIVATE services/allocate.c services/children.c services/heap.c
     services/parents.c services/print.c services/queries.c services/serve.c services/streams.c
-    services/transfers.c)
+    services/transfers.c services/conditions.c)
 target_sources(heddle_gpu PRIVATE plugins/messages.c plugins/part.c plugins/parts.c)
 target_sources(heddle_gpu PRIVATE area.c energy.c estimate.c fast_forward.c filter.c)
 target_link_libraries(heddle_gpu PRIVATE heddle_figure)

@@ -41,5 +41,9 @@ typedef struct {
 bool hd_gpu_busy(const hd_gpu *gpu);
 bool hd_gpu_take_turn(hd_gpu *gpu, hd_turn turn, hd_error *error);
 
+/* A marker that is in no stream. Streams that await it go on once hd_marker_reach has been called,
+ * from a call in one of that GPU's streams. NULL if the host is out of memory. */
+hd_marker *hd_marker_new(const hd_gpu *gpu);
+void hd_marker_reach(hd_marker *marker);
 /* Takes another reference, for hd_marker_free. Accepts NULL. */
 hd_marker *hd_marker_keep(hd_marker *marker);

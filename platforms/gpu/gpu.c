@@ -125,6 +125,7 @@ void hd_gpu_free(hd_gpu *gpu)
     free(gpu->warned_places.items);
     free(gpu->observers.items);
     free(gpu->busy_streams.items);
+    free(gpu->conditions.items);
     free(gpu->streams.items);
     free(gpu->modules.items);
     free(gpu->allocations.items);

@@ -64,6 +64,7 @@ typedef struct {
     hd_command *first, *last;
     int priority;
     bool blocking;
+    hd_stream behind;     /* the next in the backlog, or 0 */
     hd_address workspace; /* of its cooperative grids, or 0 before the first */
 } hd_stream_state;
 
@@ -110,13 +111,17 @@ struct hd_gpu {
     size_t first_free_texture; /* or one before it */
 
     HD_LIST(hd_stream_state) streams;
-    HD_LIST(hd_stream) busy_streams;  /* in the order in which they got work */
+    HD_LIST(hd_stream) busy_streams; /* in the order in which they got work */
+    struct {
+        hd_stream first, last; /* `first` is 0 if there is none */
+    } backlog; /* streams that are left out of those while a child launch waits for an account */
     uint64_t commands, seen_commands; /* queued so far, and by the last tick of the host */
     uint64_t launches, kernels_sent, kernels_ended;
     hd_command *running[HD_ACCOUNTS]; /* kernels that the distributor has been sent */
     bool flushes_l2;
     hd_services *services; /* NULL until a kernel calls for one */
     hd_cuda_facts cuda_facts;
+    HD_LIST(uint32_t) conditions; /* of graphs' conditional nodes */
     uint64_t copies_under_way;
     hd_fast_forward *fast_forward; /* NULL unless the machine has an untimed side */
 
@@ -192,6 +197,8 @@ hd_command *hd_stream_append(hd_gpu *gpu, hd_stream stream, command_kind kind,
 uint32_t hd_copy_engine_for(const hd_gpu *gpu, hd_copy_kind kind);
 /* Whether no kernel runs, and a stream waits for another GPU. */
 bool hd_streams_await_peer(const hd_gpu *gpu);
+/* For an account that has become free: the first of the backlog is a busy stream again. */
+void hd_streams_call_up(hd_gpu *gpu);
 /* Starts every command that may start. Only the host's tick calls this. */
 void hd_streams_advance(hd_gpu *gpu);
 /* Removes the first command of its stream. */

@@ -44,6 +44,7 @@ void hd_host_end_kernel(hd_gpu *gpu, const hd_job_report *report)
     if (!hd_services_outlast(gpu, report->account))
         hd_stream_retire(gpu, gpu->running[report->account], true);
     gpu->running[report->account] = NULL;
+    hd_streams_call_up(gpu);
     if (++gpu->kernels_ended == gpu->settings.limits.max_kernels)
         STOP_AT_LIMIT(gpu, max_kernels);
 }

@@ -24,11 +24,13 @@
       "Fault on any access outside an allocation; otherwise near misses, which hardware lets " \
       "pass, warn")
 
-#define HOST_PARAMS(X)                                                                      \
-    X(devices, "GPU", 1, 1, HD_MAX_DEVICES, "GPUs that a CUDA program finds, all alike")    \
-    X(service_latency, "cycle", 500, 0, 1000000,                                            \
-      "Of a kernel's printf, malloc or device runtime call, beyond the way there and back") \
-    X(query_step, "cycle", 1000, 1, 1000000000,                                             \
+#define HOST_PARAMS(X)                                                                         \
+    X(devices, "GPU", 1, 1, HD_MAX_DEVICES, "GPUs that a CUDA program finds, all alike")       \
+    X(expects_errors, "bool", 0, 0, 1,                                                         \
+      "A fault or refused launch that a CUDA program is told of leaves the exit status to it") \
+    X(service_latency, "cycle", 500, 0, 1000000,                                               \
+      "Of a kernel's printf, malloc or device runtime call, beyond the way there and back")    \
+    X(query_step, "cycle", 1000, 1, 1000000000,                                                \
       "Time that passes when a program asks whether work is done")
 
 enum { HD_STOP, HD_EXTRAPOLATE };

@@ -42,17 +42,23 @@ hd_command *hd_stream_append(hd_gpu *gpu, hd_stream stream, command_kind kind,
     return command;
 }
 
+/* Takes it off the list of busy streams, if it is there. */
+static void strike_off(hd_gpu *gpu, hd_stream stream)
+{
+    hd_stream *busy = gpu->busy_streams.items;
+    size_t at = 0;
+    while (at < gpu->busy_streams.count && busy[at] != stream)
+        at++;
+    if (at < gpu->busy_streams.count)
+        memmove(&busy[at], &busy[at + 1], (--gpu->busy_streams.count - at) * sizeof *busy);
+}
+
 void hd_stream_retire(hd_gpu *gpu, hd_command *command, bool reached)
 {
     hd_stream_state *state = &gpu->streams.items[command->stream];
     state->first = command->next;
-    if (!state->first) {
-        hd_stream *busy = gpu->busy_streams.items;
-        size_t at = 0;
-        while (busy[at] != command->stream)
-            at++;
-        memmove(&busy[at], &busy[at + 1], (--gpu->busy_streams.count - at) * sizeof *busy);
-    }
+    if (!state->first)
+        strike_off(gpu, command->stream);
     bool host_acts = reached && (command->kind == COMMAND_CALL ||
                                  (command->kind == COMMAND_COPY && command->copy.host_to));
     if (host_acts)
@@ -141,16 +147,27 @@ static bool queue_marker(hd_gpu *gpu, hd_stream stream, command_kind kind, hd_ma
     return command;
 }
 
+hd_marker *hd_marker_new(const hd_gpu *gpu)
+{
+    hd_marker *marker = malloc(sizeof *marker);
+    if (marker)
+        *marker = (hd_marker){.references = 1, .gpu = gpu};
+    return marker;
+}
+
+void hd_marker_reach(hd_marker *marker)
+{
+    marker->reached = true;
+    marker->time = marker->gpu->now;
+}
+
 hd_marker *hd_stream_mark(hd_gpu *gpu, hd_stream stream, hd_error *error)
 {
-    hd_marker *marker = calloc(1, sizeof *marker);
-    if (marker ? !queue_marker(gpu, stream, COMMAND_MARK, marker, error)
-               : !hd_fail_no_memory(error)) {
-        free(marker);
-        return NULL;
-    }
-    marker->gpu = gpu;
-    return hd_marker_keep(marker);
+    hd_marker *marker = hd_marker_new(gpu);
+    if (marker ? queue_marker(gpu, stream, COMMAND_MARK, marker, error) : hd_fail_no_memory(error))
+        return marker;
+    free(marker);
+    return NULL;
 }
 
 hd_marker *hd_marker_keep(hd_marker *marker)
@@ -228,6 +245,11 @@ static bool hold(hd_gpu *gpu, hd_command *command)
     return command->kernel.held = true;
 }
 
+static bool has_free_account(const hd_gpu *gpu)
+{
+    return gpu->kernels_sent - gpu->kernels_ended < HD_ACCOUNTS - 1;
+}
+
 static void send_kernel(hd_gpu *gpu, hd_command *command)
 {
     uint64_t most = gpu->settings.limits.max_kernels;
@@ -238,8 +260,8 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
         send_copy(gpu, command, (hd_copy){.kind = HD_COPY_FLUSH});
         return;
     }
-    if (hold(gpu, command) || gpu->kernels_sent - gpu->kernels_ended == HD_ACCOUNTS - 1 ||
-        !hd_can_send(&gpu->host->job) || !(skipped || may_time(gpu)))
+    if (hold(gpu, command) || !has_free_account(gpu) || !hd_can_send(&gpu->host->job) ||
+        !(skipped || may_time(gpu)))
         return;
     size_t account = HD_NO_ACCOUNT + 1;
     while (gpu->running[account])
@@ -282,8 +304,7 @@ static bool start(hd_gpu *gpu, hd_command *command)
         send_copy(gpu, command, command->copy);
         return false;
     case COMMAND_MARK:
-        command->marker->reached = true;
-        command->marker->time = gpu->now;
+        hd_marker_reach(command->marker);
         return true;
     case COMMAND_AWAIT:
         return command->marker->reached;
@@ -304,12 +325,41 @@ bool hd_streams_await_peer(const hd_gpu *gpu)
     return awaits;
 }
 
+/* A grid can launch any number of children at once, each in a stream of its own. Those that cannot
+ * be sent wait in a line, so that no tick has to look at them. */
+static bool joins_backlog(hd_gpu *gpu, const hd_command *command)
+{
+    if (has_free_account(gpu) || command->kind != COMMAND_LAUNCH || !command->kernel.parent)
+        return false;
+    hd_stream_state *streams = gpu->streams.items;
+    *(gpu->backlog.first ? &streams[gpu->backlog.last].behind : &gpu->backlog.first) =
+        command->stream;
+    gpu->backlog.last = command->stream;
+    streams[command->stream].behind = 0;
+    strike_off(gpu, command->stream);
+    return true;
+}
+
+void hd_streams_call_up(hd_gpu *gpu)
+{
+    const hd_stream first = gpu->backlog.first;
+    if (!first)
+        return;
+    gpu->backlog.first = gpu->streams.items[first].behind;
+    hd_error error;
+    if (!hd_list_push(&gpu->busy_streams, first) && !hd_fail_no_memory(&error))
+        hd_host_stop(gpu, "fault", &error);
+}
+
 void hd_streams_advance(hd_gpu *gpu)
 {
     for (bool progress = true; progress;) {
+        const bool had_account = has_free_account(gpu);
         progress = false;
         for (size_t i = 0; i < gpu->busy_streams.count;) {
             hd_command *command = gpu->streams.items[gpu->busy_streams.items[i]].first;
+            if (!command->started && joins_backlog(gpu, command))
+                continue;
             if (!command->started && !held_by_default_stream_rule(gpu, command) &&
                 start(gpu, command)) {
                 hd_stream_retire(gpu, command, true);
@@ -318,5 +368,7 @@ void hd_streams_advance(hd_gpu *gpu)
                 i++;
             }
         }
+        /* Who joins the backlog must not depend on whether there is another tick soon. */
+        progress = progress || had_account != has_free_account(gpu);
     }
 }

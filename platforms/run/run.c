@@ -35,7 +35,7 @@ struct hd_run {
     hd_wave_selection wave_selection;
     pid_t owner;
     double started, progress_due;
-    bool progress_shown, finished;
+    bool progress_shown, finished, stop_is_excused;
     int status;
     message_log warnings, failures;
 };
@@ -131,6 +131,12 @@ void hd_run_fail(hd_run *run, const hd_error *error)
     say_once(run, &run->failures, "error", error->message);
     run->status = run->status ? run->status : EXIT_FAILURE;
     hd_handover_report(&run->handover, EXIT_FAILURE);
+}
+
+void hd_run_excuse(hd_run *run, const hd_error *error)
+{
+    hd_run_warn(run, error->message);
+    run->stop_is_excused = hd_gpu_stopped(run->gpu);
 }
 
 /* ---- Starting */
@@ -288,7 +294,7 @@ int hd_run_finish(hd_run *run)
         return run->status;
     run->finished = true;
     hd_error error;
-    if (hd_gpu_stopped(run->gpu))
+    if (hd_gpu_stopped(run->gpu) && !run->stop_is_excused)
         hd_run_fail(run, hd_gpu_stopped(run->gpu));
     if (!hd_gpu_finish(run->gpu, &error))
         hd_run_fail(run, &error);

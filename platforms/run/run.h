@@ -40,6 +40,9 @@ hd_gpu *hd_run_gpu(const hd_run *run);
  * stopped GPU, again and again: a repeat is not printed, and a limit or interrupt is no failure. */
 void hd_run_fail(hd_run *run, const hd_error *error);
 
+/* Instead of that, for a refused launch or a fault that the program expects: only a warning. */
+void hd_run_excuse(hd_run *run, const hd_error *error);
+
 /* Tells the user of something that does not fail the run. A repeat is not printed. */
 void hd_run_warn(hd_run *run, const char *text);
 /* Likewise, for advice that goes with the message before it. */

@@ -118,7 +118,17 @@ HD_DRIVER_CALL(cuGraphAddNode_v2,
     HD_CUDA_TRY(hd_cuda_add_node(node, graph, dependencies, data, count, &to.node));
     if (from->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
         from->alloc.dptr = (uintptr_t)to.node.alloc.dptr;
+    if (from->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        from->conditional.phGraph_out = to.node.conditional.phGraph_out;
     return cudaSuccess;
+}
+
+/* Like the context of a node, this one is taken to be the current one. */
+HD_DRIVER_CALL(cuGraphConditionalHandleCreate, (cudaGraphConditionalHandle * handle, CUgraph graph,
+                                                CUcontext context, unsigned value, unsigned flags))
+{
+    (void)context;
+    return cudaGraphConditionalHandleCreate(handle, graph, value, flags);
 }
 
 HD_DRIVER_CALL(cuGraphKernelNodeGetParams_v2, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *to))

@@ -7,11 +7,17 @@
 #include <string.h>
 
 static const char *const kinds[] = {
-    [cudaGraphNodeTypeKernel] = "KERNEL",        [cudaGraphNodeTypeMemcpy] = "MEMCPY",
-    [cudaGraphNodeTypeMemset] = "MEMSET",        [cudaGraphNodeTypeHost] = "HOST",
-    [cudaGraphNodeTypeGraph] = "GRAPH",          [cudaGraphNodeTypeEmpty] = "EMPTY",
-    [cudaGraphNodeTypeWaitEvent] = "EVENT_WAIT", [cudaGraphNodeTypeEventRecord] = "EVENT_RECORD",
-    [cudaGraphNodeTypeMemAlloc] = "MEM_ALLOC",   [cudaGraphNodeTypeMemFree] = "MEM_FREE",
+    [cudaGraphNodeTypeKernel] = "KERNEL",
+    [cudaGraphNodeTypeMemcpy] = "MEMCPY",
+    [cudaGraphNodeTypeMemset] = "MEMSET",
+    [cudaGraphNodeTypeHost] = "HOST",
+    [cudaGraphNodeTypeGraph] = "GRAPH",
+    [cudaGraphNodeTypeEmpty] = "EMPTY",
+    [cudaGraphNodeTypeWaitEvent] = "EVENT_WAIT",
+    [cudaGraphNodeTypeEventRecord] = "EVENT_RECORD",
+    [cudaGraphNodeTypeMemAlloc] = "MEM_ALLOC",
+    [cudaGraphNodeTypeMemFree] = "MEM_FREE",
+    [cudaGraphNodeTypeConditional] = "CONDITIONAL",
 };
 
 static void print_parameters(FILE *file, const hd_cuda_work *work)
@@ -50,13 +56,14 @@ static void print_graph(FILE *file, const hd_cuda_graph *graph, bool verbose)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const hd_cuda_node *node = graph->nodes.items[i];
-        if (hd_cuda_child_of(node))
+        const bool is_cluster = hd_cuda_inner_graph(&node->work, 0);
+        if (is_cluster)
             fprintf(file, "subgraph cluster_%" PRIu64 " {\n", node->id);
         print_node(file, node, verbose);
-        if (hd_cuda_child_of(node)) {
-            print_graph(file, hd_cuda_child_of(node), verbose);
+        HD_CUDA_EACH_INNER(inner, node)
+            print_graph(file, inner, verbose);
+        if (is_cluster)
             fputs("}\n", file);
-        }
         for (size_t e = 0; e < node->edges.count; e++)
             fprintf(file, "n%" PRIu64 " -> n%" PRIu64 ";\n", node->edges.items[e].from->id,
                     node->id);

@@ -213,8 +213,8 @@ cudaError_t hd_cuda_sort_graph(hd_cuda_graph *graph)
         hd_cuda_node *node = graph->nodes.items[i];
         if (visits[i].state == UNSEEN)
             status = place_with_dependencies(node, visits);
-        if (!status && hd_cuda_child_of(node))
-            status = hd_cuda_sort_graph(hd_cuda_child_of(node));
+        HD_CUDA_EACH_INNER(inner, node)
+            status = status ? status : hd_cuda_sort_graph(inner);
     }
     free(visits);
     return status;

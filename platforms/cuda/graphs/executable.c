@@ -27,6 +27,7 @@ static cudaError_t instantiate(hd_cuda *cuda, cudaGraph_t handle, unsigned long 
         return hd_cuda_unsupported("cudaGraphInstantiateFlagDeviceLaunch");
     hd_cuda_graph *graph, *clone;
     HD_CUDA_TRY(hd_cuda_find_graph(cuda, handle, &graph));
+    HD_CUDA_TRY(hd_cuda_check_bodies(graph, false));
     HD_CUDA_TRY(hd_cuda_clone_graph(graph, &clone));
     cudaError_t status = hd_cuda_sort_graph(clone);
     executable_graph *made =
@@ -99,8 +100,6 @@ typedef struct {
     hd_marker *start;
 } launch;
 
-static cudaError_t queue_graph(const hd_cuda_graph *graph, hd_cuda_queue trunk, int priority);
-
 /* Behind the first of its dependencies that nothing else follows, or else at the head of a branch.
  */
 static cudaError_t choose_queue(hd_cuda_node *node, launch *state)
@@ -139,15 +138,18 @@ static cudaError_t queue_node(hd_cuda_node *node, launch *state)
     HD_CUDA_TRY(choose_queue(node, state));
     for (size_t i = 0; i < node->edges.count; i++)
         HD_CUDA_TRY(wait_for_node(node->queue, node->edges.items[i].from));
-    if (hd_cuda_child_of(node))
-        HD_CUDA_TRY(queue_graph(hd_cuda_child_of(node), node->queue, state->priority));
+    if (node->work.type == cudaGraphNodeTypeGraph)
+        HD_CUDA_TRY(
+            hd_cuda_queue_graph(hd_cuda_inner_graph(&node->work, 0), node->queue, state->priority));
+    else if (node->work.type == cudaGraphNodeTypeConditional)
+        HD_CUDA_TRY(hd_cuda_queue_conditional(node, state->priority));
     else if (!node->disabled)
         HD_CUDA_TRY(hd_cuda_queue_work(node->queue, node));
     return hd_cuda_mark(node->queue, &node->done);
 }
 
 /* Even after a failure the trunk waits for all that was queued. */
-static cudaError_t queue_graph(const hd_cuda_graph *graph, hd_cuda_queue trunk, int priority)
+cudaError_t hd_cuda_queue_graph(const hd_cuda_graph *graph, hd_cuda_queue trunk, int priority)
 {
     launch state = {.trunk = trunk, .priority = priority};
     cudaError_t status = hd_cuda_mark(trunk, &state.start);
@@ -165,10 +167,12 @@ static bool has_live_allocation(const hd_cuda_graph *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const hd_cuda_node *node = graph->nodes.items[i];
-        if (hd_cuda_child_of(node) ? has_live_allocation(hd_cuda_child_of(node))
-                                   : node->work.type == cudaGraphNodeTypeMemAlloc &&
-                                         hd_cuda_is_live(node->device, node->work.allocation.dptr))
+        if (node->work.type == cudaGraphNodeTypeMemAlloc &&
+            hd_cuda_is_live(node->device, node->work.allocation.dptr))
             return true;
+        HD_CUDA_EACH_INNER(inner, node)
+            if (has_live_allocation(inner))
+                return true;
     }
     return false;
 }
@@ -188,7 +192,8 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream)
                             "free that, or use cudaGraphInstantiateFlagAutoFreeOnLaunch");
     const hd_cuda_queue trunk = hd_cuda_queue_of(object);
     HD_CUDA_TRY(hd_cuda_await(trunk, executable->finished));
-    HD_CUDA_TRY(queue_graph(executable->graph, trunk, object->hints.priority));
+    HD_CUDA_TRY(hd_cuda_queue_defaults(trunk, executable->graph));
+    HD_CUDA_TRY(hd_cuda_queue_graph(executable->graph, trunk, object->hints.priority));
     return hd_cuda_mark(trunk, &executable->finished);
 }
 
@@ -223,8 +228,17 @@ static verdict compare_nodes(const hd_cuda_node *old, const hd_cuda_node *given)
         return (verdict){cudaGraphExecUpdateErrorNodeTypeChanged, culprit, NULL};
     if (given->work.type == cudaGraphNodeTypeKernel && old->device != given->device)
         return (verdict){cudaGraphExecUpdateErrorUnsupportedFunctionChange, culprit, NULL};
-    return hd_cuda_child_of(given) ? compare_graphs(hd_cuda_child_of(old), hd_cuda_child_of(given))
-                                   : (verdict){0};
+    if (given->work.type == cudaGraphNodeTypeConditional &&
+        (old->work.conditional.type != given->work.conditional.type ||
+         old->work.conditional.size != given->work.conditional.size ||
+         old->device != given->device))
+        return (verdict){cudaGraphExecUpdateErrorParametersChanged, culprit, NULL};
+    HD_CUDA_EACH_INNER(inner, old) {
+        const verdict found = compare_graphs(inner, hd_cuda_inner_graph(&given->work, inner_index));
+        if (found.result)
+            return found;
+    }
+    return (verdict){0};
 }
 
 static verdict compare_graphs(const hd_cuda_graph *old, const hd_cuda_graph *given)
@@ -243,11 +257,15 @@ static cudaError_t take_work(hd_cuda_graph *old, const hd_cuda_graph *given)
     for (size_t i = 0; i < given->nodes.count; i++) {
         hd_cuda_node *node = old->nodes.items[i];
         const hd_cuda_node *source = given->nodes.items[i];
-        HD_CUDA_TRY(hd_cuda_child_of(node)
-                        ? take_work(hd_cuda_child_of(node), hd_cuda_child_of(source))
-                        : hd_cuda_replace_work(node, source->work));
+        HD_CUDA_EACH_INNER(inner, node)
+            HD_CUDA_TRY(take_work(inner, hd_cuda_inner_graph(&source->work, inner_index)));
+        if (node->work.type == cudaGraphNodeTypeConditional)
+            node->work.conditional.handle = source->work.conditional.handle;
+        else if (node->work.type != cudaGraphNodeTypeGraph)
+            HD_CUDA_TRY(hd_cuda_replace_work(node, source->work));
         node->hints = source->hints;
     }
+    HD_CUDA_TRY(hd_cuda_copy_defaults(old, given));
     hd_cuda_drop_holdings(old);
     return hd_cuda_share_holdings(old, given);
 }
@@ -289,12 +307,12 @@ cudaError_t hd_cuda_set_executable_work(cudaGraphExec_t executable, cudaGraphNod
     HD_CUDA_ENTER(cuda);
     hd_cuda_node *clone;
     HD_CUDA_TRY(find_node(cuda, executable, node, &clone));
-    if (work.type != cudaGraphNodeTypeGraph || !hd_cuda_child_of(clone))
+    if (work.type != cudaGraphNodeTypeGraph || clone->work.type != work.type)
         return hd_cuda_replace_work(clone, work);
-    hd_cuda_graph *child;
+    hd_cuda_graph *old = hd_cuda_inner_graph(&clone->work, 0), *child;
     HD_CUDA_TRY(hd_cuda_find_graph(cuda, work.child.graph, &child));
-    HD_CUDA_REQUIRE(!compare_graphs(hd_cuda_child_of(clone), child).result, cudaErrorInvalidValue);
-    return take_work(hd_cuda_child_of(clone), child);
+    HD_CUDA_REQUIRE(!compare_graphs(old, child).result, cudaErrorInvalidValue);
+    return take_work(old, child);
 }
 
 static cudaError_t find_switchable(const hd_cuda *cuda, cudaGraphExec_t handle,

@@ -99,7 +99,11 @@ cudaError_t hd_cuda_add_node(cudaGraphNode_t *node, cudaGraph_t graph,
                     cudaErrorInvalidValue);
     if (work->type == cudaGraphNodeTypeMemAlloc)
         work->allocation.dptr = NULL;
+    if (work->type == cudaGraphNodeTypeConditional)
+        work->conditional.phGraph_out = NULL;
     HD_CUDA_TRY(hd_cuda_new_node(into, cuda, work, &made));
+    if (work->type == cudaGraphNodeTypeConditional)
+        work->conditional = made->work.conditional;
     cudaError_t status = cudaSuccess;
     for (size_t i = 0; !status && i < count; i++)
         status = hd_cuda_add_edge((hd_cuda_node *)dependencies[i], made, data ? &data[i] : NULL);
@@ -110,12 +114,23 @@ cudaError_t hd_cuda_add_node(cudaGraphNode_t *node, cudaGraph_t graph,
     return status;
 }
 
+static bool is_being_captured(const hd_cuda_graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        HD_CUDA_EACH_INNER(inner, graph->nodes.items[i])
+            if (is_being_captured(inner))
+                return true;
+    return graph->in_capture;
+}
+
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node)
 {
     HD_CUDA_ENTER(cuda);
     hd_cuda_node *found;
     HD_CUDA_TRY(hd_cuda_find_node(cuda, node, &found));
     HD_CUDA_REQUIRE(!found->graph->in_capture, cudaErrorInvalidValue);
+    HD_CUDA_EACH_INNER(inner, found)
+        HD_CUDA_REQUIRE(!is_being_captured(inner), cudaErrorInvalidValue);
     remove_node(found);
     return cudaSuccess;
 }
@@ -147,6 +162,7 @@ void hd_cuda_free_graph(hd_cuda_graph *graph)
     hd_cuda_drop_holdings(graph);
     free(graph->nodes.items);
     free(graph->order.items);
+    free(graph->defaults.items);
     hd_table_remove(&graph->device->process->graphs, graph);
 }
 
@@ -166,7 +182,7 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph)
     hd_cuda_graph *found;
     HD_CUDA_TRY(hd_cuda_find_graph(cuda, graph, &found));
     HD_CUDA_REQUIRE(!found->is_child, cudaErrorInvalidValue);
-    HD_CUDA_REQUIRE(!found->in_capture, cudaErrorIllegalState);
+    HD_CUDA_REQUIRE(!is_being_captured(found), cudaErrorIllegalState);
     hd_cuda_free_graph(found);
     return cudaSuccess;
 }
@@ -190,6 +206,7 @@ static cudaError_t copy_into(hd_cuda_graph *clone, const hd_cuda_graph *original
                             cudaErrorMemoryAllocation);
         }
     }
+    HD_CUDA_TRY(hd_cuda_copy_defaults(clone, original));
     return hd_cuda_share_holdings(clone, original);
 }
 
@@ -220,8 +237,11 @@ hd_cuda_node *hd_cuda_find_clone(const hd_cuda_graph *graph, const hd_cuda_node 
         hd_cuda_node *node = graph->nodes.items[(original->index + i) % graph->nodes.count];
         if (node->origin == original->id)
             return node;
-        if (hd_cuda_child_of(node) && (node = hd_cuda_find_clone(hd_cuda_child_of(node), original)))
-            return node;
+        HD_CUDA_EACH_INNER(inner, node) {
+            hd_cuda_node *found = hd_cuda_find_clone(inner, original);
+            if (found)
+                return found;
+        }
     }
     return NULL;
 }

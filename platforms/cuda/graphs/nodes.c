@@ -39,7 +39,8 @@ static cudaError_t get(cudaGraphNode_t handle, enum cudaGraphNodeType type, size
 
 static bool can_change(enum cudaGraphNodeType type)
 {
-    return type != cudaGraphNodeTypeMemAlloc && type != cudaGraphNodeTypeMemFree;
+    return type != cudaGraphNodeTypeMemAlloc && type != cudaGraphNodeTypeMemFree &&
+           type != cudaGraphNodeTypeConditional;
 }
 
 static cudaError_t set(cudaGraphNode_t handle, hd_cuda_work work)

@@ -121,7 +121,7 @@ cudaError_t hd_cuda_keep_work(hd_cuda *device, hd_cuda_work *work)
         HD_CUDA_REQUIRE(hd_cuda_hold(device, work->freed), cudaErrorInvalidValue);
         return cudaSuccess;
     case cudaGraphNodeTypeConditional:
-        return hd_cuda_unsupported("a conditional graph node");
+        return hd_cuda_keep_bodies(device, &work->conditional);
     case cudaGraphNodeTypeExtSemaphoreSignal:
     case cudaGraphNodeTypeExtSemaphoreWait:
         return hd_cuda_unsupported("a graph node for an external semaphore");
@@ -136,6 +136,8 @@ void hd_cuda_drop_work(hd_cuda *device, hd_cuda_work *work)
         free(work->kernel.kernelParams);
     } else if (work->type == cudaGraphNodeTypeGraph) {
         hd_cuda_free_graph((hd_cuda_graph *)work->child.graph);
+    } else if (work->type == cudaGraphNodeTypeConditional) {
+        hd_cuda_drop_bodies(&work->conditional);
     } else if (work->type == cudaGraphNodeTypeMemAlloc) {
         free((void *)work->allocation.accessDescs);
         hd_cuda_let_go(device, work->allocation.dptr);

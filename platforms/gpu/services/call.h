@@ -36,7 +36,8 @@ typedef struct {
     hd_stream tail;      /* or 0 */
     uint32_t streams;    /* that it has created */
     HD_LIST(hd_device_event) events;
-    hd_names errors; /* threads' last ones */
+    hd_names stand_ins; /* for each stream's name, 1 + where in hd_services it was last */
+    hd_names errors;    /* threads' last ones */
     hd_arena arena;
 } hd_parent;
 
@@ -51,8 +52,9 @@ struct hd_services {
     hd_heap buffers; /* for children's arguments, and texts */
     hd_parent *parents[HD_ACCOUNTS];
     HD_LIST(hd_device_stream) streams;
-    uint64_t pending; /* pieces of work in those */
-    hd_names texts;   /* in device memory, by themselves */
+    size_t next_to_reuse; /* of those */
+    uint64_t pending;     /* pieces of work in those */
+    hd_names texts;       /* in device memory, by themselves */
     hd_arena arena;
 };
 
@@ -129,6 +131,10 @@ hd_server hd_serve_stream_create, hd_serve_stream_destroy, hd_serve_stream_wait,
 /* The kernel at that address in the caller's module, or NULL. */
 const hd_kernel *hd_call_kernel(const hd_call *call, uint64_t address);
 hd_server hd_serve_buffer, hd_serve_buffer_v2, hd_serve_launch, hd_serve_launch_v2;
+
+/* ---- conditions.c */
+
+hd_server hd_serve_set_condition;
 
 /* ---- transfers.c */
 

@@ -10,12 +10,11 @@ hd_parent *hd_parent_of(const hd_call *call)
     hd_parent **parent = &call->services->parents[call->account];
     if (*parent)
         return *parent;
-    hd_marker *gate = calloc(1, sizeof *gate);
+    hd_marker *gate = hd_marker_new(call->gpu);
     if (!hd_call_allocated(call, gate && (*parent = malloc(sizeof **parent)))) {
         free(gate);
         return NULL;
     }
-    gate->references = 1;
     **parent = (hd_parent){.services = call->services, .gate = gate};
     return *parent;
 }
@@ -38,7 +37,7 @@ static void open_gate_if_due(hd_parent *parent)
 {
     if (!parent->ended || parent->unfinished)
         return;
-    parent->gate->reached = true;
+    hd_marker_reach(parent->gate);
     hd_parent_free(parent);
 }
 

@@ -15,6 +15,7 @@ static const struct {
     [HD_SERVICE_MALLOC] = {hd_serve_malloc, false},
     [HD_SERVICE_ALIGNED_MALLOC] = {hd_serve_malloc, false},
     [HD_SERVICE_FREE] = {hd_serve_free, false},
+    [HD_SERVICE_SET_CONDITION] = {hd_serve_set_condition, false},
     [HD_SERVICE_CUDA_MALLOC] = {hd_serve_cuda_malloc, true},
     [HD_SERVICE_CUDA_FREE] = {hd_serve_free, true},
     [HD_SERVICE_GET_BUFFER] = {hd_serve_buffer, false},

@@ -23,3 +23,9 @@ void hd_gpu_set_cuda_facts(hd_gpu *gpu, hd_cuda_facts facts);
 bool hd_gpu_heap_in_use(const hd_gpu *gpu);
 /* Gives malloc's heap back, with all that is in it. The next malloc makes a new one. */
 void hd_gpu_drop_heap(hd_gpu *gpu);
+
+/* A value for kernels to set with cudaGraphSetConditional. Gives its handle, or 0 if the host is
+ * out of memory. It lasts as long as the GPU. */
+uint64_t hd_gpu_new_condition(hd_gpu *gpu);
+/* Where the value is until the next is made, or NULL if the handle is not one of this GPU's. */
+uint32_t *hd_gpu_condition(const hd_gpu *gpu, uint64_t handle);

@@ -31,28 +31,47 @@ static hd_device_stream name_of(const hd_call *call, uint64_t handle)
     return name;
 }
 
-static hd_stream stand_in_for(const hd_call *call, hd_device_stream name)
+/* An idle one, or else a new one. They tend to become idle in the order in which they were taken,
+ * so a short search from where the last one ended is enough. */
+static hd_device_stream *take_stream(const hd_call *call)
 {
-    hd_gpu *gpu = call->gpu;
-    hd_device_stream *idle = NULL;
-    for (size_t i = 0; i < call->services->streams.count; i++) {
-        hd_device_stream *each = &call->services->streams.items[i];
-        if (each->launch == name.launch && each->handle == name.handle &&
-            each->owner == name.owner && name.handle != FIRE_AND_FORGET)
-            return each->stream;
-        if (!idle && hd_stream_idle(gpu, each->stream))
-            idle = each;
+    enum { LONGEST_SEARCH = 64 };
+    hd_services *services = call->services;
+    const size_t count = services->streams.count;
+    for (size_t i = 0; i < hd_min(count, LONGEST_SEARCH); i++) {
+        hd_device_stream *each = &services->streams.items[services->next_to_reuse];
+        services->next_to_reuse = (services->next_to_reuse + 1) % count;
+        if (hd_stream_idle(call->gpu, each->stream))
+            return each;
     }
+    hd_device_stream made = {0};
     hd_error error;
-    if (idle) {
-        name.stream = idle->stream;
-        *idle = name;
-    } else if (!hd_call_allocated(call, hd_stream_new(gpu, 0, false, &name.stream, &error) &&
-                                            hd_list_push(&call->services->streams, name))) {
+    return hd_call_allocated(call, hd_stream_new(call->gpu, 0, false, &made.stream, &error) &&
+                                       hd_list_push(&services->streams, made))
+               ? &services->streams.items[count]
+               : NULL;
+}
+
+static hd_stream stand_in_for(const hd_call *call, hd_parent *parent, hd_device_stream name)
+{
+    const uint64_t key[] = {name.handle, name.owner};
+    hd_name *last = hd_names_add(&parent->stand_ins, &parent->arena, (const char *)key, sizeof key);
+    if (!hd_call_allocated(call, last))
         return 0;
+    if (last->value && name.handle != FIRE_AND_FORGET) {
+        const hd_device_stream *known = &call->services->streams.items[(uintptr_t)last->value - 1];
+        if (known->launch == name.launch && known->handle == name.handle &&
+            known->owner == name.owner)
+            return known->stream;
     }
-    gpu->streams.items[name.stream].priority =
-        gpu->streams.items[gpu->running[call->account]->stream].priority;
+    hd_device_stream *taken = take_stream(call);
+    if (!taken)
+        return 0;
+    name.stream = taken->stream;
+    *taken = name;
+    last->value = (void *)(uintptr_t)(taken - call->services->streams.items + 1);
+    hd_stream_state *streams = call->gpu->streams.items;
+    streams[name.stream].priority = streams[call->gpu->running[call->account]->stream].priority;
     return name.stream;
 }
 
@@ -61,7 +80,7 @@ hd_stream hd_device_stream_of(const hd_call *call, uint64_t handle)
     hd_parent *parent = hd_parent_of(call);
     if (!parent || (handle > FIRE_AND_FORGET && !is_own(call, handle, parent->streams)))
         return 0;
-    hd_stream stream = stand_in_for(call, name_of(call, handle));
+    hd_stream stream = stand_in_for(call, parent, name_of(call, handle));
     hd_error error;
     if (stream && handle == TAIL && !parent->tail) {
         if (!hd_call_allocated(call, hd_stream_await(call->gpu, stream, parent->gate, &error)))

@@ -8,20 +8,25 @@ from support import MODES, CudaTest, main, run
 
 TINY = ["--gpu", "tiny"]
 THREE = [*TINY, "--set", "host.devices=3"]
-FAULTS = "devices_fault_without_peer_access"
+FAILURES = {
+    "devices_fault_without_peer_access": "cudaDeviceEnablePeerAccess",
+    "a_loop_without_a_kernel_fails": "the loop cannot end",
+    "a_condition_that_does_not_exist_fails": "cudaGraphSetConditional is given 0x0",
+}
 COHERENCE = "every_kind_of_memory_stays_coherent"
 
 
 class RuntimeTest(CudaTest):
     def test_cases(self) -> None:
         cases = run("runtime", "--list").out.split()
-        self.assertIn(FAULTS, cases)
+        self.assertLess(set(FAILURES), set(cases))
         for case in cases:
             for mode in MODES:
                 with self.subTest(case=case, mode=mode):
                     gpu = THREE if case.startswith("devices_") else TINY
                     outcome = run("runtime", case, options=gpu + mode)
-                    self.assert_passes(outcome, status=int(case == FAULTS))
+                    self.assert_passes(outcome, status=int(case in FAILURES))
+                    self.assertIn(FAILURES.get(case, "finished"), outcome.err)
 
     def test_shared_memory_is_coherent_whatever_the_caches_keep(self) -> None:
         for setting in (
@@ -43,6 +48,7 @@ class RuntimeTest(CudaTest):
     def test_lockstep_changes_no_count(self) -> None:
         for case, gpu in (
             ("a_running_kernel_sees_what_the_host_writes_between_queries", TINY),
+            ("a_queued_loop_outlives_an_update_and_its_graph", TINY),
             ("devices_with_peer_access_run_side_by_side", THREE),
         ):
             fast, slow = (run("runtime", case, options=gpu + way) for way in ([], ["--lockstep"]))

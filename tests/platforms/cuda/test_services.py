@@ -23,6 +23,7 @@ class ServicesTest(CudaTest):
             "two_full_grids_each_meet_at_their_barrier",
             "streams_events_and_tails_order_children",
             "more_children_than_the_distributor_has_slots",
+            "children_that_must_wait_keep_their_order",
             "a_kernel_queues_copies_and_fills",
         ):
             with self.subTest(case=case):

@@ -65,8 +65,28 @@ class TroubleTest(CudaTest):
         )
 
     def test_what_is_not_implemented_fails_by_name(self) -> None:
-        self.assert_reported("unsupported_instruction", r"\.ptx:\d+.*bulk", options=HOPPER)
+        self.assert_reported("unsupported_instruction", r"\.ptx:\d+.*bulk.*sm_80", options=HOPPER)
         self.assert_reported("unsupported_function", "cudaIpcGetMemHandle")
+
+    def test_errors_that_the_program_expects_and_gets_are_its_own(self) -> None:
+        expecting = ["--set", "host.expects_errors=true"]
+        self.assert_reported("wild_address", expecting[1])
+        for case in ("wild_address", "refused_launches"):
+            outcome = run("trouble", case, options=expecting)
+            self.assert_passes(outcome)
+            self.assertRegex(outcome.err, "warning: .*kernel ")
+            self.assertNotIn("error:", outcome.err)
+        for case in ("unnoticed_fault", "unsupported_function"):
+            self.assert_reported(case, "error:", options=expecting)
+
+    def test_an_access_policy_is_offered_as_by_an_h200_and_said_to_change_nothing(self) -> None:
+        self.assertIn("0 persist of 0", run("trouble", "set_an_access_policy").out)
+        outcome = run(
+            "trouble", "set_an_access_policy", options=[*HOPPER, "--set", "l2.size=60MiB"]
+        )
+        self.assert_passes(outcome)
+        self.assertIn("39321600 persist of 134217728", outcome.out)
+        self.assertIn("warning: access-policy windows are not modelled", outcome.err)
 
     def test_a_bad_copy_is_explained_but_is_the_programs_to_handle(self) -> None:
         outcome = run("trouble", "copy_past_the_end")

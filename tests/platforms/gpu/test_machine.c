@@ -324,6 +324,7 @@ static bool has_own_test(const char *name)
                                  "memory.strict_bounds",
                                  "host.query_step",
                                  "host.devices",
+                                 "host.expects_errors",
                                  "gpu.compute_capability",
                                  "stats.print_interval",
                                  "memory.heap_size",

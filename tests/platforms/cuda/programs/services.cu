@@ -310,6 +310,22 @@ CASE(more_children_than_the_distributor_has_slots)
     EXPECT(fetch(launches) == 301 && fetch(launches + 1) == 1 + 20 + 400);
 }
 
+// Each block's own stream keeps its order while thousands of others wait for the distributor.
+__global__ void append_twice(int *values)
+{
+    append<<<1, 1>>>(values + blockIdx.x, 1);
+    append<<<1, 1>>>(values + blockIdx.x, 2);
+}
+
+CASE(children_that_must_wait_keep_their_order)
+{
+    std::vector<int> values(1000);
+    int *device = zeroed(values.size());
+    append_twice<<<values.size(), 1>>>(device);
+    OK(cudaMemcpy(values.data(), device, values.size() * sizeof(int), down));
+    EXPECT(values == std::vector<int>(values.size(), 12));
+}
+
 __global__ void move_memory(char *out)
 {
     char *scratch;

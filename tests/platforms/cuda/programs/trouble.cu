@@ -110,6 +110,21 @@ CASE(unsupported_instruction)
     print_target();
 }
 
+CASE(set_an_access_policy)
+{
+    cudaDeviceProp device;
+    OK(cudaGetDeviceProperties(&device, 0));
+    std::printf("%d persist of %d\n", device.persistingL2CacheMaxSize,
+                device.accessPolicyMaxWindowSize);
+    OK(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, device.persistingL2CacheMaxSize));
+    cudaStreamAttrValue policy;
+    policy.accessPolicyWindow = {zeroed(), sizeof(int), 1, cudaAccessPropertyPersisting,
+                                 cudaAccessPropertyStreaming};
+    OK(cudaStreamSetAttribute(0, cudaStreamAttributeAccessPolicyWindow, &policy));
+    print_target();
+    OK(cudaCtxResetPersistingL2Cache());
+}
+
 CASE(unsupported_function)
 {
     cudaIpcMemHandle_t handle;

@@ -1,4 +1,5 @@
 // One source file, since nvcc takes longer over its headers than over these.
+#include "conditionals.h"
 #include "devices.h"
 #include "graphs.h"
 #include "shared_memory.h"
