@@ -163,6 +163,32 @@ static void a_graph_is_built_changed_and_captured(void **state)
     assert_int_equal(word_at(values, 0), 1234);
 }
 
+static void a_conditional_node_gives_its_body_and_follows_its_default(void **state)
+{
+    (void)state;
+    CUcontext context;
+    OK(cuCtxGetCurrent(&context));
+    for (unsigned condition = 0; condition < 2; condition++) {
+        CUdeviceptr value = allocate(sizeof(int));
+        OK(cuMemsetD32(value, 0, 1));
+        CUgraph graph;
+        CUgraphNode node;
+        CUgraphExec instance;
+        CUgraphNodeParams choice = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL,
+                                    .conditional = {.size = 1, .ctx = context}};
+        OK(cuGraphCreate(&graph, 0));
+        OK(cuGraphConditionalHandleCreate(&choice.conditional.handle, graph, context, condition,
+                                          CU_GRAPH_COND_ASSIGN_DEFAULT));
+        OK(cuGraphAddNode_v2(&node, graph, NULL, NULL, 0, &choice));
+        const CUDA_MEMSET_NODE_PARAMS fill = {
+            .dst = value, .value = 7, .elementSize = 4, .width = 1, .height = 1};
+        OK(cuGraphAddMemsetNode(&node, choice.conditional.phGraph_out[0], NULL, 0, &fill, context));
+        OK(cuGraphInstantiate(&instance, graph, 0));
+        OK(cuGraphLaunch(instance, NULL));
+        assert_int_equal(word_at(value, 0), 7 * condition);
+    }
+}
+
 int test_work(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +198,7 @@ int test_work(void)
         CASE(a_per_thread_variant_takes_stream_0_for_the_threads_own),
         CASE(a_cooperative_grid_meets_at_the_device_librarys_barrier),
         CASE(a_graph_is_built_changed_and_captured),
+        CASE(a_conditional_node_gives_its_body_and_follows_its_default),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
