@@ -10,6 +10,9 @@ add_library(heddle_isa STATIC
 target_sources(heddle_isa PRIVATE
     texture/filter.c texture/footprint.c texture/handles.c texture/sample.c texture/surface.c)
 target_sources(heddle_isa PRIVATE lower/services.c run/caller.c)
+target_sources(heddle_isa PRIVATE
+    lower/bundles.c lower/fuse.c lower/merge.c lower/order.c lower/predicate.c lower/registers.c
+    lower/roles.c lower/schedule.c lower/simplify.c lower/stretch.c lower/unroll.c)
 target_link_libraries(heddle_isa PUBLIC heddle_base m)
 
 # A family is instructions/NAME.c. See instruction.h.

@@ -82,6 +82,34 @@ void hd_ptx_move_variable(hd_ptx *ptx, const char *name, uint64_t address)
     symbol->offset = address - ptx->base;
 }
 
+static hd_function *function_named(const hd_ptx *ptx, const char *name)
+{
+    const hd_symbol *symbol = hd_names_find(&ptx->symbols, name, strlen(name));
+    return symbol ? symbol->function : NULL;
+}
+
+void hd_ptx_run_as_written(hd_ptx *ptx)
+{
+    ptx->is_literal = true;
+}
+
+void hd_ptx_set_relocatable(hd_ptx *ptx)
+{
+    ptx->is_relocatable = true;
+}
+
+void hd_ptx_set_registers(hd_ptx *ptx, const char *name, uint32_t registers)
+{
+    hd_function *function = function_named(ptx, name);
+    if (function && function->is_kernel)
+        function->assembled_registers = registers;
+}
+
+bool hd_registers_are_estimated(const hd_kernel *kernel)
+{
+    return kernel->source == &hd_ptx_source && !((const hd_program *)kernel)->has_real_registers;
+}
+
 bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel)
 {
     return kernel->source == &hd_ptx_source && ((const hd_program *)kernel)->ptx == ptx;
@@ -112,8 +140,7 @@ const char *hd_ptx_kernel_at(const hd_ptx *ptx, uint64_t address)
 
 const hd_kernel *hd_ptx_kernel(hd_ptx *ptx, const char *name, hd_error *error)
 {
-    const hd_symbol *symbol = hd_names_find(&ptx->symbols, name, strlen(name));
-    hd_function *function = symbol ? symbol->function : NULL;
+    hd_function *function = function_named(ptx, name);
     if (!function || !function->is_kernel || !function->is_defined) {
         hd_error_set(error, HD_ERROR_NOT_FOUND, "%s has no kernel '%s'; it has %s", ptx->name, name,
                      ptx->kernels.count ? "" : "none");

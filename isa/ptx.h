@@ -23,6 +23,17 @@ bool hd_ptx_variable(const hd_ptx *ptx, const char *name, hd_range *range, hd_er
 /* Gives one of those another address, before any kernel is asked for. Its data stays behind. */
 void hd_ptx_move_variable(hd_ptx *ptx, const char *name, uint64_t address);
 
+/* Before any kernel is asked for: gives every instruction its own issue slot, in the text's order.
+ */
+void hd_ptx_run_as_written(hd_ptx *ptx);
+/* Likewise: the code was compiled separately, so ptxas did not know where its variables lie. */
+void hd_ptx_set_relocatable(hd_ptx *ptx);
+/* Before that kernel is asked for: the registers that ptxas gave it. Other names are passed over.
+ */
+void hd_ptx_set_registers(hd_ptx *ptx, const char *name, uint32_t registers);
+/* Whether the kernel's register count is Heddle's own, and not that of machine code. */
+bool hd_registers_are_estimated(const hd_kernel *kernel);
+
 /* Whether the kernel came from this module. */
 bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel);
 

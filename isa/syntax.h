@@ -113,6 +113,7 @@ typedef struct {
     uint32_t operand_count;
     hd_place place;
     hd_origin origin;
+    bool forbids_unrolling; /* by a .pragma before it */
 } hd_statement;
 
 typedef struct {
@@ -132,6 +133,7 @@ struct hd_function {
     uint32_t statement_count, register_count;
     uint32_t frame_bytes, frame_alignment; /* of its .local variables */
     uint32_t max_registers, max_threads, min_blocks;
+    uint32_t assembled_registers; /* what ptxas gave the kernel, or 0 if that is not known */
     hd_dim required_block;
     const hd_symbol *sstarr; /* the last .sstarr array that it declares, or NULL */
     const char *unsupported; /* a directive that changes its meaning, or NULL */
@@ -157,6 +159,8 @@ struct hd_ptx {
     hd_arena arena;
     const char *name;
     hd_level level;
+    bool is_literal;     /* see hd_ptx_run_as_written */
+    bool is_relocatable; /* see hd_ptx_set_relocatable */
     uint32_t target;
     hd_names symbols;
     HD_LIST(hd_function *) functions, kernels;

@@ -19,7 +19,9 @@
     X(warp_instructions, "instruction", "PTX instructions executed, as written")             \
     X(thread_instructions, "instruction", "Their active lanes whose guard was true")         \
     X(estimated, "bool", "1 if its cycles and counters were extrapolated from a part of it") \
-    X(skipped, "bool", "1 if a filter had it run without timing, so that it has no cycles")
+    X(skipped, "bool", "1 if a filter had it run without timing, so that it has no cycles")  \
+    X(registers_estimated, "bool",                                                           \
+      "1 if `registers` is Heddle's estimate, and not from machine code")
 
 typedef struct {
     const char *name; /* mangled */

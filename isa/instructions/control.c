@@ -17,6 +17,41 @@ HD_CONTROL_HANDLER(branch)
     return note_iteration(warp, (hd_loop)op->choice[HD_LOOP_CHOICE], events);
 }
 
+/* Stands for a branch that ptxas would turn into guards, so fetching goes straight on. */
+HD_CONTROL_HANDLER(skip)
+{
+    return lanes == warp->active ? hd_advance(warp, op->detail, 0, step)
+                                 : hd_branch(warp, op, lanes, step) & ~(uint32_t)HD_JUMPED;
+}
+
+/* Whether all active lanes will go round a loop some more times. The operands are the result, the
+ * counter, its step, its bound, and how many times. The first choice has a bit for each of <, = and
+ * > that lets the loop go on, and the second says whether those have a sign. */
+HD_HANDLER(look_ahead)
+{
+    const hd_row32 *counter = hd_read32(warp, op, 1), *bound = hd_read32(warp, op, 3);
+    const uint32_t stride = hd_read32(warp, op, 2)->u[0], times = hd_read32(warp, op, 4)->u[0];
+    const uint32_t sign = (uint32_t)op->choice[1] << 31, ends = ~(uint32_t)op->choice[0];
+    hd_row32 ended = {0};
+    for (uint32_t k = 1; k <= times; k++) {
+        HD_EACH_LANE(i) {
+            uint32_t a = (counter->u[i] + k * stride) ^ sign, b = bound->u[i] ^ sign;
+            ended.u[i] |= a < b ? ends << 31 : a == b ? ends << 30 : ends << 29;
+        }
+    }
+    hd_write_predicate(warp, op, 0, lanes, hd_lanes_of_row(&ended) & lanes ? 0 : HD_ALL_LANES);
+}
+
+/* One machine instruction for the `offset` pieces of arithmetic that follow it. */
+static hd_outcome fused(hd_warp *base, const hd_op *base_op, hd_step *step)
+{
+    const hd_instruction *op = (const hd_instruction *)base_op, *last = op + op->offset;
+    hd_outcome outcome = {0, hd_count_bits(((hd_warp_state *)base)->active) * op->folded};
+    while (op++ < last)
+        outcome.events = op->base.step(base, &op->base, step).events;
+    return outcome;
+}
+
 HD_CONTROL_HANDLER(branch_indexed)
 {
     const hd_row32 *index = hd_read32(warp, op, 0);
@@ -186,5 +221,8 @@ HD_FAMILY(control, HD_FORM("bra.uni?", NULL, branch, CONTROL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.and|or.aligned?.pred", NULL, combine_votes, SPECIAL, 1, 1),
           HD_FORM("barrier.cluster.arrive.release|relaxed?.aligned?", NULL, barrier, CONTROL, 1, 1),
           HD_FORM("barrier.cluster.wait.acquire?.aligned?", "", await_cluster, CONTROL, 1, 1),
+          HD_FORM("<skip>", NULL, skip, SPECIAL, 1, 1),
+          HD_FORM("<ahead>", NULL, look_ahead, INT, 1, 1),
+          HD_FORM("<fused>", NULL, fused, INT, 1, 1),
           HD_FORM("<request>", NULL, request_service, CONTROL, 1, 1),
           HD_FORM("<barrier>.sync|arrive|red|own|cluster", NULL, barrier, CONTROL, 1, 1));

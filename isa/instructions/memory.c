@@ -260,12 +260,9 @@ HD_INLINE uint32_t word_at(const uint8_t *memory)
     return word;
 }
 
-HD_INLINE uint32_t load_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                               hd_step *step, unsigned count)
+HD_INLINE void load_words(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                          const hd_row32 *offsets, unsigned count)
 {
-    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, 4 * count);
-    if (HD_UNLIKELY(!offsets))
-        return access_anywhere(warp, op, lanes, step);
     const uint8_t *memory = hd_block_of(warp)->shared;
     bool is_broadcast = has_stride(offsets, 0);
     for (unsigned k = 0; k < count; k++, memory += 4) {
@@ -280,6 +277,15 @@ HD_INLINE uint32_t load_shared(hd_warp_state *warp, const hd_instruction *op, hd
             hd_gather(&d, memory, offsets, 1);
         hd_write32(warp, op, 1 + k, lanes, &d);
     }
+}
+
+HD_INLINE uint32_t load_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                               hd_step *step, unsigned count)
+{
+    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, 4 * count);
+    if (HD_UNLIKELY(!offsets))
+        return access_anywhere(warp, op, lanes, step);
+    load_words(warp, op, lanes, offsets, count);
     return HD_ACCESSED;
 }
 
@@ -376,6 +382,22 @@ ACCESS(store_shared_n, store_shared(warp, op, lanes, step, op->choice[HD_ACCESS_
 ACCESS(copy_shared_step, copy_shared(warp, op, lanes, step))
 ACCESS(add_shared_step, add_shared(warp, op, lanes, step))
 
+/* One wide load in place of the narrow ones that follow it. Those run only if it cannot, so that
+ * each reports its own fault. */
+HD_CONTROL_HANDLER(load_merged)
+{
+    const unsigned bytes = op->choice[HD_ACCESS_ELEMENT_BYTES],
+                   count = op->choice[HD_ACCESS_ELEMENTS];
+    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, bytes * count);
+    if (HD_UNLIKELY(!offsets))
+        return hd_advance(warp, op + 1, 0, step);
+    if (bytes == 4)
+        load_words(warp, op, lanes, offsets, count);
+    else
+        copy_shared(warp, op, lanes, step);
+    return hd_advance(warp, op + 1 + count, HD_ACCESSED, step);
+}
+
 static bool refine_access(hd_decoding *decoding)
 {
     static const hd_completion completion = {unpack};
@@ -466,6 +488,7 @@ HD_FAMILY(memory,
           HD_FORM("red.relaxed|release?" SCOPES "?.global|" SHARED
                   "?.add|min|max|inc|dec|and|or|xor" ATOMIC_DATA,
                   NULL, access_step, MEMORY, 1, 1, .refine = refine_access),
+          HD_FORM("<merged>", NULL, load_merged, SHARED, 1, 1),
           HD_FORM("fence.sc|acq_rel|acquire|release?" SCOPES, "", fence, MEMORY, 1, 1,
                   .refine = refine_fence),
           HD_FORM("membar.cta|gl|sys", "", fence, MEMORY, 1, 1, .refine = refine_membar),

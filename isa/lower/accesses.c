@@ -169,6 +169,7 @@ static hd_node *add_access(hd_lowering *l, const access *a, uint64_t offset)
     uint8_t *choice = node->op.choice;
     memset(choice, 0, sizeof node->op.choice);
     node->results = (uint32_t)hd_low_bits(a->result_count) << 1;
+    node->role = HD_ROLE_ACCESS;
     node->op.offset = (int64_t)offset;
     choice[HD_ACCESS_KIND] = (uint8_t)a->kind;
     choice[HD_ACCESS_SPACE] = (uint8_t)a->space;
@@ -252,6 +253,9 @@ static void select_memory(hd_lowering *l, access *a)
     node->op.choice[HD_ACCESS_CACHING] = (uint8_t)caching_of(l, a);
     node->polls = a->result_count && (a->kind == HD_ATOMIC || acquires || hd_has(l, "volatile") ||
                                       hd_has(l, "relaxed") || hd_has(l, "cv"));
+    node->is_ordered = node->polls || a->kind >= HD_ATOMIC || hd_has(l, "volatile") ||
+                       hd_has(l, "relaxed") || hd_has(l, "release");
+    node->is_read_only = hd_has(l, "nc");
     if (acquires) /* it reads the result, so that an atomic keeps one to wait for */
         hd_add(l, is_local ? "fence.acquire.cta" : "fence.acquire.gpu", 0, a->values[1]);
 }

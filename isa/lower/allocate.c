@@ -1,8 +1,7 @@
 /* Gives each virtual register a slot, by a linear scan over live intervals.
  *
  * Liveness is that of one thread. That is enough under divergence, because every write is masked
- * by lane. Node i reads at position 2i and writes at 2i + 1, so a result may reuse a source's slot.
- */
+ * by lane. A result may reuse a source's slot. */
 #include "isa/lower/lower.h"
 
 typedef struct {
@@ -11,32 +10,27 @@ typedef struct {
 } mention;
 
 typedef struct {
-    uint32_t first_mention, last_mention;
-    uint32_t start, end;
-    uint32_t next_starting, next_ending; /* 1 more than another interval's number, or 0 */
-    hd_file file;
-} interval;
-
-typedef struct {
     hd_routine *routine;
     mention *mentions;
     uint32_t mention_count;
-    interval *intervals;
+    hd_interval *intervals;
     /* By block: 1 more than the last register found to be killed in it, or live on entry. */
     uint32_t *killed, *live_in, *work;
 } liveness;
 
 static void add_mention(liveness *v, const hd_node *node, const hd_value *value, uint32_t position)
 {
-    interval *in = &v->intervals[value->bits];
+    hd_interval *in = &v->intervals[value->bits];
     uint32_t index = ++v->mention_count;
     /* A temporary is read only under the guard that it was written under. */
-    bool kills = position % 2 && (!node->guard.kind || value->bits > v->routine->carry);
+    bool is_private = node->is_hoisted ? !node->keeps_old_values : value->bits > v->routine->carry;
+    bool kills = position % 2 && (!node->guard.kind || is_private);
     v->mentions[index] = (mention){0, position, kills};
     if (in->first_mention)
         v->mentions[in->last_mention].next = index;
     else
-        *in = (interval){.first_mention = index, .start = position, .file = (hd_file)value->file};
+        *in =
+            (hd_interval){.first_mention = index, .start = position, .file = (hd_file)value->file};
     in->last_mention = index;
     in->end = position;
 }
@@ -45,10 +39,8 @@ static void find_mentions(liveness *v)
 {
     for (uint32_t position = 0; position < 2 * v->routine->nodes.count; position++) {
         hd_node *node = &v->routine->nodes.items[position / 2];
-        for (unsigned k = 0; k < HD_NODE_VALUES && !node->is_folded; k++)
-            if (hd_value_at(node, k)->kind == HD_VIRTUAL &&
-                (node->results >> k & 1) == position % 2)
-                add_mention(v, node, hd_value_at(node, k), position);
+        HD_EACH_BIT(k, node->registers & (position % 2 ? node->results : ~node->results))
+            add_mention(v, node, hd_value_at(node, (unsigned)k), position);
     }
 }
 
@@ -57,7 +49,7 @@ static void find_mentions(liveness *v)
 static uint64_t extend(liveness *v, uint32_t number)
 {
     const hd_routine *r = v->routine;
-    interval *in = &v->intervals[number];
+    hd_interval *in = &v->intervals[number];
     uint32_t mark = number + 1, count = 0;
     for (uint32_t m = in->first_mention; m; m = v->mentions[m].next) {
         uint32_t position = v->mentions[m].position, b = r->nodes.items[position / 2].block;
@@ -88,7 +80,7 @@ static uint64_t extend(liveness *v, uint32_t number)
     return steps;
 }
 
-static void scan(hd_lowering *l, hd_routine *r, interval *intervals)
+static void scan(hd_lowering *l, hd_routine *r, hd_interval *intervals)
 {
     size_t positions = 2 * r->nodes.count;
     uint32_t *starting = hd_scratch(l, 2 * positions, sizeof *starting);
@@ -97,7 +89,7 @@ static void scan(hd_lowering *l, hd_routine *r, interval *intervals)
         return;
     uint32_t *ending = starting + positions, free_counts[HD_FILES] = {0}, words = 0;
     for (uint32_t i = 0; i < r->virtual_count; i++) {
-        interval *in = &intervals[i];
+        hd_interval *in = &intervals[i];
         if (!in->first_mention)
             continue;
         in->next_starting = starting[in->start];
@@ -109,7 +101,7 @@ static void scan(hd_lowering *l, hd_routine *r, interval *intervals)
             hd_file file = intervals[i - 1].file;
             r->slots[i - 1] = free_counts[file] ? free_slots[--free_counts[file] * HD_FILES + file]
                                                 : r->slot_counts[file]++;
-            words += file; /* which is also its width in words */
+            words += file;
         }
         r->pressure = (uint32_t)hd_max(r->pressure, words);
         for (uint32_t i = ending[position]; i; i = intervals[i - 1].next_ending) {
@@ -120,23 +112,31 @@ static void scan(hd_lowering *l, hd_routine *r, interval *intervals)
     }
 }
 
-void hd_allocate(hd_lowering *l)
+hd_interval *hd_find_intervals(hd_lowering *l)
 {
     hd_routine *r = l->routine;
     liveness v = {
         .routine = r,
         .mentions = hd_scratch(l, r->nodes.count * HD_NODE_VALUES + 1, sizeof(mention)),
-        .intervals = hd_scratch(l, r->virtual_count, sizeof(interval)),
+        .intervals = hd_scratch(l, r->virtual_count, sizeof(hd_interval)),
         .killed = hd_scratch(l, r->block_count, sizeof(uint32_t)),
         .live_in = hd_scratch(l, r->block_count, sizeof(uint32_t)),
         .work = hd_scratch(l, r->block_count, sizeof(uint32_t)),
     };
-    r->slots = hd_scratch(l, r->virtual_count, sizeof *r->slots);
     if (l->failed)
-        return;
+        return NULL;
     find_mentions(&v);
     for (uint32_t i = 0; i < r->virtual_count; i++)
         if (v.intervals[i].first_mention && !hd_spend(l, extend(&v, i)))
-            return;
-    scan(l, r, v.intervals);
+            return NULL;
+    return v.intervals;
+}
+
+void hd_allocate(hd_lowering *l)
+{
+    hd_routine *r = l->routine;
+    r->slots = hd_scratch(l, r->virtual_count, sizeof *r->slots);
+    hd_interval *intervals = hd_find_intervals(l);
+    if (!l->failed)
+        scan(l, r, intervals);
 }

@@ -20,6 +20,10 @@ typedef struct {
     HD_LIST(hd_value) constants;
     HD_LIST(hd_uniform_row) uniforms;
     uint32_t constant_bytes, block_bytes;
+    uint8_t *copies;
+    uint32_t count;   /* of operations so far */
+    uint16_t awaited; /* an entry that the next operation must wait for, or HD_NO_SOURCE */
+    int imbalance;    /* recent instructions for the integer unit, less those for the FP32 unit */
 } emitter;
 
 static void *keep(hd_lowering *l, size_t count, size_t size)
@@ -132,12 +136,15 @@ static hd_operand operand_of(emitter *e, const hd_routine *r, const hd_value *va
 static const uint16_t *list_entries(emitter *e, const hd_routine *r, hd_node *node, bool written,
                                     uint16_t *in_place, size_t room)
 {
-    uint16_t entries[HD_NODE_VALUES];
-    size_t count = 0;
-    for (unsigned k = 0; k < HD_NODE_VALUES; k++) {
-        const hd_value *value = hd_value_at(node, k);
-        if (!is_register(value) || (node->results >> k & 1) != written)
+    uint16_t entries[HD_NODE_VALUES + 1] = {e->awaited};
+    size_t count = !written && e->awaited != HD_NO_SOURCE;
+    const uint64_t all = hd_low_bits(node->value_count) | hd_bit(HD_MAX_OPERANDS);
+    HD_EACH_BIT(k, written ? node->results : all & ~node->results) {
+        const hd_value *value = hd_value_at(node, (unsigned)k);
+        if (!is_register(value))
             continue;
+        if (written && node->role >= HD_ROLE_PURE && !r->uses[value->bits].reads)
+            continue; /* it cannot be late, and nothing waits for it */
         entries[count] = (uint16_t)(e->entries[value->file] + slot_of(r, value));
         size_t same = 0;
         while (entries[same] != entries[count])
@@ -152,7 +159,7 @@ static const uint16_t *list_entries(emitter *e, const hd_routine *r, hd_node *no
 static void list_rows(const emitter *e, const hd_routine *r, const hd_node *node, hd_op *op)
 {
     size_t count = 0;
-    for (unsigned k = 0; k < HD_MAX_OPERANDS; k++) {
+    for (unsigned k = 0; k < node->value_count; k++) {
         const hd_value *value = &node->values[k];
         if (!is_register(value) || value->file == HD_PREDICATES)
             continue;
@@ -164,9 +171,9 @@ static void list_rows(const emitter *e, const hd_routine *r, const hd_node *node
     }
 }
 
-static const hd_instruction *op_at(const emitter *e, const hd_routine *r, uint32_t node)
+static const hd_instruction *op_at(const emitter *e, const hd_routine *r, uint32_t block)
 {
-    return &e->ops[r->nodes.items[node].index];
+    return &e->ops[r->nodes.items[r->blocks[block].first].index];
 }
 
 static const hd_targets *list_targets(emitter *e, const hd_routine *r, const hd_node *node)
@@ -179,7 +186,7 @@ static const hd_targets *list_targets(emitter *e, const hd_routine *r, const hd_
     for (uint32_t i = 0; i < node->target_count; i++) {
         uint32_t target = node->targets[i];
         if (node->flow == HD_BRANCHES) {
-            targets->items[i] = (hd_target){i, op_at(e, r, r->first_nodes[target])};
+            targets->items[i] = (hd_target){i, op_at(e, r, target)};
             continue;
         }
         const hd_routine *callee = l->routines.items[l->routine_numbers[target] - 1];
@@ -201,20 +208,20 @@ static void emit_flow(emitter *e, const hd_routine *r, const hd_node *node, hd_i
         const hd_targets *targets = op->detail = list_targets(e, r, node);
         op->base.drains = targets && targets->saves;
     } else if (node->flow == HD_BRANCHES) {
-        op->detail = op_at(e, r, r->first_nodes[node->targets[0]]);
+        op->detail = op_at(e, r, node->targets[0]);
     }
 }
 
-static void emit_node(emitter *e, const hd_routine *r, hd_node *node)
+static hd_op *emit_node(emitter *e, const hd_routine *r, hd_node *node)
 {
-    hd_instruction *op = &e->ops[node->index];
+    hd_instruction *op = &e->ops[e->count];
     hd_op *base = &op->base;
     hd_decoding decoding = {.op = op};
     e->l->statement = node->statement;
     *op = node->op;
     list_rows(e, r, node, base);
     op->origin = node->statement->origin.line ? &node->statement->origin : NULL;
-    for (unsigned k = 0; k < HD_MAX_OPERANDS; k++) {
+    for (unsigned k = 0; k < node->value_count; k++) {
         const hd_value *value = &node->values[k];
         if (value->kind)
             op->operands[k] = operand_of(e, r, value);
@@ -227,7 +234,8 @@ static void emit_node(emitter *e, const hd_routine *r, hd_node *node)
                                             : offsetof(hd_warp_state, active));
     op->guard_negated = node->guard.negated;
     base->instructions = (uint8_t)(op->counted + op->folded);
-    base->index = node->index;
+    e->copies[e->count] = node->copy;
+    base->index = e->count++;
     base->result = HD_NO_RESULT;
     base->more_sources = list_entries(e, r, node, false, base->sources, HD_COUNT(base->sources));
     base->more_results = list_entries(e, r, node, true, &base->result, 1);
@@ -235,6 +243,60 @@ static void emit_node(emitter *e, const hd_routine *r, hd_node *node)
     emit_flow(e, r, node, op);
     if (node->form->refine && !node->form->refine(&decoding))
         hd_unsupported(e->l);
+    e->awaited =
+        node->role == HD_ROLE_SUBROUTINE && !e->l->ptx->is_literal ? base->result : HD_NO_SOURCE;
+    return base;
+}
+
+/* An addition, a move or a shift by a constant can also be an IMAD, on the FP32 unit, and ptxas
+ * uses that to keep both units equally busy. */
+static void balance_units(emitter *e, const hd_node *node, hd_op *op)
+{
+    enum { MEMORY = 8 };
+    const bool has_choice =
+        node->role == HD_ROLE_ADD || node->role == HD_ROLE_SUBTRACT ||
+        (node->role == HD_ROLE_COPY && node->values[0].file != HD_PREDICATES) ||
+        (node->role == HD_ROLE_SHIFT_LEFT && node->values[2].kind == HD_CONSTANT);
+    if (has_choice && !node->bundle && e->imbalance > 1)
+        op->cost = HD_COST_INT_MUL;
+    if (op->cost == HD_COST_INT && e->imbalance < MEMORY)
+        e->imbalance += op->count;
+    else if ((op->cost == HD_COST_INT_MUL || op->cost == HD_COST_FP32) && e->imbalance > -MEMORY)
+        e->imbalance -= op->count;
+}
+
+static bool has_leader(const hd_node *node)
+{
+    return node->bundle == HD_FUSED || node->bundle == HD_MERGED;
+}
+
+static hd_op *emit_bundle(emitter *e, const hd_routine *r, hd_node *first)
+{
+    hd_node leader = hd_take_leader(e->l, first);
+    if (e->l->failed)
+        return &first->op.base;
+    hd_op *op = emit_node(e, r, &leader);
+    for (hd_node *node = first; node <= first + first->followers; node++) {
+        const hd_op *part = emit_node(e, r, node);
+        if (node->sets_cost) {
+            op->cost = part->cost;
+            op->count = part->count;
+            op->chain = part->chain;
+        }
+    }
+    return op;
+}
+
+static void emit_routine(emitter *e, hd_routine *r)
+{
+    e->l->routine = r;
+    for (size_t i = 0; i < r->nodes.count && !e->l->failed; i++) {
+        hd_node *node = &r->nodes.items[i];
+        hd_op *op = (has_leader(node) ? emit_bundle : emit_node)(e, r, node);
+        if (!e->l->ptx->is_literal)
+            balance_units(e, node, op);
+        i += has_leader(node) ? node->followers : 0;
+    }
 }
 
 static void emit_banks(emitter *e)
@@ -263,7 +325,7 @@ static uint32_t number_nodes(const hd_lowering *l)
         const hd_routine *r = l->routines.items[i];
         for (hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++) {
             node->index = count;
-            count += !node->is_folded;
+            count += 1 + has_leader(node);
         }
     }
     return count;
@@ -275,14 +337,11 @@ void hd_emit(hd_lowering *l)
     lay_out_warp(&e);
     l->program->op_count = number_nodes(l);
     e.ops = keep(l, l->program->op_count, sizeof *e.ops);
-    if (!e.ops)
+    l->program->copies = e.copies = keep(l, l->program->op_count, 1);
+    if (!e.ops || !e.copies)
         return;
-    for (size_t i = 0; i < l->routines.count; i++) {
-        const hd_routine *r = l->routines.items[i];
-        for (size_t k = 0; k < r->nodes.count && !l->failed; k++)
-            if (!r->nodes.items[k].is_folded)
-                emit_node(&e, r, &r->nodes.items[k]);
-    }
+    for (size_t i = 0; i < l->routines.count; i++)
+        emit_routine(&e, l->routines.items[i]);
     emit_banks(&e);
     const hd_routine *kernel = l->routines.items[0];
     l->program->entry = e.ops;

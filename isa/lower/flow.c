@@ -19,26 +19,33 @@ static bool ends_block(const hd_node *node)
     return node->flow == HD_BRANCHES || node->flow == HD_LEAVES;
 }
 
+bool *hd_find_targets(hd_lowering *l)
+{
+    const hd_routine *r = l->routine;
+    bool *is_target = hd_scratch(l, r->nodes.count + 1, sizeof *is_target);
+    for (size_t i = 0; is_target && i < r->nodes.count; i++) {
+        const hd_node *node = &r->nodes.items[i];
+        for (uint32_t k = 0; node->flow == HD_BRANCHES && k < node->target_count; k++)
+            is_target[r->first_nodes[node->targets[k]]] = true;
+    }
+    return is_target;
+}
+
 static void find_blocks(hd_lowering *l, hd_routine *r)
 {
     size_t count = r->nodes.count;
-    bool *leads = hd_scratch(l, count + 1, sizeof *leads);
+    bool *leads = hd_find_targets(l);
     r->blocks = hd_scratch(l, count + 1, sizeof *r->blocks);
     if (!leads || !r->blocks)
         return;
     leads[0] = true;
-    for (size_t i = 0; i < count; i++) {
-        const hd_node *node = &r->nodes.items[i];
-        leads[i + 1] |= ends_block(node);
-        for (uint32_t k = 0; node->flow == HD_BRANCHES && k < node->target_count; k++)
-            leads[r->first_nodes[node->targets[k]]] = true;
-    }
     const hd_basic_block blank = {.first_in = HD_NOWHERE, .loop_start = HD_NOWHERE};
     for (uint32_t i = 0; i < count; i++) {
         if (leads[i]) {
             r->blocks[r->block_count] = blank;
             r->blocks[r->block_count++].first = i;
         }
+        leads[i + 1] |= ends_block(&r->nodes.items[i]);
         r->nodes.items[i].block = r->block_count - 1;
         r->blocks[r->block_count - 1].end = i + 1;
     }
@@ -61,8 +68,10 @@ static void find_edges(hd_lowering *l, hd_routine *r)
         r->blocks[b].first_out = (uint32_t)r->edges.count;
         if (last->flow == HD_LEAVES)
             add_edge(l, r, b, r->block_count);
-        for (uint32_t k = 0; last->flow == HD_BRANCHES && k < last->target_count; k++)
-            add_edge(l, r, b, target_block(r, last, k));
+        for (uint32_t k = 0; last->flow == HD_BRANCHES && k < last->target_count; k++) {
+            last->targets[k] = target_block(r, last, k);
+            add_edge(l, r, b, last->targets[k]);
+        }
         if (!ends_block(last) || last->guard.kind)
             add_edge(l, r, b, b + 1);
         r->blocks[b].end_out = (uint32_t)r->edges.count;
@@ -238,10 +247,10 @@ static void find_rejoins(hd_lowering *l, hd_routine *r)
         for (uint32_t e = block->first_out; e < block->end_out; e++)
             ways += !r->edges.items[e].is_escape;
         if (ways > 1 && dominators[b] < r->block_count)
-            last->rejoin = r->blocks[dominators[b]].first;
+            last->rejoin = dominators[b];
         if (b && !strcmp(last->form->pattern, "exit") && !last->guard.kind &&
             block->first_in != HD_NOWHERE && !has_one_way_in(r, b) && only_moves(r, b))
-            r->exit = block->first;
+            r->exit = b;
     }
 }
 

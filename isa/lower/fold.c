@@ -2,78 +2,63 @@
  * in the same basic block, which the same lanes run. */
 #include "isa/lower/lower.h"
 
-enum { MAX_FOLDED = 200 }; /* into one operation: the count is a byte */
-
 typedef struct {
-    uint32_t writes, reads;
-    uint32_t writer;     /* the last node that writes it */
     uint32_t last_block; /* 1 more than the last block seen to read it */
     hd_value replacement;
-} usage;
+} alias;
 
-static void count_uses(hd_routine *r, usage *uses)
+static void substitute(const alias *aliases, hd_node *node)
 {
-    for (uint32_t i = 0; i < r->nodes.count; i++) {
-        hd_node *node = &r->nodes.items[i];
-        for (unsigned k = 0; k < HD_NODE_VALUES; k++) {
-            const hd_value *value = hd_value_at(node, k);
-            if (value->kind == HD_VIRTUAL && node->results >> k & 1) {
-                uses[value->bits].writes++;
-                uses[value->bits].writer = i;
-            } else if (value->kind == HD_VIRTUAL) {
-                uses[value->bits].reads++;
-            }
+    HD_EACH_BIT(k, node->registers & ~node->results) {
+        hd_value *value = hd_value_at(node, (unsigned)k);
+        while (value->kind == HD_VIRTUAL && aliases[value->bits].replacement.kind) {
+            bool negated = value->negated;
+            *value = aliases[value->bits].replacement;
+            value->negated ^= negated;
         }
-    }
-}
-
-static void substitute(const usage *uses, hd_value *value)
-{
-    while (value->kind == HD_VIRTUAL && uses[value->bits].replacement.kind) {
-        bool negated = value->negated;
-        *value = uses[value->bits].replacement;
-        value->negated ^= negated;
+        node->registers &= ~((uint32_t)(value->kind != HD_VIRTUAL) << k);
     }
 }
 
 /* Whether the copy's result, wherever it is read, still equals its source. */
-static bool is_redundant(const hd_routine *r, const usage *uses, uint32_t index)
+static bool is_redundant(const hd_routine *r, const alias *aliases, uint32_t index)
 {
+    const hd_usage *uses = r->uses;
     const hd_node *node = &r->nodes.items[index];
     hd_value to = node->values[0], from = node->values[1];
     if (!node->is_copy || node->guard.kind || to.kind != HD_VIRTUAL || uses[to.bits].writes != 1)
         return false;
     if (from.kind != HD_VIRTUAL) /* a guard must be in the warp's own bank */
         return from.kind != HD_FIXED && from.file != HD_PREDICATES;
-    const usage *source = &uses[from.bits];
+    const hd_usage *source = &uses[from.bits];
     if (source->writes != 1 || source->writer >= index)
         return false;
     uint32_t block = r->nodes.items[source->writer].block;
     return r->blocks[block].loop_start == HD_NOWHERE ||
-           (block == node->block && uses[to.bits].last_block != block + 1);
+           (block == node->block && aliases[to.bits].last_block != block + 1);
 }
 
-static void find_copies(hd_routine *r, usage *uses)
+static void fold_copies(hd_lowering *l, hd_routine *r)
 {
+    alias *aliases = hd_scratch(l, r->virtual_count, sizeof *aliases);
+    if (!aliases)
+        return;
     for (uint32_t i = 0; i < r->nodes.count; i++) {
         hd_node *node = &r->nodes.items[i];
-        for (unsigned k = 0; k < HD_NODE_VALUES; k++) {
-            hd_value *value = hd_value_at(node, k);
-            if (node->results >> k & 1)
-                continue;
-            substitute(uses, value);
-            if (value->kind == HD_VIRTUAL)
-                uses[value->bits].last_block = node->block + 1;
-        }
-        if (is_redundant(r, uses, i)) {
-            uses[node->values[0].bits].replacement = node->values[1];
+        substitute(aliases, node);
+        HD_EACH_BIT(k, node->registers & ~node->results)
+            aliases[hd_register_at(node, k)].last_block = node->block + 1;
+        if (is_redundant(r, aliases, i)) {
+            aliases[node->values[0].bits].replacement = node->values[1];
             node->is_folded = true;
         }
     }
+    for (size_t i = 0; i < r->nodes.count; i++) /* for reads that precede their copy */
+        substitute(aliases, &r->nodes.items[i]);
 }
 
 /* An atomic whose result nobody reads is a reduction, which the warp need not wait for. */
-static void drop_unread_result(hd_node *node, const usage *uses)
+static void drop_unread_result(hd_node *node, const hd_usage *uses)
 {
     if (node->op.base.cost != HD_COST_MEMORY || node->op.choice[HD_ACCESS_KIND] != HD_ATOMIC ||
         !node->results)
@@ -83,17 +68,19 @@ static void drop_unread_result(hd_node *node, const usage *uses)
             return;
     HD_EACH_BIT(k, node->results)
         node->values[k] = (hd_value){0};
+    node->registers &= ~node->results;
     node->results = 0;
     node->op.choice[HD_ACCESS_KIND] = HD_REDUCE;
 }
 
 /* Whatever took the slot of an unread result would have to wait for it. */
-static void drop_optional_results(hd_node *node, const usage *uses)
+static void drop_optional_results(hd_node *node, const hd_usage *uses)
 {
     HD_EACH_BIT(k, node->results) {
         if (!uses[node->values[k].bits].reads) {
             node->values[k] = (hd_value){0};
             node->results &= ~(1U << k);
+            node->registers &= ~(1U << k);
         }
     }
 }
@@ -106,14 +93,14 @@ static void move_counts(hd_routine *r, const hd_basic_block *block)
         hd_node *node = &r->nodes.items[i];
         bool is_last = i + 1 == block->end;
         /* Other lanes may be together after a call or a barrier than before it. */
-        bool fits_before =
-            kept && kept->op.base.cost != HD_COST_CONTROL && kept->op.folded + carried < MAX_FOLDED;
-        if (node->is_folded && carried < MAX_FOLDED && (!is_last || fits_before)) {
-            carried += node->op.counted;
+        bool fits_before = kept && kept->op.base.cost != HD_COST_CONTROL &&
+                           kept->op.folded + carried < HD_MAX_FOLDED;
+        if (node->is_folded && carried < HD_MAX_FOLDED && (!is_last || fits_before)) {
+            carried += hd_instructions_of(node);
             continue;
         }
         node->is_folded = false;
-        node->op.folded = (uint8_t)carried;
+        node->op.folded = (uint8_t)(node->op.folded + carried);
         carried = 0;
         kept = node;
     }
@@ -121,20 +108,33 @@ static void move_counts(hd_routine *r, const hd_basic_block *block)
         kept->op.folded = (uint8_t)(kept->op.folded + carried);
 }
 
+static void drop_folded(hd_routine *r)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < r->nodes.count; i++)
+        if (!r->nodes.items[i].is_folded && kept++ != i)
+            r->nodes.items[kept - 1] = r->nodes.items[i];
+    r->nodes.count = kept;
+    hd_bound_blocks(r);
+}
+
 void hd_fold(hd_lowering *l)
 {
     hd_routine *r = l->routine;
-    usage *uses = hd_scratch(l, r->virtual_count, sizeof *uses);
-    if (!uses)
+    r->uses = hd_scratch(l, r->virtual_count, sizeof *r->uses);
+    if (!r->uses)
         return;
-    count_uses(r, uses);
-    find_copies(r, uses);
-    for (hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++) {
-        (node->has_optional_results ? drop_optional_results : drop_unread_result)(node, uses);
-        for (unsigned k = 0; k < HD_NODE_VALUES; k++) /* for reads that precede their copy */
-            if (!(node->results >> k & 1))
-                substitute(uses, hd_value_at(node, k));
-    }
+    hd_count_uses(r);
+    for (hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++)
+        if (node->has_optional_results || (node->is_ordered && !l->ptx->is_literal))
+            (node->has_optional_results ? drop_optional_results : drop_unread_result)(node,
+                                                                                      r->uses);
+    if (l->ptx->is_literal)
+        return;
+    fold_copies(l, r);
+    hd_simplify(l);
     for (uint32_t b = 0; b < r->block_count; b++)
         move_counts(r, &r->blocks[b]);
+    drop_folded(r);
+    hd_count_uses(r);
 }

@@ -60,34 +60,17 @@ static void describe_parameters(hd_lowering *l, const hd_function *kernel)
     l->program->base.parameter_bytes = kernel->parameter_bytes;
 }
 
-/* ptxas spills rather than go beyond what the kernel's directives allow. */
-static uint32_t register_limit(const hd_function *kernel)
-{
-    enum { MOST = 255, PER_SM = 65536, GRANULE = 8, FEWEST = 16 };
-    hd_dim required = kernel->required_block;
-    uint64_t threads = hd_max(kernel->max_threads, (uint64_t)required.x * required.y * required.z);
-    uint64_t limit = kernel->max_registers ? hd_min(kernel->max_registers, MOST) : MOST;
-    if (threads) {
-        uint64_t each = PER_SM / hd_round_up(threads, HD_LANES) / hd_max(kernel->min_blocks, 1);
-        limit = hd_min(limit, each / GRANULE * GRANULE);
-    }
-    return (uint32_t)hd_max(limit, FEWEST);
-}
-
-/* ptxas needs a few registers beyond the live values: for the stack pointer, for the parts of what
- * it expands, and to pair 64-bit values. Across a call, what does not fit is spilled. */
-static uint32_t estimate_registers(const hd_lowering *l)
-{
-    enum { OVERHEAD = 4, CALL_OVERHEAD = 8 };
-    uint64_t most = 0;
-    for (size_t i = 0; i < l->routines.count; i++)
-        most = hd_max(most, l->routines.items[i]->pressure + (i ? CALL_OVERHEAD : 0));
-    return (uint32_t)hd_min(most + OVERHEAD, register_limit(l->routines.items[0]->function));
-}
+static const struct {
+    void (*run)(hd_lowering *l);
+    bool optimises;
+} stages[] = {
+    {hd_select, false},   {hd_unroll, true},   {hd_find_flow, false},
+    {hd_fold, false},     {hd_fuse, true},     {hd_merge, true},
+    {hd_predicate, true}, {hd_schedule, true}, {hd_allocate, false},
+};
 
 static void run_stages(hd_lowering *l, const hd_function *kernel)
 {
-    static void (*const stages[])(hd_lowering *) = {hd_select, hd_find_flow, hd_fold, hd_allocate};
     l->program->ptx = l->ptx;
     l->program->base = (hd_kernel){.source = &hd_ptx_source,
                                    .name = kernel->name,
@@ -103,12 +86,14 @@ static void run_stages(hd_lowering *l, const hd_function *kernel)
     for (size_t i = l->routines.count; i-- > 0 && !l->failed;) { /* callees first */
         l->routine = l->routines.items[l->callers_first[i]];
         for (size_t stage = 0; stage < HD_COUNT(stages) && !l->failed; stage++)
-            stages[stage](l);
+            if (!stages[stage].optimises || !l->ptx->is_literal)
+                stages[stage].run(l);
     }
     if (l->failed)
         return;
     hd_emit(l);
-    l->program->base.registers = estimate_registers(l);
+    l->program->has_real_registers = kernel->assembled_registers != 0;
+    l->program->base.registers = hd_count_registers(l);
 }
 
 const hd_kernel *hd_lower(hd_ptx *ptx, const hd_function *kernel, hd_error *error)

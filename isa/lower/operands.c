@@ -89,6 +89,7 @@ void hd_read_special(hd_lowering *l, const hd_term *term, hd_value to)
         node->op.choice[0] = (uint8_t)term->value;
         node->op.choice[1] = (uint8_t)term->count;
         node->polls = special->varies == HD_BY_TIME;
+        node->role = node->polls ? HD_ROLE_NONE : HD_ROLE_PURE;
         if (from.file == to.file)
             return;
     }

@@ -6,8 +6,10 @@ enum { MAX_NODES = 1 << 20 };
 
 bool hd_is(const hd_statement *statement, const char *opcode)
 {
-    size_t length = strlen(opcode);
     const char *spelling = statement->spelling;
+    if (spelling[0] != opcode[0])
+        return false;
+    size_t length = strlen(opcode);
     return !strncmp(spelling, opcode, length) && (!spelling[length] || spelling[length] == '.');
 }
 
@@ -39,16 +41,38 @@ static const hd_match *find_match(hd_lowering *l, const char *spelling, uint32_t
         return NULL;
     hd_match *match = entry->value;
     if (match && (operand_count == HD_ANY_COUNT || !match->form->signature ||
-                  hd_written_operands(match->form) == operand_count))
+                  match->written == operand_count))
         return match;
     match = hd_arena_alloc(&ptx->arena, 1, sizeof *match);
     if (!hd_lower_allocated(l, match != NULL))
         return NULL;
     *match = hd_find_form(ptx->level, spelling, operand_count);
-    if (match->form)
-        return entry->value = match;
-    hd_unsupported(l);
-    return NULL;
+    match->role = (uint8_t)hd_role_of(spelling);
+    if (!match->form) {
+        hd_unsupported(l);
+        return NULL;
+    }
+    match->written = hd_written_operands(match->form);
+    return entry->value = match;
+}
+
+static void set_form(hd_node *node, const hd_match *match)
+{
+    const hd_form *form = node->form = match->form;
+    node->role = match->role;
+    node->op.base.step = form->step;
+    node->op.base.cost = form->cost;
+    node->op.base.count = form->count;
+    node->op.base.chain = form->chain;
+    memcpy(node->op.types, match->types, sizeof match->types);
+    memcpy(node->op.choice, match->choice, sizeof match->choice);
+}
+
+void hd_change_form(hd_lowering *l, hd_node *node, const char *spelling)
+{
+    const hd_match *match = find_match(l, spelling, HD_ANY_COUNT);
+    if (match)
+        set_form(node, match);
 }
 
 hd_node *hd_add_match(hd_lowering *l, const hd_match *match, unsigned results,
@@ -60,26 +84,23 @@ hd_node *hd_add_match(hd_lowering *l, const hd_match *match, unsigned results,
                       MAX_NODES);
     if (l->failed)
         return &l->spare;
-    const hd_form *form = match->form;
-    hd_node node = {
-        .op = {.base = {.step = form->step,
-                        .cost = form->cost,
-                        .count = form->count,
-                        .chain = form->chain,
-                        .line = l->statement->place.line},
-               .types = {match->types[0], match->types[1]}},
-        .form = form,
+    hd_routine *r = l->routine;
+    if (!hd_lower_allocated(l, hd_list_reserve(&r->nodes.items, &r->nodes.capacity,
+                                               r->nodes.count + 1, sizeof(hd_node))))
+        return &l->spare;
+    hd_node *node = &r->nodes.items[r->nodes.count++];
+    *node = (hd_node){
+        .op.base.line = l->statement->place.line,
         .statement = l->statement,
         .guard = l->guard,
         .results = (uint32_t)hd_low_bits(results),
+        .value_count = (uint8_t)count,
         .rejoin = HD_NOWHERE,
     };
-    memcpy(node.op.choice, match->choice, sizeof match->choice);
+    set_form(node, match);
     for (size_t i = 0; i < count; i++)
-        node.values[i] = values[i];
-    if (!hd_lower_allocated(l, hd_list_push(&l->routine->nodes, node)))
-        return &l->spare;
-    return &l->routine->nodes.items[l->routine->nodes.count - 1];
+        node->values[i] = values[i];
+    return node;
 }
 
 hd_node *hd_add_values(hd_lowering *l, const char *spelling, unsigned results,
@@ -160,14 +181,13 @@ static const char *bind_vector(hd_lowering *l, binding *b, const char *word, con
 static void select_by_signature(hd_lowering *l, const hd_match *match)
 {
     static const hd_term sink = {.kind = HD_TERM_SINK};
-    uint32_t written = hd_written_operands(match->form);
-    if (!hd_takes(l, written, written))
+    if (!hd_takes(l, match->written, match->written))
         return;
     binding b = {.match = match};
     const hd_term *term = l->statement->operands;
     for (const char *word = match->form->signature; *word;) {
         const char *name = word + (*word == '='), *next = word + strcspn(word, " ");
-        if (!strncmp(name, "carry", 5) || !strncmp(name, "stack", 5)) {
+        if (next - name == 5 && (!memcmp(name, "carry", 5) || !memcmp(name, "stack", 5))) {
             word = bind(l, &b, word, NULL);
         } else if (*word == '[') {
             b.where = hd_location_of(l, term++, hd_space_named(l));
@@ -273,4 +293,6 @@ void hd_select(hd_lowering *l)
         if (i < count && !l->failed)
             routine->nodes.items[routine->first_nodes[i]].op.counted = 1;
     }
+    for (size_t i = 0; i < routine->nodes.count; i++)
+        hd_note_registers(&routine->nodes.items[i]);
 }

@@ -140,6 +140,7 @@ static void survey_term(hd_lowering *l, const hd_term *term, uint32_t *dynamic_a
     if (term->kind != HD_TERM_SYMBOL || term->symbol->space != HD_SHARED)
         return;
     const hd_symbol *variable = term->symbol;
+    l->shared_alignments |= variable->alignment;
     if (!variable->size) {
         *dynamic_alignment = (uint32_t)hd_max(*dynamic_alignment, variable->alignment);
     } else if (!l->shared_offsets[variable->index]) {

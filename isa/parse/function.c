@@ -55,8 +55,9 @@ bool hd_parse_annotation(hd_parser *p)
     } else if (hd_accept(p, ".file")) {
         parse_file(p);
     } else if (hd_accept(p, ".pragma")) {
-        while (p->token.kind == HD_TOKEN_STRING || hd_at(p, ","))
-            hd_next_token(p);
+        for (; p->token.kind == HD_TOKEN_STRING || hd_at(p, ","); hd_next_token(p))
+            if (memmem(p->token.text, p->token.length, "nounroll", strlen("nounroll")))
+                p->forbids_unrolling = true;
         hd_expect(p, ";");
     } else if (hd_accept(p, ".section")) {
         hd_next_token(p);
@@ -187,8 +188,9 @@ static void parse_instruction(hd_parser *p, const hd_token *opcode, const hd_ter
     hd_term operands = hd_parse_operands(p, HD_TERM_LIST, ";");
     if (!p->in_call)
         note_addresses(p, &operands);
-    hd_statement statement = {spelling->name, guard,         operands.items,
-                              operands.count, opcode->place, p->origin};
+    hd_statement statement = {spelling->name, guard,     operands.items,      operands.count,
+                              opcode->place,  p->origin, p->forbids_unrolling};
+    p->forbids_unrolling = false;
     hd_parser_allocated(p, hd_list_push(&p->statements, statement));
 }
 

@@ -48,7 +48,9 @@ typedef struct {
     hd_function *function; /* whose parameters or body are being read */
     uint32_t depth;        /* of the current scope */
     hd_origin origin;
-    bool in_call; /* where parentheses hold lists, not expressions */
+    bool forbids_unrolling;   /* for the next statement */
+    bool has_numbered_series; /* such as %r1<5>; few modules do */
+    bool in_call;             /* where parentheses hold lists, not expressions */
     hd_names spellings;
     HD_LIST(hd_symbol *) scoped;  /* declared in the scopes that are open, outermost first */
     HD_LIST(hd_symbol *) awaited; /* stand-ins for labels, filled in when their scope closes */

@@ -1,6 +1,8 @@
 /* Names and their scopes. The module's table holds each name's innermost meaning. */
 #include "isa/parse/parser.h"
 
+#include <ctype.h>
+
 hd_scope hd_open_scope(hd_parser *p)
 {
     p->depth++;
@@ -80,6 +82,8 @@ hd_symbol *hd_look_up(const hd_parser *p, const char *name, size_t length, uint3
         if (digit < '0' || digit > '9')
             break;
         number += (uint32_t)(digit - '0') * scale;
+        if (!p->has_numbered_series && isdigit((unsigned char)name[length - 1]))
+            continue;
         hd_symbol *series = hd_names_find(&p->ptx->symbols, name, length);
         while (series && series->series <= number)
             series = series->shadowed;

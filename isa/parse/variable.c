@@ -1,6 +1,7 @@
 /* Declarations of registers, variables and parameters, and initial values. */
 #include "isa/parse/parser.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum { MAX_DIMENSIONS = 8, MAX_ALIGNMENT = 1 << 16 };
@@ -340,6 +341,7 @@ static hd_symbol *parse_declarator(hd_parser *p, hd_symbol like)
     like.is_internal = symbol->is_internal;
     like.is_weak = p->linkage == HD_WEAK;
     if (like.space == HD_REG && hd_accept(p, "<")) {
+        p->has_numbered_series |= isdigit((unsigned char)like.name[strlen(like.name) - 1]) != 0;
         like.series = (uint32_t)hd_parse_count(p, HD_MAX_REGISTERS);
         hd_expect(p, ">");
     }

@@ -141,13 +141,16 @@ static uint32_t count_ops(const hd_kernel *kernel)
     return ((const hd_program *)kernel)->op_count;
 }
 
+/* The copies of an unrolled line count as being at different addresses. */
 static hd_op_place locate(const hd_kernel *kernel, uint32_t index)
 {
     const hd_program *program = (const hd_program *)kernel;
     const hd_instruction *op = &program->entry[index];
     const char *path = hd_origin_path(program->ptx, op->origin);
-    return (hd_op_place){
-        .op = &op->base, .source_path = path, .source_line = path ? op->origin->line : 0};
+    return (hd_op_place){.op = &op->base,
+                         .source_path = path,
+                         .source_line = path ? op->origin->line : 0,
+                         .pc = program->copies[index]};
 }
 
 static hd_position position(const hd_warp *warp)

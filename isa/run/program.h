@@ -48,12 +48,14 @@ typedef struct {
     const hd_ptx *ptx;
     const hd_instruction *entry;
     const hd_instruction *exit; /* where a warp's lanes gather to end together, or NULL */
+    const uint8_t *copies;      /* by operation: which copy of an unrolled loop it is in, or 0 */
     char *constants;
     const hd_uniform_row *uniforms;
     uint32_t op_count, uniform_count;
     uint32_t shared_offset; /* in the block: after its header and uniform rows */
     uint32_t warp_bytes;    /* an hd_warp_state with its registers */
     bool has_reserved_shared;
+    bool has_real_registers; /* base.registers is what ptxas gave */
 } hd_program;
 
 extern const hd_source hd_ptx_source;

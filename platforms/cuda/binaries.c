@@ -4,6 +4,7 @@
 #include "platforms/cuda/host_memory.h"
 #include "platforms/cuda/linking.h"
 #include "platforms/cuda/lost_text.h"
+#include "platforms/gpu/settings.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -255,6 +256,21 @@ static bool bind_managed_variables(hd_cuda *cuda, const hd_cuda_binary *binary, 
     return true;
 }
 
+static void set_registers(void *ptx, const char *function, uint32_t registers)
+{
+    hd_ptx_set_registers(ptx, function, registers);
+}
+
+static void describe_machine_code(hd_cuda *cuda, const __fatBinC_Wrapper_t *wrapper,
+                                  uint32_t target, hd_ptx *ptx)
+{
+    if (wrapper->version == FATBINC_LINK_VERSION)
+        hd_ptx_set_relocatable(ptx);
+    if (hd_cuda_parameter(cuda, "ptx.registers") == HD_FROM_CUBIN)
+        hd_fatbin_registers(wrapper->data, origin_of(wrapper->data).available, target,
+                            set_registers, ptx);
+}
+
 static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
 {
     origin where = origin_of(binary->wrapper);
@@ -276,6 +292,8 @@ static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
     hd_module *module = hd_module_load(cuda->gpu, name, text, strlen(text), error);
     if (text != binary->text)
         free(text);
+    if (module && !binary->text)
+        describe_machine_code(cuda, binary->wrapper, target, hd_module_ptx(module));
     if (module && bind_managed_variables(cuda, binary, module, error))
         binary->module[cuda->ordinal] = module;
     return binary->module[cuda->ordinal] != NULL;

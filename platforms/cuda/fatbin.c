@@ -112,33 +112,41 @@ static char *text_of(const entry *ptx, hd_error *error)
     return text;
 }
 
-/* A cubin built with -lineinfo or -G has a listing of its PTX, with a NUL after each line. */
-static const Elf_Data *listing_of(Elf *cubin)
+static Elf_Data *section_of(Elf *cubin, const char *wanted, GElf_Shdr *header)
 {
     size_t names = 0;
     if (elf_getshdrstrndx(cubin, &names) != 0)
         return NULL;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin, section));) {
-        GElf_Shdr header;
         const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(cubin, names, header.sh_name) : NULL;
-        if (name && !strcmp(name, ".nv_debug_ptx_txt"))
-            return elf_rawdata(section, NULL);
+            gelf_getshdr(section, header) ? elf_strptr(cubin, names, header->sh_name) : NULL;
+        if (name && !strcmp(name, wanted))
+            return elf_getdata(section, NULL);
     }
     return NULL;
 }
 
-/* The listing of the cubin that best suits `target`, as text; NULL if there is none. */
+/* `bytes` is the caller's to free, after elf_end. */
+static Elf *open_cubin(const entry *cubin, char **bytes)
+{
+    hd_error ignored;
+    *bytes = text_of(cubin, &ignored);
+    (void)elf_version(EV_CURRENT);
+    return *bytes ? elf_memory(*bytes, expanded_size(&cubin->header)) : NULL;
+}
+
+/* A cubin built with -lineinfo or -G has a listing of its PTX, with a NUL after each line. Gives
+ * that of the cubin that best suits `target`, as text; NULL if there is none. */
 static char *listed_ptx(const char *entries, uint64_t size, uint32_t target)
 {
     hd_error ignored;
     entry cubin = {0};
     if (!choose_entry(entries, size, KIND_CUBIN, target, &cubin, &ignored))
         return NULL;
-    char *bytes = text_of(&cubin, &ignored), *text = NULL;
-    (void)elf_version(EV_CURRENT);
-    Elf *elf = bytes ? elf_memory(bytes, expanded_size(&cubin.header)) : NULL;
-    const Elf_Data *listing = elf ? listing_of(elf) : NULL;
+    char *bytes = NULL, *text = NULL;
+    Elf *elf = open_cubin(&cubin, &bytes);
+    GElf_Shdr header;
+    const Elf_Data *listing = elf ? section_of(elf, ".nv_debug_ptx_txt", &header) : NULL;
     if (listing && listing->d_buf)
         text = calloc(listing->d_size + 1, 1);
     for (size_t i = 0; text && i < listing->d_size; i++) {
@@ -187,4 +195,51 @@ char *hd_fatbin_ptx(const void *image, size_t available, uint32_t target, hd_err
     bool hides_text = listed && strstr(listed, "CPTX_BEGIN");
     free(hides_text ? text : listed);
     return hides_text ? listed : text;
+}
+
+/* .nv.info is a run of attributes. Only those of one format have data after their four bytes. */
+static void list_registers(Elf *cubin, hd_register_sink *take, void *context)
+{
+    enum { WITH_DATA = 4, REGISTER_COUNT = 0x2f, MOST_REGISTERS = 255 };
+    GElf_Shdr header;
+    const Elf_Data *info = section_of(cubin, ".nv.info", &header);
+    Elf_Data *symbols = section_of(cubin, ".symtab", &header);
+    if (!info || !info->d_buf || !symbols)
+        return;
+    struct {
+        uint8_t format, kind;
+        uint16_t bytes;
+        uint32_t symbol, registers;
+    } attribute;
+    for (size_t at = 0; at + sizeof attribute <= info->d_size;) {
+        memcpy(&attribute, (const char *)info->d_buf + at, sizeof attribute);
+        at += sizeof(uint32_t) + (attribute.format == WITH_DATA ? attribute.bytes : 0U);
+        GElf_Sym symbol;
+        if (attribute.format != WITH_DATA || attribute.kind != REGISTER_COUNT ||
+            attribute.registers > MOST_REGISTERS ||
+            !gelf_getsym(symbols, (int)attribute.symbol, &symbol))
+            continue;
+        const char *name = elf_strptr(cubin, header.sh_link, symbol.st_name);
+        if (name)
+            take(context, name, attribute.registers);
+    }
+}
+
+void hd_fatbin_registers(const void *image, size_t available, uint32_t target,
+                         hd_register_sink *take, void *context)
+{
+    hd_error ignored;
+    file_header header;
+    entry cubin = {0};
+    if (!read_header(image, available, &header, &ignored) ||
+        !choose_entry((const char *)image + header.header_bytes, header.entries_bytes, KIND_CUBIN,
+                      target, &cubin, &ignored) ||
+        cubin.header.target > target || cubin.header.target / 10 != target / 10)
+        return;
+    char *bytes = NULL;
+    Elf *elf = open_cubin(&cubin, &bytes);
+    if (elf)
+        list_registers(elf, take, context);
+    elf_end(elf);
+    free(bytes);
 }

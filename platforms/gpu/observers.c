@@ -130,6 +130,7 @@ void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report)
         .thread_instructions = gpu->kernel_counters[threads.column],
         .estimated = command->kernel.estimated,
         .skipped = skipped,
+        .registers_estimated = hd_registers_are_estimated(launch->kernel),
         .counters = gpu->kernel_counters,
     };
     if (gpu->activities && !skipped)

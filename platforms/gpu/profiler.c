@@ -40,6 +40,10 @@ static int by_line(const void *a, const void *b)
     const hd_op *x = ((const reached_op *)a)->place.op, *y = ((const reached_op *)b)->place.op;
     if (x->line != y->line)
         return x->line < y->line ? -1 : 1;
+    const uint32_t x_pc = ((const reached_op *)a)->place.pc,
+                   y_pc = ((const reached_op *)b)->place.pc;
+    if (x_pc != y_pc)
+        return x_pc < y_pc ? -1 : 1;
     return (x->index > y->index) - (x->index < y->index);
 }
 
@@ -57,9 +61,10 @@ static bool list_reached(hd_profiler *p, const hd_kernel *kernel, const hd_launc
     return true;
 }
 
-static void add_op(hd_profile_line *line, const reached_op *op)
+/* `earlier` is the line's executions at other places: the other copies of an unrolled loop. */
+static void add_op(hd_profile_line *line, const reached_op *op, uint64_t earlier)
 {
-    uint64_t executions = hd_max(line->executions, op->counts->executions);
+    uint64_t executions = hd_max(line->executions, earlier + op->counts->executions);
 #define ADD(name, ...) line->name += op->counts->name;
     HD_LINE_COUNTS(ADD)
 #undef ADD
@@ -93,8 +98,12 @@ static bool gather_lines(hd_profiler *p, const hd_profile_line *blank)
         line.source_line = first->place.source_line;
         if (line.source_line)
             line.source_file = hd_files_find_source(&p->files, first->place.source_path)->file;
-        while (i < p->reached.count && ops[i].place.op->line == line.ptx_line)
-            add_op(&line, &ops[i++]);
+        for (uint64_t earlier = 0; i < p->reached.count && ops[i].place.op->line == line.ptx_line;
+             i++) {
+            if (&ops[i] != first && ops[i].place.pc != ops[i - 1].place.pc)
+                earlier = line.executions;
+            add_op(&line, &ops[i], earlier);
+        }
         if (!hd_list_push(&p->lines, line) || !add_bins(p, &line, first, &ops[i]))
             return false;
     }

@@ -24,6 +24,15 @@
       "Fault on any access outside an allocation; otherwise near misses, which hardware lets " \
       "pass, warn")
 
+enum { HD_FROM_CUBIN, HD_FROM_ESTIMATE };
+
+#define PTX_PARAMS(X)                                                                           \
+    X(lowering, "bool", 1, 0, 1,                                                                \
+      "Fold, fuse, unroll and schedule as ptxas does; otherwise run PTX as written")            \
+    X(registers, "cubin|estimate", HD_FROM_CUBIN, 0, 1,                                         \
+      "A kernel's register count: the program's machine code's if it has any for this GPU, or " \
+      "always an estimate")
+
 #define HOST_PARAMS(X)                                                                         \
     X(devices, "GPU", 1, 1, HD_MAX_DEVICES, "GPUs that a CUDA program finds, all alike")       \
     X(expects_errors, "bool", 0, 0, 1,                                                         \
@@ -71,6 +80,7 @@ enum { HD_STOP, HD_EXTRAPOLATE };
     X(cluster, CLUSTER_PARAMS, "A cluster of SMs")                                    \
     X(clock, CLOCK_PARAMS, "Clock domains")                                           \
     X(memory, MEMORY_PARAMS, "Device memory, as kernels see it")                      \
+    X(ptx, PTX_PARAMS, "How PTX becomes machine operations; see lowering.md")         \
     X(host, HOST_PARAMS, "The host; cycles are those of clock.core")                  \
     X(limits, LIMITS_PARAMS, "Limits that end a run early; 0 for none")               \
     X(filter, FILTER_PARAMS, "Which launches are timed; the others run functionally") \

@@ -69,6 +69,8 @@ static json_t *kernel_json(const hd_results *results, const hd_kernel_result *re
               put_count(kernel, "queued_cycle", record->queued_cycle) &&
               put_count(kernel, "start_cycle", record->start_cycle) &&
               put_count(kernel, "end_cycle", record->end_cycle) &&
+              put_count(kernel, "registers", record->registers) &&
+              put(kernel, "registers_estimated", json_boolean(record->registers_estimated)) &&
               put(kernel, "skipped", json_boolean(record->skipped)) &&
               put_tally(kernel, results, &result->tally);
     return keep_if(ok, kernel);

@@ -16,8 +16,8 @@ static void folded_moves_take_no_step_but_are_counted(void **state)
     assert_threads(result, 32, t < 5 ? 64 : t);
     assert_int_equal(result->warp_instructions, SNIPPET_INSTRUCTIONS + 8);
     assert_int_equal(result->thread_instructions, 32 * (SNIPPET_INSTRUCTIONS + 7) + 5);
-    /* ld.param, cvta and the moves to %r2, %r3 and %r5 fold; %r4 is written twice. */
-    assert_int_equal(result->steps, SNIPPET_INSTRUCTIONS + 8 - 5);
+    /* ld.param, mul.wide, cvta and the moves to %r2, %r3 and %r5 fold; %r4 is written twice. */
+    assert_int_equal(result->steps, SNIPPET_INSTRUCTIONS + 8 - 6);
 }
 
 static void a_copy_keeps_the_value_of_an_earlier_iteration(void **state)

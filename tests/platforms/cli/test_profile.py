@@ -228,7 +228,7 @@ class ByHandTest(ProfileTest):
         self.assert_has(self.last.kernels[0], no_warp=3 * own)
 
     def test_a_wait_that_other_warps_hide_costs_nothing(self) -> None:
-        chain = 200 * ["add.u32 %t, %t, %t;"]
+        chain = 200 * ["max.u32 %t, %t, %t;"]
         launch = self.write(HEAD + "\n".join(chain) + "\nret;\n}\n", {"block": 128})
         settings = "sm.subcores=1", "sm.int_interval=1", "sm.scheduler=lrr"
         profile = self.profile(*(f"--set={word}" for word in settings), launch)

@@ -1,13 +1,17 @@
-"""Kernels in a shared library that has NVIDIA's runtime inside it."""
+"""Kernels in a shared library that has NVIDIA's runtime inside it, and what cubins tell."""
 
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
+import unittest
 from pathlib import Path
 
 from support import PROGRAMS, CudaTest, main, run
 
 LIBRARY = PROGRAMS / "liblibrary.so"
+TURING = "gpu.compute_capability=75"
 TWICE = """
 import _ctypes, ctypes, sys
 for number in (1, 2):
@@ -36,6 +40,44 @@ class BinariesTest(CudaTest):
             for outcome in (run(sys.executable, "-c", load, str(library)), run(program)):
                 self.assertRegex(outcome.err, r"/bare(\.so)? links .* stripped.*-cudart shared")
                 self.assertEqual(outcome.status, 1)
+
+    def registers(self, program: str, case: str, *settings: str) -> dict[str, int | None]:
+        """Each kernel's count, or None where that is an estimate."""
+        outcome = run(program, case, options=["--gpu=tiny", *(f"--set={s}" for s in settings)])
+        self.assert_passes(outcome)
+        return {
+            kernel["name"]: None if kernel["registers_estimated"] else kernel["registers"]
+            for kernel in outcome.report["kernels"]
+        }
+
+    def test_registers_come_from_a_cubin_that_the_gpu_would_run(self) -> None:
+        launches = ("api_static", "every_way_to_launch_passes_the_arguments")
+        for settings in (
+            ["gpu.compute_capability=70"],
+            ["gpu.compute_capability=80"],
+            [TURING, "ptx.registers=estimate"],
+        ):
+            self.assertEqual(set(self.registers(*launches, *settings).values()), {None})
+        linked = self.registers("services", "files_share_functions_variables_and_kernels", TURING)
+        self.assertNotIn(None, linked.values())
+
+    @unittest.skipUnless(shutil.which("ptxas"), "needs ptxas")
+    def test_the_cubins_counts_are_those_that_ptxas_reports(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            outcome = run(
+                "api_static",
+                "every_way_to_launch_passes_the_arguments",
+                options=["--set", TURING],
+                environment={"HEDDLE_PTX_DIR": folder},
+            )
+            command: list[str | Path] = ["ptxas", "-v", "-arch=sm_75", *Path(folder).iterdir()]
+            told = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+        counts = dict(
+            re.findall(r"entry function '(\w+)'.*?Used (\d+) reg", told.stderr, re.DOTALL)
+        )
+        self.assert_passes(outcome)
+        for kernel in outcome.report["kernels"]:
+            self.assertEqual(kernel["registers"], int(counts[kernel["name"]]))
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ static void dependent_instructions_issue_a_latency_apart(void **state)
     (void)state;
     const char *before = "mov.b32 %f0, %t; mov.b64 %g0, {%t, %t};";
     const char *after = "st.global.u32 [%p], %t; st.global.f32 [%p], %f0; st.global.f64 [%p], %g0;";
-    assert_int_equal(cost((probe){NULL, before, "add.u32 %t, %t, %t;", after, 0}), 4);
+    assert_int_equal(cost((probe){NULL, before, "max.u32 %t, %t, %t;", after, 0}), 4);
     assert_int_equal(cost((probe){NULL, before, "mad.lo.u32 %t, %t, %t, %t;", after, 0}), 5);
     assert_int_equal(cost((probe){NULL, before, "fma.rn.f32 %f0, %f0, %f0, %f0;", after, 0}), 4);
     assert_int_equal(cost((probe){NULL, before, "fma.rn.f64 %g0, %g0, %g0, %g0;", after, 0}), 8);
@@ -62,6 +62,27 @@ static void independent_instructions_issue_an_interval_apart(void **state)
     assert_int_equal(cost((probe){NULL, before, four, after, 128}), 4 * 2);
     assert_int_equal(cost((probe){NULL, before, four, after, 256}), 2 * 4 * 2);
     assert_int_equal(cost((probe){"sm.subcores=1", before, four, after, 128}), 4 * 4 * 2);
+}
+
+static void integer_additions_share_two_units_when_lowered(void **state)
+{
+    (void)state;
+    probe p = {.repeated = "add.u32 %t, %t, %t; add.u32 %t, %t, %t;",
+               .after = "st.shared.u32 [tile], %t;"};
+    p.settings = "sm.int_mul_latency=14";
+    assert_int_equal(cost(p), 4 + 14);
+    p.settings = "sm.int_mul_latency=14 ptx.lowering=false";
+    assert_int_equal(cost(p), 4 + 4);
+}
+
+static void a_rounded_division_holds_its_warp(void **state)
+{
+    (void)state;
+    const uint64_t one = cost(
+        (probe){.repeated = "div.rn.f32 %f0, %f0, %f0;", .after = "st.shared.f32 [tile], %f0;"});
+    const char *two = "div.rn.f32 %f0, %f0, %f0; div.rn.f32 %f1, %f1, %f1;";
+    assert_int_equal(
+        cost((probe){.repeated = two, .after = "st.shared.v2.f32 [tile], {%f0, %f1};"}), 2 * one);
 }
 
 static void each_bank_conflict_adds_a_cycle(void **state)
@@ -148,7 +169,7 @@ static void ldmatrix_takes_a_pass_for_each_matrix(void **state)
                  16 * ways);
         probe p = {NULL, before,
                    "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%r1, %r2, %r3, %r4}, [%r0];"
-                   "add.u32 %r0, %r0, %r4;",
+                   "max.u32 %r0, %r0, %r4;",
                    "st.global.u32 [%p], %r0;", 0};
         assert_int_equal(cost(p), 19 + 4 * ways - 1 + 4);
     }
@@ -262,6 +283,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dependent_instructions_issue_a_latency_apart),
         cmocka_unit_test(independent_instructions_issue_an_interval_apart),
+        cmocka_unit_test(integer_additions_share_two_units_when_lowered),
+        cmocka_unit_test(a_rounded_division_holds_its_warp),
         cmocka_unit_test(each_bank_conflict_adds_a_cycle),
         cmocka_unit_test(the_coalescer_asks_once_for_each_line),
         cmocka_unit_test(loads_that_hit_take_their_caches_latency),

@@ -1,0 +1,293 @@
+/* Generated kernels give the same memory and the same counts, lowered or as written. They are free
+ * of races: a thread has its own words, and reads its neighbour's only between barriers. */
+#include "tests/isa/harness.h"
+#include "tests/testing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { THREADS = 44, OWN_WORDS = 64, WORDS = THREADS * OWN_WORDS, NAMED = 6, RECENT = 5 };
+
+typedef enum { WORD, WIDE, FLOAT, FLAG, KINDS } kind;
+static const char prefixes[KINDS] = {'r', 'd', 'f', 'p'};
+
+/* Registers below NAMED are written again and again. The others are written once, as nvcc's are,
+ * and are read only where that write is sure to have happened. */
+typedef struct {
+    unsigned numbers[KINDS][RECENT];
+} scope;
+
+typedef struct {
+    FILE *file;
+    uint64_t seed;
+    scope visible;
+    unsigned fresh, labels;
+} generator;
+
+static unsigned below(generator *g, unsigned count)
+{
+    return (unsigned)(random_next(&g->seed) % count);
+}
+
+static void print_register(generator *g, kind k, unsigned number)
+{
+    fprintf(g->file, "%%%c%u", prefixes[k], number);
+}
+
+/* In the text, `<r` is a source of that kind, `>r` a result, `^r` a result that lasts, `=r` the
+ * latest result, and `#N` a random multiple of N below 8 N. */
+static void expand(generator *g, const char *text)
+{
+    unsigned written[KINDS] = {0};
+    for (; *text; text++) {
+        const char *prefix = memchr(prefixes, text[1], KINDS);
+        const kind k = prefix ? (kind)(prefix - prefixes) : KINDS;
+        if (*text == '#') {
+            fprintf(g->file, "%u", below(g, 8) * (unsigned)(*++text - '0'));
+        } else if (k != KINDS && strchr("<>^=", *text)) {
+            unsigned number = below(g, NAMED);
+            if (*text == '=')
+                number = g->visible.numbers[k][0];
+            else if (*text == '<' && below(g, 3))
+                number = g->visible.numbers[k][below(g, RECENT)];
+            else if (*text == '>' && below(g, 5))
+                number = g->fresh++;
+            if (*text == '>' || *text == '^')
+                written[k] = number + 1;
+            print_register(g, k, number);
+            text++;
+        } else {
+            fputc(*text, g->file);
+        }
+        for (kind each = 0; *text == ';' && each < KINDS; each++) {
+            unsigned *numbers = g->visible.numbers[each];
+            if (written[each]) {
+                memmove(numbers + 1, numbers, (RECENT - 1) * sizeof *numbers);
+                numbers[0] = written[each] - 1;
+                written[each] = 0;
+            }
+        }
+    }
+    fputc('\n', g->file);
+}
+
+/* %own and %other both point at the thread's words of global memory, and %generic does too, or at
+ * those of shared memory, as %tile does. */
+static const char *const statements[] = {
+    "add.s32 >r, <r, <r;",
+    "add.s32 >r, <r, #4;",
+    "add.s32 >r, <r, 3; add.s32 >r, =r, -9;",
+    "sub.s32 >r, <r, <r; add.s32 >r, =r, <r;",
+    "shl.b32 >r, <r, #1; add.s32 >r, <r, =r;",
+    "mul.lo.s32 >r, <r, <r; add.s32 >r, =r, <r;",
+    "and.b32 >r, <r, <r; xor.b32 >r, =r, <r;",
+    "div.u32 >r, <r, <r;",
+    "mov.b32 >r, <r;",
+    "mov.b32 ^r, #9;",
+    "@<p add.s32 ^r, <r, <r;",
+    "add.cc.u32 >r, <r, <r; addc.u32 >r, <r, <r;",
+    "and.b32 >r, <r, 2; setp.eq.s32 >p, =r, 0;",
+    "setp.lt.s32 >p, <r, <r; and.pred >p, =p, <p;",
+    "setp.gt.u64 >p, <d, <d; not.pred >p, =p;",
+    "selp.b32 >r, <r, <r, <p;",
+    "mul.wide.s32 >d, <r, <r;",
+    "mul.wide.u32 >d, <r, 12; add.s64 >d, <d, =d;",
+    "add.s64 >d, <d, <d;",
+    "shl.b64 >d, <d, #1; add.s64 >d, =d, <d;",
+    "mov.b64 >d, {<r, <r}; mul.lo.s64 >d, =d, <d;",
+    "cvt.u32.u64 >r, <d;",
+    "cvt.u64.u32 >d, <r; xor.b64 >d, =d, <d;",
+    "cvt.rn.f32.s32 >f, <r; mul.f32 >f, =f, 0f3dcccccd; add.f32 >f, =f, <f;",
+    "neg.f32 >f, <f; add.f32 >f, <f, =f;",
+    "div.rn.f32 >f, <f, 0f40400000; mov.b32 >r, =f;",
+    "ld.global.u32 >r, [%own+#4];",
+    "ld.global.u64 >d, [%other+#8];",
+    "ld.global.u8 >r, [%own+#3];",
+    "@<p ld.global.u32 ^r, [%other+#4];",
+    "and.b32 >r, <r, 7; mul.wide.u32 >d, =r, 4; add.s64 %at, %own, =d; ld.global.u32 >r, [%at];",
+    "and.b32 >r, <r, 7; mad.wide.u32 %at, =r, 4, %own; st.global.u32 [%at+#4], <r;",
+    "add.s64 %at, %own, #4; ld.global.u32 >r, [%at+#4]; add.s64 %at, %at, 4; st.u32 [%at], <r;",
+    "ld.global.nc.u32 >r, [%input+#4];",
+    "st.global.u32 [%own+#4], <r;",
+    "st.global.u64 [%own+#8], <d;",
+    "@<p st.global.u8 [%other+#3], <r;",
+    "ld.u32 >r, [%generic+#4];",
+    "st.u32 [%generic+#4], <r;",
+    "st.shared.u32 [%tile+#4], <r;",
+    "ld.shared.u32 >r, [%tile+#4];",
+    "ld.shared.u32 >r, [%tile+8]; ld.shared.u32 >r, [%tile+12];",
+    "ld.shared.u32 >r, [%tile]; st.u32 [%generic+4], <r; ld.shared.u32 >r, [%tile+4];",
+    "ld.shared.u32 >r, [%tile]; ld.shared.u32 >r, [%tile+4]; add.s32 >r, <r, =r;"
+    "ld.shared.u32 >r, [%tile+8]; ld.shared.u32 >r, [%tile+12];",
+    "ld.shared.u64 >d, [%tile+16]; ld.shared.u64 >d, [%tile+24];",
+    "st.local.u32 [cells+#4], <r; ld.local.u32 >r, [cells+#4];",
+    "atom.global.add.u32 >r, [%other+#4], <r;",
+    "atom.shared.exch.b32 >r, [%tile+#4], <r;",
+    "red.global.add.u32 [%total], <r;",
+    "ld.volatile.global.u32 >r, [%own+#4];",
+};
+
+static void add_code(generator *g, unsigned depth, unsigned count);
+
+static void add_nested(generator *g, unsigned depth, unsigned most)
+{
+    const scope outer = g->visible;
+    add_code(g, depth + 1, 1 + below(g, most));
+    g->visible = outer;
+}
+
+/* NOLINTBEGIN(misc-no-recursion) */
+static void add_branch(generator *g, unsigned depth)
+{
+    const unsigned label = g->labels++;
+    char text[64];
+    snprintf(text, sizeof text, "@%s<p bra else%u;", below(g, 2) ? "!" : "", label);
+    expand(g, text);
+    add_nested(g, depth, 3);
+    const bool has_else = !below(g, 3);
+    if (has_else)
+        fprintf(g->file, "bra.uni end%u;\n", label);
+    fprintf(g->file, "else%u:\n", label);
+    if (has_else)
+        add_nested(g, depth, 3);
+    fprintf(g->file, "end%u:\n", label);
+}
+
+/* It runs up to 16 times, as often for all lanes or not, and steps a pointer. */
+static void add_loop(generator *g, unsigned depth)
+{
+    static const char *const ends[] = {
+        "add.s32 %%i%u, %%i%u, -1; setp.ne.s32 %%q%u, %%i%u, -1; @%%q%u bra top%u;\n",
+        "add.s32 %%i%u, %%i%u, -1; setp.lt.s32 %%q%u, %%i%u, 0; @!%%q%u bra top%u;\n",
+        "add.s32 %%i%u, %%i%u, 1; setp.le.u32 %%q%u, %%i%u, 15; @%%q%u bra top%u;\n"};
+    const unsigned n = g->labels++;
+    char text[200];
+    snprintf(text, sizeof text,
+             "and.b32 %%i%u, %s, 15; mov.b64 %%a%u, %%other;\n"
+             "top%u: ld.global.u32 >r, [%%a%u+#4]; xor.b32 %%r0, %%r0, =r;",
+             n, below(g, 2) ? "<r" : "#3", n, n, n);
+    expand(g, text);
+    add_code(g, depth + 1, below(g, 4));
+    fprintf(g->file, "add.s64 %%a%u, %%a%u, 4;\n", n, n);
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    fprintf(g->file, ends[below(g, HD_COUNT(ends))], n, n, n, n, n, n);
+}
+
+static void add_code(generator *g, unsigned depth, unsigned count)
+{
+    while (count--) {
+        const unsigned choice = below(g, depth ? 24 : 16);
+        if (choice < 3 && depth < 3)
+            add_branch(g, depth);
+        else if (choice == 3 && depth < 2)
+            add_loop(g, depth);
+        else if (choice == 4 && !depth)
+            expand(g, "bar.sync 0; ld.shared.u32 >r, [%next+#4]; bar.sync 0;");
+        else
+            expand(g, statements[below(g, HD_COUNT(statements))]);
+    }
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static const char prologue[] =
+    ".version 8.0 .target sm_80 .address_size 64\n"
+    ".entry k(.param .u64 own, .param .u64 other, .param .u64 input, .param .u64 total) {\n"
+    ".reg .b32 %r<2000>, %i<200>, %t, %tile, %next; .reg .f32 %f<2000>; .reg .pred %p<2000>, "
+    "%q<200>;\n"
+    ".reg .b64 %d<2000>, %a<200>, %own, %other, %input, %total, %generic, %at;\n"
+    ".shared .align 16 .b8 tile[2880]; .local .align 4 .b8 cells[32];\n"
+    "mov.u32 %t, %tid.x; mul.wide.u32 %at, %t, 256; ld.param.u64 %total, [total];\n"
+    "ld.param.u64 %own, [own]; add.s64 %own, %own, %at;\n"
+    "ld.param.u64 %other, [other]; add.s64 %other, %other, %at;\n"
+    "ld.param.u64 %input, [input]; add.s64 %input, %input, %at;\n"
+    "mov.u32 %tile, tile; mad.lo.u32 %tile, %t, 64, %tile; xor.b32 %next, %tile, 64;\n"
+    "cvt.u64.u32 %at, %tile; cvta.shared.u64 %at, %at;\n"
+    "setp.lt.u32 %p0, %t, 20; selp.b64 %generic, %at, %own, %p0;\n";
+
+static char *generate(uint64_t seed)
+{
+    char *text = NULL;
+    size_t size = 0;
+    generator g = {.file = open_memstream(&text, &size), .seed = seed, .fresh = NAMED};
+    fputs(prologue, g.file);
+    for (unsigned i = 0; i < NAMED; i++)
+        fprintf(g.file,
+                "ld.global.nc.u32 %%r%u, [%%input+%u]; mul.wide.s32 %%d%u, %%r%u, %%r0;\n"
+                "cvt.rn.f32.s32 %%f%u, %%r%u; setp.lt.s32 %%p%u, %%r%u, 0;\n",
+                i, 4 * i, i, i, i, i, i, i);
+    add_code(&g, 0, 30);
+    for (unsigned i = 0; i < NAMED + RECENT; i++) {
+        for (kind k = 0; k < KINDS; k++) {
+            static const char *const stores[KINDS] = {
+                "st.global.u32 [%own+128], ", "st.global.u64 [%own+136], ",
+                "st.global.f32 [%own+132], ", "selp.b32 %t, 1, 0, "};
+            fputs(stores[k], g.file);
+            print_register(&g, k, i < NAMED ? i : g.visible.numbers[k][i - NAMED]);
+            fputs(";\n", g.file);
+        }
+        fputs("red.global.add.u32 [%other+144], %t; ld.global.v2.u64 {%a198, %a199}, [%own+128];\n"
+              "mad.lo.u64 %a198, %a198, 31, %a199; red.global.add.u64 [%own+152], %a198;\n",
+              g.file);
+    }
+    fputs("ret; }\n", g.file);
+    fclose(g.file);
+    return text;
+}
+
+typedef struct {
+    uint32_t words[WORDS], total;
+    uint64_t warp_instructions, thread_instructions;
+} outcome;
+
+static uint64_t run(const char *text, bool lowers, unsigned load_delay, outcome *out)
+{
+    uint64_t seed = 1;
+    *out = (outcome){0};
+    for (size_t i = 0; i < WORDS; i++)
+        out->words[i] = (uint32_t)random_next(&seed);
+    machine *m = machine_new(HD_PORTABLE, text);
+    assert_ok(m->ptx, m->error);
+    if (!lowers)
+        hd_ptx_run_as_written(m->ptx);
+    m->load_delay = load_delay;
+    const uint64_t own = machine_buffer(m, out->words, sizeof out->words);
+    const uint64_t arguments[] = {own, own, machine_buffer(m, out->words, sizeof out->words),
+                                  machine_buffer(m, NULL, sizeof out->total)};
+    assert_ok(machine_run(m, "k", (hd_dim){1, 1, 1}, (hd_dim){THREADS, 1, 1}, arguments), m->error);
+    memcpy(out->words, machine_at(m, own), sizeof out->words);
+    memcpy(&out->total, machine_at(m, arguments[3]), sizeof out->total);
+    out->warp_instructions = m->warp_instructions;
+    out->thread_instructions = m->thread_instructions;
+    const uint64_t steps = m->steps;
+    machine_free(m);
+    return steps;
+}
+
+static void lowering_changes_no_result_and_no_count(void **state)
+{
+    (void)state;
+    const char *asked = getenv("HEDDLE_TEST_KERNELS");
+    const uint64_t kernels = asked ? strtoull(asked, NULL, 10) : 200;
+    uint64_t saved = 0;
+    for (uint64_t seed = 1; seed <= kernels; seed++) {
+        static outcome written, lowered;
+        char *text = generate(seed);
+        saved += run(text, false, 0, &written);
+        saved -= run(text, true, (unsigned)seed % 3 * 9, &lowered);
+        if (memcmp(written.words, lowered.words, sizeof written.words) != 0 ||
+            written.total != lowered.total) {
+            fputs(text, stderr);
+            fail_msg("the kernel above, of seed %u, gives other results", (unsigned)seed);
+        }
+        assert_int_equal(lowered.warp_instructions, written.warp_instructions);
+        assert_int_equal(lowered.thread_instructions, written.thread_instructions);
+        free(text);
+    }
+    assert_true((int64_t)saved > (int64_t)kernels); /* so it was really turned off */
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(lowering_changes_no_result_and_no_count)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
