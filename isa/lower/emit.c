@@ -89,7 +89,7 @@ static hd_operand place_of(emitter *e, hd_value value)
 {
     const uint64_t key[2] = {value.bits, (uint64_t)value.kind << 8 | value.file};
     hd_name *entry = hd_names_add(&e->places, &e->l->scratch, (const char *)key, sizeof key);
-    if (!hd_lower_allocated(e->l, entry != NULL))
+    if (!hd_lower_allocated(e->l, entry != NULL) || !entry)
         return 0;
     if (entry->value)
         return (hd_operand)(uintptr_t)entry->value;

@@ -6,8 +6,8 @@
 static const char *const spellings[HD_ROLES] = {
     [HD_ROLE_COPY] = " mov.pred mov.b32 mov.b64 ",
     [HD_ROLE_FREE] =
-        " <narrow> <widen>.u32 <pack>.b64.b32 <unpack>.b64.b32 cvt.u32.u64 cvt.u64.u32 "
-        "not.pred neg.f32 abs.f32 neg.ftz.f32 abs.ftz.f32 neg.f64 abs.f64 ",
+        (" <narrow> <widen>.u32 <pack>.b64.b32 <unpack>.b64.b32 cvt.u32.u64 cvt.u64.u32 "
+         "not.pred neg.f32 abs.f32 neg.ftz.f32 abs.ftz.f32 neg.f64 abs.f64 "),
     [HD_ROLE_ADD] = " add.s32 add.u32 add.s64 add.u64 ",
     [HD_ROLE_SUBTRACT] = " sub.s32 sub.u32 sub.s64 sub.u64 neg.s32 neg.s64 ",
     [HD_ROLE_MULTIPLY] = " mul.lo.s32 mul.lo.u32 mul.lo.s64 mul.lo.u64 ",

@@ -117,8 +117,8 @@ static const char *const statements[] = {
     "ld.shared.u32 >r, [%tile+#4];",
     "ld.shared.u32 >r, [%tile+8]; ld.shared.u32 >r, [%tile+12];",
     "ld.shared.u32 >r, [%tile]; st.u32 [%generic+4], <r; ld.shared.u32 >r, [%tile+4];",
-    "ld.shared.u32 >r, [%tile]; ld.shared.u32 >r, [%tile+4]; add.s32 >r, <r, =r;"
-    "ld.shared.u32 >r, [%tile+8]; ld.shared.u32 >r, [%tile+12];",
+    ("ld.shared.u32 >r, [%tile]; ld.shared.u32 >r, [%tile+4]; add.s32 >r, <r, =r;"
+     "ld.shared.u32 >r, [%tile+8]; ld.shared.u32 >r, [%tile+12];"),
     "ld.shared.u64 >d, [%tile+16]; ld.shared.u64 >d, [%tile+24];",
     "st.local.u32 [cells+#4], <r; ld.local.u32 >r, [cells+#4];",
     "atom.global.add.u32 >r, [%other+#4], <r;",
