@@ -1,8 +1,11 @@
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 
-add_library(heddle_tlm SHARED
-    commands.c device.c dram_timer.c registers.c tracer.c
+set(c_sources commands.c device.c dram_timer.c registers.c tracer.c)
+add_library(heddle_tlm SHARED ${c_sources}
     approximate.cpp config.cpp dram.cpp gpu.cpp initiator.cpp loose.cpp master.cpp trace.cpp)
+# SystemC's headers cost the compiler and clang-tidy far more than these files do: read them once.
+set_target_properties(heddle_tlm PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(${c_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(heddle_tlm PUBLIC PkgConfig::SYSTEMC PRIVATE heddle_run heddle_gpu)
 target_link_options(heddle_tlm PRIVATE LINKER:--version-script=${exports},-z,defs)
