@@ -12,6 +12,10 @@ static uint64_t heap_size(const hd_bus *bus)
 
 bool hd_bus_place(const hd_bus *bus, uint64_t line, uint64_t *address)
 {
+    if (bus->wraps) {
+        *address = bus->base + (line - bus->origin) % bus->size;
+        return true;
+    }
     if (line < HD_LOCAL_BASE) {
         *address = bus->base + (line - bus->origin);
         return line - bus->origin < bus->size;

@@ -16,6 +16,7 @@ typedef struct {
 
     /* The rest belongs to one machine. */
     uint64_t origin; /* the device address of the window's start */
+    bool wraps;      /* every address falls in the window, since data does not matter */
     const hd_bounds *bounds;
     /* Holds the host's own memory; and without debug transport, a mirror of all that the GPU and
      * the back door have written. */

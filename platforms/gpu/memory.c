@@ -65,8 +65,9 @@ bool hd_memory_allocate(hd_gpu *gpu, uint64_t size, hd_address *address, hd_erro
     if (size > gpu->capacity - gpu->allocated)
         return hd_fail(error, HD_ERROR_NO_MEMORY,
                        "%" PRIu64 " bytes do not fit in the device's memory, which has %" PRIu64
-                       " free; raise dram.size",
-                       size, gpu->capacity - gpu->allocated);
+                       " free; raise %s",
+                       size, gpu->capacity - gpu->allocated,
+                       gpu->machine.front ? "RESERVED_SIZE" : "dram.size");
     hd_range range = {.size = size};
     if (!hd_ranges_place(&gpu->allocations, heap_of(gpu), ALIGNMENT, &range))
         return hd_fail(error, HD_ERROR_NO_MEMORY,
@@ -86,6 +87,8 @@ bool hd_memory_forgo_data(hd_gpu *gpu, hd_range range, hd_error *error)
     if (!hd_storage_fold(gpu->machine.storage) || !hd_memory_admit(gpu, range))
         return hd_fail_no_memory(error);
     gpu->allocated = gpu->capacity;
+    if (gpu->machine.bus)
+        gpu->machine.bus->wraps = true;
     return true;
 }
 

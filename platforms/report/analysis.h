@@ -15,6 +15,8 @@ json_t *hd_compare(const json_t *before, const json_t *after);
 /* {metric: {label, unit, help}}. A kernel lacks the metrics that mean nothing for it. */
 json_t *hd_metric_columns(void);
 void hd_measure(const json_t *run, json_t *kernel);
+/* Read and written, there or in the TLM memory that stands for it. */
+double hd_dram_bytes(const json_t *sums);
 
 void hd_find_bottleneck(const json_t *run, json_t *kernel);
 void hd_find_slow_line(const json_t *run, json_t *kernel);

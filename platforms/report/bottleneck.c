@@ -144,6 +144,11 @@ static void add_notes(const subject *s)
     if (metric(s, "lanes") > 0 && metric(s, "lanes") < 32 * (1 - worth_a_note))
         json_array_append_new(
             notes, json_sprintf("Only %.1f of 32 lanes are active.", metric(s, "lanes")));
+    if (sum(s, "bus.requests") > 0)
+        json_array_append_new(
+            notes, json_sprintf("A request spends %.0f cycles in the TLM memory; if that is more "
+                                "than its latency, its bandwidth is a limit.",
+                                sum(s, "bus.wait") / sum(s, "bus.requests")));
     if (sum(s, "ctas_completed") < sum(s, "ctas"))
         json_array_append_new(notes, json_sprintf("It was cut short, after %.0f of %.0f blocks.",
                                                   sum(s, "ctas_completed"), sum(s, "ctas")));

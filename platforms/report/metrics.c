@@ -53,11 +53,16 @@ json_t *hd_metric_columns(void)
     return columns;
 }
 
+double hd_dram_bytes(const json_t *sums)
+{
+    return SECTOR * (hd_model_number(sums, "dram.reads") + hd_model_number(sums, "dram.writes")) +
+           hd_model_number(sums, "bus.bytes_read") + hd_model_number(sums, "bus.bytes_written");
+}
+
 static json_t *compute_metrics(const json_t *run, json_t *sums)
 {
     json_t *terms = json_copy(sums), *values = json_object();
-    double sectors = hd_model_number(sums, "dram.reads") + hd_model_number(sums, "dram.writes");
-    json_object_set_new(terms, "dram_bytes", json_real(SECTOR * sectors));
+    json_object_set_new(terms, "dram_bytes", json_real(hd_dram_bytes(sums)));
     json_object_set_new(terms, "warp_slot_cycles",
                         json_real(hd_model_number(sums, "sm.kernel_cycles") *
                                   hd_model_parameter(run, "sm.max_warps")));
@@ -162,15 +167,15 @@ static json_t *level(const char *name, double bytes, double peak)
 static json_t *roofline(const json_t *run, json_t *sums)
 {
     double sms = hd_model_parameter(run, "gpu.clusters") * hd_model_parameter(run, "cluster.sms");
-    double dram_sectors =
-        hd_model_number(sums, "dram.reads") + hd_model_number(sums, "dram.writes");
     double dram_peak = dram_bus_cycles(run) * hd_model_parameter(run, "dram.bus_width") *
                        hd_model_parameter(run, "dram.data_rate");
-    return json_pack("{sf sf s[ooo]}", "instructions", machine_instructions(sums), "peak",
-                     sms * hd_model_parameter(run, "sm.subcores"), "levels",
-                     level("L1", SECTOR * hd_model_number(sums, "sm.sectors"), sms * LINE),
-                     level("L2", SECTOR * hd_model_number(sums, "l2.accesses"), l2_bytes(run)),
-                     level("DRAM", SECTOR * dram_sectors, dram_peak));
+    json_t *levels =
+        json_pack("[oo]", level("L1", SECTOR * hd_model_number(sums, "sm.sectors"), sms * LINE),
+                  level("L2", SECTOR * hd_model_number(sums, "l2.accesses"), l2_bytes(run)));
+    if (hd_model_number(sums, "bus.requests") == 0) /* a TLM memory's peak is not known */
+        json_array_append_new(levels, level("DRAM", hd_dram_bytes(sums), dram_peak));
+    return json_pack("{sf sf so}", "instructions", machine_instructions(sums), "peak",
+                     sms * hd_model_parameter(run, "sm.subcores"), "levels", levels);
 }
 
 void hd_measure(const json_t *run, json_t *kernel)

@@ -172,8 +172,8 @@ static void print_timing(const hd_results *results, FILE *out)
             hd_figure_ratio(t.warp_instructions, cycles).text);
     print_cache("L1", t.l1_hits, t.l1_accesses, out);
     print_cache("L2", t.l2_hits, t.l2_accesses, out);
-    double read = (double)(t.dram_reads * HD_SECTOR_BYTES + t.bus_reads);
-    double written = (double)(t.dram_writes * HD_SECTOR_BYTES + t.bus_writes);
+    double read = (double)(t.dram_reads * HD_SECTOR_BYTES);
+    double written = (double)(t.dram_writes * HD_SECTOR_BYTES);
     if (!cycles)
         return;
     fprintf(out, "  %-13s %s read, %s written, %s\n",
@@ -227,8 +227,10 @@ void hd_results_print_interval(const hd_results *results, hd_tally *since, FILE 
     double dram_cycles =
         (double)(t.cycles * hd_config_get(config, "dram.channels")) *
         hd_ratio(hd_config_get(config, "clock.dram"), hd_config_get(config, "clock.core"));
-    fprintf(out, "heddle: cycle %s: IPC %s, occupancy %s, DRAM utilisation %.1f%%\n",
-            hd_figure_count(now.cycles).text, hd_figure_ratio(t.warp_instructions, t.cycles).text,
-            hd_figure_percent(t.warp_cycles, hd_warp_capacity(results->gpu, t.active_cycles)).text,
-            100 * (double)t.dram_busy / dram_cycles);
+    fprintf(out, "heddle: cycle %s: IPC %s, occupancy %s", hd_figure_count(now.cycles).text,
+            hd_figure_ratio(t.warp_instructions, t.cycles).text,
+            hd_figure_percent(t.warp_cycles, hd_warp_capacity(results->gpu, t.active_cycles)).text);
+    if (!hd_config_replacement(config, HD_PLACE_MEMORY))
+        fprintf(out, ", DRAM utilisation %.1f%%", 100 * (double)t.dram_busy / dram_cycles);
+    fputc('\n', out);
 }

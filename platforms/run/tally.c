@@ -31,8 +31,12 @@ static uint64_t count_of(const hd_gpu *gpu, const uint64_t *share, const char *n
 static hd_tally tally_of(const hd_gpu *gpu, const uint64_t *share, uint64_t cycles)
 {
 #define READ(field, name) .field = count_of(gpu, share, name),
-    return (hd_tally){.launches = share != NULL, .cycles = cycles, HD_TALLY_COUNTERS(READ)};
+    hd_tally tally = {.launches = share != NULL, .cycles = cycles, HD_TALLY_COUNTERS(READ)};
 #undef READ
+    /* A TLM memory stands for DRAM. */
+    tally.dram_reads += count_of(gpu, share, "bus.bytes_read") / HD_SECTOR_BYTES;
+    tally.dram_writes += count_of(gpu, share, "bus.bytes_written") / HD_SECTOR_BYTES;
+    return tally;
 }
 
 hd_tally hd_tally_of_kernel(const hd_gpu *gpu, const hd_kernel_record *record)

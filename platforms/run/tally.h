@@ -27,8 +27,6 @@
     X(dram_reads, "dram.reads")                       \
     X(dram_writes, "dram.writes")                     \
     X(dram_busy, "dram.busy")                         \
-    X(bus_reads, "bus.bytes_read")                    \
-    X(bus_writes, "bus.bytes_written")                \
     X(sm_energy, "energy.sm")                         \
     X(l1_energy, "energy.l1")                         \
     X(l2_energy, "energy.l2")                         \

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum { SECTOR = 32, LONGEST_CAUSE = 500 };
+enum { LONGEST_CAUSE = 500 };
 
 /* ---- Figures. A script may start several CUDA programs, whose figures add up. */
 
@@ -86,8 +86,7 @@ static void derive(const totals *t)
     put_ratio(r, "ipc", hd_model_number(c, "sm.warp_instructions"), hd_model_number(r, "cycles"));
     put_ratio(r, "l1_hit_rate", hd_model_number(c, "l1.hits"), hd_model_number(c, "l1.accesses"));
     put_ratio(r, "l2_hit_rate", hd_model_number(c, "l2.hits"), hd_model_number(c, "l2.accesses"));
-    add_count(r, "dram_bytes",
-              SECTOR * (hd_model_integer(c, "dram.reads") + hd_model_integer(c, "dram.writes")));
+    add_count(r, "dram_bytes", (json_int_t)hd_dram_bytes(c));
     const char *worst = "";
     EACH_COLUMN(t->limits, limit)
         if (!*worst || hd_model_integer(t->limits, limit) > hd_model_integer(t->limits, worst))

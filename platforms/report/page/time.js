@@ -12,7 +12,9 @@ function plannedCharts(run) {
         {title: "Warp instructions per cycle", lines: [["IPC", "sm.warp_instructions", 1]]},
         {title: "Occupancy, % of the GPU's warp slots", lines: [["warps", "sm.warp_cycles", 100 / slots]]},
         {title: "Sectors per cycle", lines: [["L1", "sm.sectors", 1], ["L2", "l2.accesses", 1], ["L2 misses", "l2.misses", 1]]},
-        {title: "DRAM, bytes per cycle", lines: [["read", "dram.reads", 32], ["written", "dram.writes", 32]]},
+        run.counters["bus.requests"]
+            ? {title: "TLM memory, bytes per cycle", lines: [["read", "bus.bytes_read", 1], ["written", "bus.bytes_written", 1]]}
+            : {title: "DRAM, bytes per cycle", lines: [["read", "dram.reads", 32], ["written", "dram.writes", 32]]},
         ...run.counters["energy.idle"] ? [{title: "Power, W (a rough model)", lines: [["total", ENERGY.map(([, name]) => name), watts],
             ...ENERGY.map(part => [...part, watts])]}] : [],
     ];

@@ -1,6 +1,8 @@
 """examples/tlm_memory as the device memory of `heddle run`, without CUDA."""
 
+import json
 import os
+import re
 import unittest
 from typing import Any
 
@@ -44,6 +46,17 @@ class PluginTest(CommandTest):
         self.assertRegex(self.err, r"TLM memory +\d.* read")
         self.assertEqual(self.out, "")
 
+    def test_every_output_shows_its_traffic_in_place_of_drams(self) -> None:
+        result = self.run_mix("--stats", "run.h5", "--timeline", "time.json", "--gpgpusim-stats")
+        kernels = result["kernels"]
+        self.assertGreaterEqual(kernels[0]["dram_reads"], 4 * COUNT // 32)  # its input
+        totals = re.findall(r"total dram reads = (\d+)", self.out)
+        self.assertGreaterEqual(int(totals[-1]), sum(kernel["dram_reads"] for kernel in kernels))
+        events = json.loads((self.folder / "time.json").read_text())
+        rates = [e["args"] for e in events if e["ph"] == "C" and "DRAM" in e["name"]]
+        self.assertTrue(any(any(rate.values()) for rate in rates))
+        self.assertIn("cycles in the TLM memory", self.heddle("report", "run.h5").stdout)
+
     def test_the_back_door_is_right_and_windows_exact_whatever_the_bus_offers(self) -> None:
         for settings in (
             ["l1.invalidate_between_kernels=false", "tlm_memory.latency=3000"],
@@ -53,6 +66,15 @@ class PluginTest(CommandTest):
             with self.subTest(settings):
                 words = [word for setting in settings for word in ("--set", setting)]
                 self.assertEqual(self.run_mix(*words), self.run_mix(*words, "--lockstep"))
+
+    def test_a_traces_addresses_wrap_into_the_window(self) -> None:
+        (self.folder / "gpu.yaml").write_text(SMALL + MEMORY)
+        options = ["--set", "l2.size=0", "--set", "dram.size=1MiB"]
+        trace = ROOT / "examples/trace/kernelslist.g"
+        inside = self.simulate("--gpu", "tiny", *options, trace)["counters"]
+        outside = self.simulate("--gpu", "gpu.yaml", *options, trace)["counters"]
+        self.assertGreater(inside["dram.reads"], 0)
+        self.assertEqual(outside["bus.bytes_read"], 32 * inside["dram.reads"])
 
     def test_a_component_can_stand_before_it(self) -> None:
         near, far = self.run_mix(), self.run_mix(plugins=MEMORY + DELAY)
