@@ -33,7 +33,7 @@ public:
             alone = run_saxpy(&platform, read_memory, gpu_base, gpu_size);
             dma_on.write(true);
             contended = run_saxpy(&platform, read_memory, gpu_base, gpu_size);
-            dma_on.write(false);
+            sc_core::sc_pause(); // the DMA engine, or someone's clock, would go on for ever
         });
     }
 
@@ -98,9 +98,9 @@ int sc_main(int argc, char *argv[])
     cpu cpu("cpu");
     dma dma("dma", 0, gpu_base);
     bus bus("bus", period);
-    heddle::gpu<width> gpu("gpu", heddle::config("tiny").period(period).set("gpu.clusters", "4"));
+    heddle::gpu<width> gpu("gpu", heddle::config("tiny").period(period).set("gpu.clusters", 4));
     heddle::dram<width> memory(
-        "memory", heddle::config("v100").set("dram.size", "64MiB").set("dram.channels", "4"));
+        "memory", heddle::config("v100").set("dram.size", "64MiB").set("dram.channels", 4));
     sc_core::sc_signal<bool> irq("irq"), dma_on("dma_on");
 
     cpu.socket.bind(bus.masters);
@@ -118,7 +118,7 @@ int sc_main(int argc, char *argv[])
     sc_core::sc_trace(waves, dma_on, "dma_on");
     gpu.trace(waves, "slot0,bus0.outstanding,slice0.l2.mshrs");
 
-    sc_core::sc_start(); // until nothing has anything to do
+    sc_core::sc_start();
     if (waves)
         sc_core::sc_close_vcd_trace_file(waves);
 

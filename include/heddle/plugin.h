@@ -22,9 +22,9 @@ extern "C" {
 #define HD_PLUGIN_API 1
 
 /* Begins a description: HD_PLUGIN(name) = {.api = HD_PLUGIN_API, ...}; */
-#define HD_PLUGIN(name)                                                                        \
-    HD_PLUGIN_LINKAGE __attribute__((visibility("default"))) const hd_plugin hd_plugin_##name; \
-    const hd_plugin hd_plugin_##name
+#define HD_PLUGIN(name)                                                                            \
+    HD_PLUGIN_LINKAGE __attribute__((visibility("default"))) const hd_plugin heddle_plugin_##name; \
+    const hd_plugin heddle_plugin_##name
 
 /* ---- Declarations. Each list ends with a zeroed row. Names are like "queue_depth". */
 

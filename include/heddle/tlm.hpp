@@ -28,6 +28,13 @@ struct hd_memory_request;
 namespace heddle
 {
 
+namespace detail
+{
+class master;
+class gpu;
+class dram;
+} // namespace detail
+
 // A preset's name or a configuration file, and changes to it.
 class config
 {
@@ -40,6 +47,7 @@ public:
 
     // Names and values are those of `heddle params`.
     config &set(const std::string &name, const std::string &value);
+    config &set(const std::string &name, std::uint64_t value);
     // Of the core, interconnect and L2 clocks.
     config &period(const sc_core::sc_time &period);
     // Streams counters to an HDF5 file.
@@ -47,10 +55,11 @@ public:
     // Ticks every component on every cycle, even when idle: the same results, slowly.
     config &lockstep();
 
-    struct state;
-    const state &contents() const;
-
 private:
+    friend class detail::master;
+    friend class detail::gpu;
+    friend class detail::dram;
+    struct state;
     std::unique_ptr<state> self;
 };
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SYMBOL_PREFIX "hd_plugin_"
+#define SYMBOL_PREFIX "heddle_plugin_"
 
 bool hd_plugin_check_name(const char *name, hd_error *error)
 {

@@ -38,6 +38,11 @@ config &config::set(const std::string &name, const std::string &value)
     return *this;
 }
 
+config &config::set(const std::string &name, std::uint64_t value)
+{
+    return set(name, std::to_string(value));
+}
+
 // Rounded down, so that edges fall on multiples of the period for as long as possible.
 config &config::period(const sc_core::sc_time &period)
 {
@@ -58,11 +63,6 @@ config &config::lockstep()
 {
     self->flags |= HD_GPU_LOCKSTEP;
     return *this;
-}
-
-const config::state &config::contents() const
-{
-    return *self;
 }
 
 owned_config config::state::load(const sc_core::sc_object &owner) const

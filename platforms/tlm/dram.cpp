@@ -12,6 +12,7 @@ extern "C" {
 
 #include <deque>
 #include <list>
+#include <optional>
 
 namespace heddle::detail
 {
@@ -20,10 +21,11 @@ using sc_core::sc_time;
 using sc_core::sc_time_stamp;
 
 struct dram::state : tlm::tlm_fw_transport_if<> {
-    // A ticket of the timer's: a blocking caller waits for the event.
+    // A ticket of the timer's: a blocking caller waits for the event, which is not on its stack
+    // because it may be reset or killed meanwhile.
     struct access {
-        tlm::tlm_generic_payload *payload;
-        sc_core::sc_event *blocked;
+        tlm::tlm_generic_payload *payload = nullptr;
+        std::optional<sc_core::sc_event> blocked;
         std::list<access>::iterator place;
     };
 
@@ -78,29 +80,29 @@ struct dram::state : tlm::tlm_fw_transport_if<> {
         return tlm::TLM_OK_RESPONSE;
     }
 
-    // Returns whether the channels have work to do for it.
-    bool begin(tlm::tlm_generic_payload &payload, const sc_time &delay, sc_core::sc_event *blocked)
+    // Null if the channels have no work to do for it.
+    access *begin(tlm::tlm_generic_payload &payload, const sc_time &delay)
     {
         payload.set_response_status(check(payload));
         if (!payload.is_response_ok() || payload.get_command() == tlm::TLM_IGNORE_COMMAND)
-            return false;
+            return nullptr;
         move_data(payload, payload.get_byte_enable_ptr());
         payload.set_dmi_allowed(true);
-        accesses.push_front({&payload, blocked, {}});
-        accesses.front().place = accesses.begin();
+        access &a = accesses.emplace_front();
+        a.payload = &payload;
+        a.place = accesses.begin();
         if (!hd_dram_timer_access(timer, payload.is_write(), payload.get_address(),
-                                  payload.get_data_length(), time_scale().picoseconds(delay),
-                                  &accesses.front()))
+                                  payload.get_data_length(), time_scale().picoseconds(delay), &a))
             fail(module, "dram", "the host is out of memory");
-        return true;
+        return &a;
     }
 
     void b_transport(tlm::tlm_generic_payload &payload, sc_time &delay) override
     {
-        sc_core::sc_event ended;
-        if (!begin(payload, delay, &ended))
+        access *a = begin(payload, delay);
+        if (!a)
             return;
-        sc_core::wait(ended);
+        sc_core::wait(a->blocked.emplace());
         delay = sc_core::SC_ZERO_TIME;
     }
 
@@ -113,7 +115,7 @@ struct dram::state : tlm::tlm_fw_transport_if<> {
         }
         if (phase != tlm::BEGIN_REQ)
             return tlm::TLM_ACCEPTED;
-        if (!begin(payload, delay, nullptr))
+        if (!begin(payload, delay))
             return tlm::TLM_COMPLETED;
         if (payload.has_mm())
             payload.acquire();
@@ -128,7 +130,7 @@ struct dram::state : tlm::tlm_fw_transport_if<> {
             (*socket)->nb_transport_bw(*a.payload, phase, delay);
     }
 
-    void ended(const access &a)
+    void ended(access &a)
     {
         if (a.blocked) {
             a.blocked->notify();
@@ -203,7 +205,7 @@ struct dram::state : tlm::tlm_fw_transport_if<> {
 dram::dram(const sc_core::sc_module_name &name, const config &settings)
     : sc_module(name), self(std::make_unique<state>(*this))
 {
-    const owned_config loaded = settings.contents().load(*this);
+    const owned_config loaded = settings.self->load(*this);
     const auto get = [&](const char *parameter) { return hd_config_get(loaded.get(), parameter); };
     self->row_hit_time =
         (get("dram.latency") + get("dram.t_cl")) * 1000000000000 / get("clock.dram");

@@ -107,7 +107,7 @@ struct gpu::state : tlm::tlm_fw_transport_if<> {
 gpu::gpu(const sc_core::sc_module_name &name, const config &settings)
     : master(name, settings), irq("irq"), reset("reset"), self(std::make_unique<state>(*this))
 {
-    const config::state &contents = settings.contents();
+    const config::state &contents = *settings.self;
     const hd_device_plan plan = {
         initiators->settings.get(),
         contents.flags,

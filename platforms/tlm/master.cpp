@@ -50,7 +50,7 @@ master::ports::ports(const sc_core::sc_object &module, owned_config configuratio
 }
 
 master::master(const sc_core::sc_module_name &name, const config &settings)
-    : sc_module(name), initiators(std::make_unique<ports>(*this, settings.contents().load(*this)))
+    : sc_module(name), initiators(std::make_unique<ports>(*this, settings.self->load(*this)))
 {
 }
 

@@ -5,7 +5,8 @@ add_library(test_plugins MODULE components.c mistakes.c policies.c ${examples}/c
 target_link_libraries(test_plugins PRIVATE Heddle::plugin)
 
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc)
-add_library(test_sc_plugins MODULE ${examples}/components/sram.cpp)
+add_library(test_sc_plugins MODULE ${examples}/components/sram.cpp relay.cpp)
+set_target_properties(test_sc_plugins PROPERTIES UNITY_BUILD ON) # as for heddle_tlm
 target_link_libraries(test_sc_plugins PRIVATE Heddle::plugin PkgConfig::SYSTEMC)
 
 foreach(name components configuration policies)

@@ -94,7 +94,7 @@ class Files(PluginTest):
             "x: {library: none.so, insert: l2.miss}": "cannot open none.so",
             "x: {library: gpu.yaml, insert: l2.miss}": "it must be a shared library",
             "x: {insert: l2.miss}": "library",
-            f"x: {{{at_miss}}}": "has no symbol hd_plugin_x; define it with HD_PLUGIN(x)",
+            f"x: {{{at_miss}}}": "has no symbol heddle_plugin_x; define it with HD_PLUGIN(x)",
             f"future: {{{at_miss}}}": "is for version 2 of the plugin API",
             f"empty: {{{at_miss}}}": "exactly one of .tick, .pick_warp",
             f"both: {{{at_miss}}}": "exactly one of",

@@ -4,10 +4,12 @@ add_test(NAME tlm_soc_example COMMAND soc)
 heddle_python_test(tlm_plugin test_plugin.py PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../cli
     HEDDLE=$<TARGET_FILE:heddle> MEMORY=$<TARGET_FILE:tlm_memory> PLUGINS=$<TARGET_FILE:test_plugins>)
 
-add_executable(test_tlm rig.cpp test_accellera.cpp test_device.cpp test_memory.cpp)
+add_executable(test_tlm rig.cpp test_device.cpp test_memory.cpp test_accellera.cpp)
+set_target_properties(test_tlm PROPERTIES UNITY_BUILD ON) # as for heddle_tlm
 target_link_libraries(test_tlm PRIVATE Heddle::tlm)
-target_compile_definitions(test_tlm PRIVATE HD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(test_tlm heddle-hdf5)
+target_compile_definitions(test_tlm PRIVATE HD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    SC_PLUGINS="$<TARGET_FILE:test_sc_plugins>")
+add_dependencies(test_tlm heddle-hdf5 test_sc_plugins)
 foreach(target soc test_tlm)
     target_compile_options(${target} PRIVATE -O0) # optimising would take longer than they run
 endforeach()

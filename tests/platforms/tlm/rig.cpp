@@ -14,12 +14,12 @@ void failed(const char *file, int line, const std::string &what)
     _exit(1);
 }
 
-heddle::config small_gpu()
+heddle::config small_gpu(const std::string &base)
 {
-    return heddle::config("tiny")
+    return heddle::config(base)
         .period(sc_time(1, SC_NS))
         .set("l2.size", "8KiB")
-        .set("copy.latency", "0")
+        .set("copy.latency", 0)
         .set("crossbar.latency", "32")
         .set("distributor.latency", "32");
 }
@@ -33,7 +33,7 @@ unsigned &programs_running()
     return count;
 }
 
-void report(const sc_core::sc_report &report, const sc_core::sc_actions &actions)
+void collect_warning(const sc_core::sc_report &report, const sc_core::sc_actions &actions)
 {
     if (report.get_severity() == sc_core::SC_WARNING)
         rig::warnings() += std::string(report.get_msg_type()) + ' ' + report.get_msg() + '\n';
@@ -133,13 +133,14 @@ void rig::access_memory(tlm::tlm_command command, std::uint64_t address, const v
     CHECK(payload.is_response_ok());
 }
 
-void rig::start()
+void rig::start(const std::string &file, std::uint64_t reserved)
 {
     std::ostringstream ptx;
-    ptx << std::ifstream(HD_SOURCE_DIR "/tests/platforms/tlm/kernels.ptx").rdbuf();
+    ptx << std::ifstream(HD_SOURCE_DIR "/tests/platforms/tlm/" + file).rdbuf();
     const hd_driver_platform platform = driver.platform;
-    CHECK_EQUAL(hd_driver_start(&driver, &platform, base, window_size, reserved_size),
-                HD_FAULT_NONE);
+    CHECK_EQUAL(
+        hd_driver_start(&driver, &platform, base, window_size - reserved_size + reserved, reserved),
+        HD_FAULT_NONE);
     hd_driver_load(&driver, 0, ptx.str().c_str(), static_cast<std::uint32_t>(ptx.str().size()));
     finish();
 }
@@ -222,7 +223,7 @@ int sc_main(int argc, char *argv[])
             continue;
         const pid_t child = fork();
         if (child == 0) {
-            sc_core::sc_report_handler::set_handler(report);
+            sc_core::sc_report_handler::set_handler(collect_warning);
             test.run();
             return 0; // not exit: after SystemC's threads, the leak check cannot see this stack
         }

@@ -50,7 +50,7 @@ std::vector<test_case> device_cases();
 std::vector<test_case> accellera_cases();
 
 // At 1 GHz, with an L2 so small that lines leave it all the time.
-heddle::config small_gpu();
+heddle::config small_gpu(const std::string &base = "tiny");
 
 constexpr std::uint64_t window_size = 1 << 20, reserved_size = 256 << 10;
 constexpr hd_dim one = {1, 1, 1}, warp = {32, 1, 1};
@@ -73,8 +73,8 @@ public:
     // What Heddle has reported, a line for each.
     static std::string &warnings();
 
-    // Starts the driver, and loads kernels.ptx as module 0.
-    void start();
+    // Starts the driver, and loads a file of this folder as module 0.
+    void start(const std::string &file = "kernels.ptx", std::uint64_t reserved = reserved_size);
     void finish(hd_device_fault expected = HD_FAULT_NONE);
     std::string fault_text() const;
     std::uint32_t read(std::uint32_t offset) const;

@@ -123,9 +123,48 @@ void local_memory_must_fit_in_the_reserved_end()
     rig::run_all();
 }
 
-void reset_during_a_kernel(const std::function<void(rig &)> &reset)
+std::string scratch_path(const std::string &name)
 {
-    platform p(small_gpu(), [&](rig &r) {
+    return std::filesystem::temp_directory_path() / ("heddle-" + name + std::to_string(getpid()));
+}
+
+void kernels_print_allocate_and_launch(bool debugs)
+{
+    constexpr std::uint64_t roomy = 34 << 20; // the launch buffers take 32 MiB
+    const std::string path = scratch_path("printed");
+    CHECK(std::freopen(path.c_str(), "w", stdout));
+    platform p(small_gpu().set("memory.heap_size", "1MiB"), [](rig &r) {
+        for (const std::uint64_t reserved : {reserved_size, roomy}) {
+            r.start("services.ptx", reserved);
+            const std::uint64_t out = r.put(std::vector<std::uint32_t>(8));
+            r.launch("parent", one, one, {out});
+            r.finish(reserved == roomy ? HD_FAULT_NONE : HD_FAULT_KERNEL);
+            CHECK(reserved == roomy ? r.get<std::uint32_t>(out, 1)[0] == 42
+                                    : contains(r.fault_text(), "raise RESERVED_SIZE"));
+        }
+    });
+    p.memory.bytes.resize(window_size + roomy);
+    p.memory.debugs = debugs;
+    rig::run_all();
+    std::ostringstream printed;
+    printed << std::ifstream(path).rdbuf();
+    std::filesystem::remove(path);
+    CHECK_EQUAL(printed.str(), "42\n");
+}
+
+void services_work_by_debug_transport()
+{
+    kernels_print_allocate_and_launch(true);
+}
+
+void services_work_by_the_mirror()
+{
+    kernels_print_allocate_and_launch(false);
+}
+
+void reset_during_a_kernel(const heddle::config &settings, const std::function<void(rig &)> &reset)
+{
+    platform p(settings, [&](rig &r) {
         start_quietly(r);
         r.launch("scribble", one, warp, {r.put(std::vector<std::uint32_t>(1 << 14))});
         sc_core::wait(20, sc_core::SC_US);
@@ -141,7 +180,7 @@ void reset_during_a_kernel(const std::function<void(rig &)> &reset)
 
 void the_reset_pin_ends_a_kernel()
 {
-    reset_during_a_kernel([](rig &r) {
+    reset_during_a_kernel(small_gpu(), [](rig &r) {
         r.reset.write(true);
         sc_core::wait(5, sc_core::SC_US);
         CHECK(r.read(HD_REG_STATUS) == HD_DEVICE_RESETTING && !r.irq.read());
@@ -149,10 +188,25 @@ void the_reset_pin_ends_a_kernel()
     });
 }
 
+void write_reset(rig &r)
+{
+    hd_driver_write(&r.driver, HD_REG_CONTROL, HD_CONTROL_RESET);
+}
+
 void the_reset_register_ends_a_kernel()
 {
-    reset_during_a_kernel(
-        [](rig &r) { hd_driver_write(&r.driver, HD_REG_CONTROL, HD_CONTROL_RESET); });
+    reset_during_a_kernel(small_gpu(), write_reset);
+}
+
+// The relays are slow, so the reset finds them and their FIFOs full.
+void sc_module_plugins_survive_a_reset_during_a_kernel()
+{
+    const std::string path = scratch_path("gpu") + ".yaml";
+    std::ofstream(path) << "version: 1\nbase: tiny\nplugins:\n"
+                           "  a: {library: " SC_PLUGINS ", model: relay, insert: l2.request}\n"
+                           "  b: {library: " SC_PLUGINS ", model: relay, insert: l2.miss}\n";
+    reset_during_a_kernel(small_gpu(path), write_reset);
+    std::filesystem::remove(path);
 }
 
 void the_ring_wraps_and_variables_can_be_found()
@@ -283,8 +337,7 @@ std::vector<sc_time> times_of(const std::string &path, const std::string &scope,
 
 void probes_are_traced_at_their_true_times()
 {
-    const std::string path =
-        std::filesystem::temp_directory_path() / ("heddle-trace-" + std::to_string(getpid()));
+    const std::string path = scratch_path("trace");
     std::size_t first_hop = 0;
     platform p(small_gpu(), [&](rig &r) {
         r.start(); // the trace must outlive the reset that the next start makes
@@ -317,14 +370,15 @@ void probes_are_traced_at_their_true_times()
 
 void statistics_are_written_for_each_start()
 {
-    const std::filesystem::path folder =
-        std::filesystem::temp_directory_path() / ("heddle-stats-" + std::to_string(getpid()));
+    const std::filesystem::path folder = scratch_path("stats");
     std::filesystem::create_directory(folder);
     const platform p(small_gpu().stats(folder / "gpu.h5"), [](rig &r) {
         start_and_compute(r);
         start_and_compute(r);
     });
     rig::run_all();
+    sc_core::sc_start(1, sc_core::SC_MS);
+    CHECK(!sc_core::sc_pending_activity()); // samples do not keep an idle GPU awake
     sc_core::sc_stop();
     for (const char *name : {"gpu.h5", "gpu.2.h5"}) {
         std::ostringstream bytes;
@@ -344,6 +398,9 @@ std::vector<test_case> device_cases()
             CASE(local_memory_must_fit_in_the_reserved_end),
             CASE(the_reset_pin_ends_a_kernel),
             CASE(the_reset_register_ends_a_kernel),
+            CASE(sc_module_plugins_survive_a_reset_during_a_kernel),
+            CASE(services_work_by_debug_transport),
+            CASE(services_work_by_the_mirror),
             CASE(the_ring_wraps_and_variables_can_be_found),
             CASE(registers_refuse_what_they_cannot_do),
             CASE(a_bad_configuration_is_reported_as_an_error),

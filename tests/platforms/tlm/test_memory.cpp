@@ -245,6 +245,22 @@ void the_built_in_dram_is_a_target()
     CHECK(approximate.counter("dram.requests") > a.gpu.counter("bus.transactions"));
 }
 
+void the_built_in_dram_outlives_a_caller_that_is_killed()
+{
+    heddle::dram<> ram("ram", "tiny");
+    rig soc("soc", small_gpu(), [](rig &r) {
+        sc_core::sc_process_handle caller = sc_core::sc_spawn([&] { r.get<std::uint32_t>(0, 8); });
+        sc_core::wait(5, SC_NS);
+        CHECK(!caller.terminated());
+        caller.kill();
+        start_and_compute(r);
+    });
+    soc.gpu.memory.bind(ram.socket);
+    rig::run_all();
+    sc_core::sc_start(1, sc_core::SC_MS);
+    CHECK(!sc_core::sc_pending_activity()); // refresh does not keep it awake
+}
+
 } // namespace
 
 std::vector<test_case> memory_cases()
@@ -257,5 +273,6 @@ std::vector<test_case> memory_cases()
             CASE(direct_pointers_replace_calls_until_they_are_invalidated),
             CASE(loose_timing_runs_ahead_by_less_than_the_quantum),
             CASE(each_parameter_does_what_it_says),
-            CASE(the_built_in_dram_is_a_target)};
+            CASE(the_built_in_dram_is_a_target),
+            CASE(the_built_in_dram_outlives_a_caller_that_is_killed)};
 }
