@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "ports/engine.h"
+#include "ports/follower.h"
 
 typedef struct {
     hd_out *out;
@@ -30,7 +30,7 @@ struct hd_engine {
     hd_time *alarms;                  /* for each partition: the soonest of its components' */
     uint32_t *active;                 /* the partitions that run in this window */
     HD_LIST(uint32_t) followers;      /* the partitions that are */
-    struct hd_process *process;       /* that steps the engine, if followers may wake it */
+    hd_leader leader;                 /* that steps the engine, if followers may wake it */
     HD_LIST(hd_slots *) slots;        /* for each type of message */
     hd_mailbox mailbox; /* like the slots, it belongs to the partition that is running */
     uint64_t ticks;

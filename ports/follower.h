@@ -4,8 +4,21 @@
 #include "ports/engine.h"
 #include "ports/systemc/kernel.h"
 
+/* The engine calls its process through pointers, so that a program that only lists the components'
+ * parameters need not load SystemC, which is slow to start. */
+typedef struct hd_leader {
+    hd_process *process;
+    hd_time (*now)(const hd_process *process);
+    void (*wake)(hd_process *process, hd_time time);
+} hd_leader;
+
+void hd_engine_set_leader(hd_engine *engine, hd_leader leader);
+
 /* Names the process that steps the engine, whose time is the engine's. */
-void hd_engine_set_process(hd_engine *engine, hd_process *process);
+static inline void hd_engine_set_process(hd_engine *engine, hd_process *process)
+{
+    hd_engine_set_leader(engine, (hd_leader){process, hd_process_now, hd_process_wake});
+}
 
 /* The component's first cycle after `delay` from now. It is strictly after, so that the order in
  * which the kernel runs the processes of one instant decides nothing. */

@@ -4,31 +4,6 @@
 #include "components/memory/bridge.h"
 #include "platforms/gpu/machine.h"
 
-#include <inttypes.h>
-
-bool hd_bus_check(const hd_config *config, hd_error *error)
-{
-    uint64_t least = hd_config_get(config, "bus.min_length"),
-             most = hd_config_get(config, "bus.max_length"),
-             ports = hd_config_get(config, "bus.ports"), base = hd_config_get(config, "bus.base"),
-             slices = hd_config_get(config, "dram.channels") *
-                      hd_config_get(config, "l2.slices_per_channel");
-    if (hd_count_bits(least) != 1 || hd_count_bits(most) != 1 || least > most)
-        return hd_fail(error, HD_ERROR_INPUT,
-                       "bus.min_length and bus.max_length are %" PRIu64 " and %" PRIu64
-                       "; give two powers of two, the first no greater than the second",
-                       least, most);
-    if (base % HD_LINE)
-        return hd_fail(error, HD_ERROR_INPUT,
-                       "bus.base: 0x%" PRIx64 " is in the middle of a line; give a multiple of %d",
-                       base, HD_LINE);
-    return ports <= slices ||
-           hd_fail(error, HD_ERROR_INPUT,
-                   "bus.ports: %" PRIu64 " is more than the %" PRIu64
-                   " L2 slices that are dealt to them; lower it, or raise dram.channels",
-                   ports, slices);
-}
-
 hd_bus_port_options hd_bus_port_options_of(const hd_config *config)
 {
     hd_clock core = hd_clock_make(hd_config_get(config, "clock.core"));

@@ -5,8 +5,6 @@
 
 #include <heddle/heddle.h>
 
-/* The rules that tie the parameters bus.* to others. */
-bool hd_bus_check(const hd_config *config, hd_error *error);
 hd_bus_port_options hd_bus_port_options_of(const hd_config *config);
 
 /* The `memory` of a plugin points to a function that takes this. That makes the ports, which live

@@ -8,7 +8,6 @@
 #include "components/memory/dram.h"
 #include "components/memory/l2.h"
 #include "platforms/config/plugins.h"
-#include "platforms/gpu/bus.h"
 #include "platforms/gpu/energy.h"
 #include "platforms/gpu/filter.h"
 #include "platforms/gpu/settings.h"
@@ -130,6 +129,29 @@ static bool check_refresh(const hd_config *config, hd_error *error)
                    interval, least);
 }
 
+static bool check_bus(const hd_config *config, hd_error *error)
+{
+    uint64_t least = hd_config_get(config, "bus.min_length"),
+             most = hd_config_get(config, "bus.max_length"),
+             ports = hd_config_get(config, "bus.ports"), base = hd_config_get(config, "bus.base"),
+             slices = hd_config_get(config, "dram.channels") *
+                      hd_config_get(config, "l2.slices_per_channel");
+    if (hd_count_bits(least) != 1 || hd_count_bits(most) != 1 || least > most)
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "bus.min_length and bus.max_length are %" PRIu64 " and %" PRIu64
+                       "; give two powers of two, the first no greater than the second",
+                       least, most);
+    if (base % HD_LINE)
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "bus.base: 0x%" PRIx64 " is in the middle of a line; give a multiple of %d",
+                       base, HD_LINE);
+    return ports <= slices ||
+           hd_fail(error, HD_ERROR_INPUT,
+                   "bus.ports: %" PRIu64 " is more than the %" PRIu64
+                   " L2 slices that are dealt to them; lower it, or raise dram.channels",
+                   ports, slices);
+}
+
 static bool check_filter(const hd_config *config, hd_error *error)
 {
     hd_filter filter;
@@ -176,5 +198,5 @@ bool hd_catalog_check(const hd_config *config, hd_error *error)
            check_power_of_two(config, "l2.interleave", error) &&
            check_power_of_two(config, "dram.row_size", error) && check_refresh(config, error) &&
            check_plugins(config, error) && check_filter(config, error) &&
-           check_action(config, error) && hd_bus_check(config, error);
+           check_action(config, error) && check_bus(config, error);
 }
