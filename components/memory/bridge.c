@@ -324,11 +324,11 @@ static bool respond(bridge_state *s, const request *r)
         0);
     response->header = r->header;
     response->header.kind = HD_PACKET_DATA;
-    hd_copy_sectors(response->data,
-                    hd_is_device_memory(r->header.address)
-                        ? r->data
-                        : hd_storage_at(s->setup.bus->storage, r->header.address),
-                    r->header.sectors);
+    if (hd_is_device_memory(r->header.address))
+        hd_copy_sectors(response->data, r->data, r->header.sectors);
+    else
+        hd_storage_read(s->setup.bus->storage, r->header.address, response->data,
+                        r->header.sectors);
     return true;
 }
 

@@ -243,8 +243,7 @@ static void read_columns(dram_state *s, bank *b, const hd_header *header, hd_cyc
     hd_packet *response = hd_send_to(&s->response, header->client, s->param.t_cl + length);
     response->header = *header;
     response->header.kind = HD_PACKET_DATA;
-    hd_copy_sectors(response->data, hd_storage_at(s->setup.storage, header->address),
-                    header->sectors);
+    hd_storage_read(s->setup.storage, header->address, response->data, header->sectors);
     s->count.reads += hd_count_bits(header->sectors);
     s->read_at = now + length;
     /* Written data may follow the read data after one idle cycle. */

@@ -459,11 +459,11 @@ void hd_l2_reload(hd_component *l2, hd_range span, const hd_storage *storage)
     for (size_t i = 0; i < hd_in_count(&s->fill); i++) {
         hd_packet *fill = hd_in_at(&s->fill, i);
         if (fill->header.address - span.start < span.size)
-            memcpy(fill->data, hd_storage_at(storage, fill->header.address), HD_LINE);
+            hd_storage_read(storage, fill->header.address, fill->data, fill->header.sectors);
     }
     for (uint32_t i = next_in_span(s, span, 0); i != HD_NO_LINE; i = next_in_span(s, span, i + 1))
-        memcpy(hd_tags_data(&s->tags, i), hd_storage_at(storage, hd_tags_address(&s->tags, i)),
-               HD_LINE);
+        hd_storage_read(storage, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
+                        (unsigned)hd_low_bits(HD_SECTORS));
 }
 
 bool hd_l2_idle(const hd_component *l2)

@@ -87,14 +87,32 @@ static uint32_t bytes_inside(const hd_storage *storage, uint64_t sector)
     return start < end ? (uint32_t)(hd_low_bits(end - start) << (start - sector)) : 0;
 }
 
+static bool is_alias(uint64_t address)
+{
+    return address >= HD_ALIAS_BASE && address < HD_LOCAL_BASE;
+}
+
+void hd_storage_read(const hd_storage *storage, uint64_t address, uint8_t *data, unsigned sectors)
+{
+    if (!is_alias(address)) {
+        hd_copy_sectors(data, hd_storage_at(storage, address), sectors);
+        return;
+    }
+    HD_EACH_BIT(sector, sectors) {
+        memset(data + sector * HD_SECTOR, 0, HD_SECTOR);
+        hd_copy_bytes(data, hd_storage_at(storage, address), sector,
+                      bytes_inside(storage, address + sector * HD_SECTOR));
+    }
+}
+
 void hd_storage_write(const hd_storage *storage, uint64_t address, const uint8_t *data,
                       unsigned sectors, const uint32_t bytes[HD_SECTORS])
 {
-    const bool is_alias = address >= HD_ALIAS_BASE && address < HD_LOCAL_BASE;
     HD_EACH_BIT(sector, sectors)
         hd_copy_bytes(hd_storage_at(storage, address), data, sector,
-                      is_alias ? bytes[sector] & bytes_inside(storage, address + sector * HD_SECTOR)
-                               : bytes[sector]);
+                      is_alias(address)
+                          ? bytes[sector] & bytes_inside(storage, address + sector * HD_SECTOR)
+                          : bytes[sector]);
 }
 
 void hd_zero_pages(uint8_t *bytes, size_t size)

@@ -31,6 +31,8 @@ void hd_storage_borrow_from(hd_storage *storage, const hd_storage *owner, hd_ran
 /* For an alias. Lines of it that caches still hold read as zeros. */
 void hd_storage_give_back(hd_storage *storage, hd_range range);
 
+/* Reads a line's `sectors`. The bytes beside an alias are not ours, and read as zeros. */
+void hd_storage_read(const hd_storage *storage, uint64_t address, uint8_t *data, unsigned sectors);
 /* Writes the chosen `bytes` of a line's `sectors`, but none beside an alias. */
 void hd_storage_write(const hd_storage *storage, uint64_t address, const uint8_t *data,
                       unsigned sectors, const uint32_t bytes[HD_SECTORS]);
