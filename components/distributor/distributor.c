@@ -15,12 +15,14 @@
     X(child_launch_latency, "cycle", 5000, 0, 1000000000,                                     \
       "The same for a kernel that another has launched; an estimate")                         \
     X(cta_launch_latency, "cycle", 0, 0, 1000000, "Added to that for each block in the grid") \
+    X(cta_setup_latency, "cycle", 200, 0, 1000000,                                            \
+      "From a block's reaching its SM to its first instruction; fitted to an H200")           \
     X(max_concurrent_kernels, "kernel", 128, 1, HD_ACCOUNTS - 1, "Slots for kernels")         \
     X(concurrent_kernels_per_sm, "bool", 0, 0, 1,                                             \
       "Whether blocks of different kernels share an SM")                                      \
     X(ctas_per_cycle, "block", 1, 1, 1024, "Blocks dispatched in one cycle")                  \
     X(latency, "cycle", 64, 1, 10000, "Of a message to or from an SM or the host")            \
-    X(queue, "message", 256, 1, 4096, "Blocks under way to the SMs")
+    X(queue, "message", 384, 1, 4096, "Blocks under way to the SMs")
 
 #define DISTRIBUTOR_COUNTERS(X) /* name, unit, help */ \
     X(kernels, "kernel", "Kernels that took a slot")   \
@@ -88,6 +90,7 @@ static bool untimed_init(void *self, const void *setup, hd_arena *arena)
     distributor_state *s = self;
     s->param.kernel_launch_latency = s->param.child_launch_latency = s->param.cta_launch_latency =
         0;
+    s->param.cta_setup_latency = 0;
     s->param.ctas_per_cycle = s->param.queue;
     return distributor_init(self, setup, arena);
 }
@@ -219,7 +222,7 @@ static bool dispatch_block(distributor_state *s, hd_cycle now)
     hd_kernel_slot *kernel = choice.kernel;
     if (!kernel)
         return false;
-    *(hd_dispatch *)hd_send_to(&s->dispatch, choice.sm, 0) =
+    *(hd_dispatch *)hd_send_to(&s->dispatch, choice.sm, s->param.cta_setup_latency) =
         (hd_dispatch){kernel->job.launch, kernel->dispatched++, kernel->job.account};
     kernel->can_dispatch = kernel->dispatched < kernel->blocks;
     kernel->report.started = hd_min(kernel->report.started, now);

@@ -303,6 +303,7 @@ static const struct {
     {"sm.scheduler_group", "1", "sm.scheduler=two_level"},
     {"distributor.kernel_launch_latency", "100", ""},
     {"distributor.cta_launch_latency", "1", ""},
+    {"distributor.cta_setup_latency", "50", ""},
     {"distributor.max_concurrent_kernels", "1", ""},
     {"dram.max_overtakes", "0", ""},
     {"energy.nominal_clock", "1GHz", ""},
