@@ -6,6 +6,8 @@ add_library(heddle_tlm SHARED ${c_sources}
 # SystemC's headers cost the compiler and clang-tidy far more than these files do: read them once.
 set_target_properties(heddle_tlm PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(${c_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# SystemC's reports hold __FILE__, which must not name the checkout.
+target_compile_options(heddle_tlm PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(heddle_tlm PUBLIC PkgConfig::SYSTEMC PRIVATE heddle_run heddle_gpu)
 target_link_options(heddle_tlm PRIVATE LINKER:--version-script=${exports},-z,defs)
