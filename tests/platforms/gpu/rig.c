@@ -125,19 +125,26 @@ const hd_kernel *rig_load(rig *r, const char *ptx, const char *name)
     return kernel;
 }
 
-const hd_kernel *rig_kernel(rig *r, const char *body)
+const hd_kernel *rig_kernel_after(rig *r, const char *declarations, const char *body)
 {
-    char ptx[16384];
+    char *ptx = NULL;
     /* The body starts on line 2. */
-    int length = snprintf(
-        ptx, sizeof ptx,
-        ".version 8.0 .target sm_80 .address_size 64 .visible .entry k(.param .u64 argument) {"
+    int length = asprintf(
+        &ptx,
+        ".version 8.0 .target sm_80 .address_size 64 %s .visible .entry k(.param .u64 argument) {"
         " .shared .align 16 .b8 tile[8192]; .reg .pred %%q<4>; .reg .b32 %%t, %%r<8>;"
         " .reg .b64 %%p, %%d<8>; .reg .f32 %%f<8>; .reg .f64 %%g<8>;"
         " ld.param.u64 %%p, [argument]; mov.u32 %%t, %%tid.x;\n%s\nret; }",
-        body);
-    assert_in_range(length, 0, sizeof ptx - 1);
-    return rig_load(r, ptx, "k");
+        declarations, body);
+    assert_true(length > 0);
+    const hd_kernel *kernel = rig_load(r, ptx, "k");
+    free(ptx);
+    return kernel;
+}
+
+const hd_kernel *rig_kernel(rig *r, const char *body)
+{
+    return rig_kernel_after(r, "", body);
 }
 
 void rig_launch(rig *r, hd_stream stream, const hd_kernel *kernel, uint32_t blocks,

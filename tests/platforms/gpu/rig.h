@@ -31,5 +31,7 @@ const hd_kernel *rig_load(rig *r, const char *ptx, const char *name);
 /* A kernel `k` around `body`, which finds its one argument in %p, %tid.x in %t, a shared array
  * `tile` of 8 KiB, and the registers %q0-3, %r0-7, %d0-7, %f0-7 and %g0-7 (f64). */
 const hd_kernel *rig_kernel(rig *r, const char *body);
+/* The same after declarations of the module. */
+const hd_kernel *rig_kernel_after(rig *r, const char *declarations, const char *body);
 void rig_launch(rig *r, hd_stream stream, const hd_kernel *kernel, uint32_t blocks,
                 uint32_t threads, uint64_t argument);

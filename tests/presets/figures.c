@@ -1,0 +1,92 @@
+#include "tests/presets/figures.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { BUFFER = 1 << 20, REPEATS = 16 };
+#define TOLERANCE 0.1
+
+static const char *const preset_names[PRESETS] = {"v100", "a100", "h100"};
+
+static const char *or_nothing(const char *text)
+{
+    return text ? text : "";
+}
+
+static double warm_cycles(rig *r, const probe *p, uint32_t repeats, uint64_t argument)
+{
+    char *body = NULL;
+    size_t size = 0;
+    FILE *text = open_memstream(&body, &size);
+    fputs(or_nothing(p->before), text);
+    for (uint32_t i = 0; i < repeats; i++)
+        fputs(or_nothing(p->repeated), text);
+    fputs(or_nothing(p->after), text);
+    fclose(text);
+    const hd_kernel *kernel = rig_kernel_after(r, or_nothing(p->module), body);
+    free(body);
+    for (int launch = 0; launch < 2; launch++)
+        rig_launch(r, 0, kernel, p->blocks ? p->blocks : 1, p->threads ? p->threads : 32, argument);
+    rig_wait(r);
+    return (double)r->kernels[r->kernel_count - 1].cycles;
+}
+
+double cycles_per_repeat(rig *r, const probe *p)
+{
+    uint32_t repeats = p->repeats ? p->repeats : REPEATS;
+    uint64_t argument = p->argument ? p->argument : rig_allocate(r, BUFFER);
+    double once = warm_cycles(r, p, repeats, argument);
+    return (warm_cycles(r, p, 2 * repeats, argument) - once) / repeats;
+}
+
+double amount_per_cycle(rig *r, const figure *f)
+{
+    return f->amount / cycles_per_repeat(r, &f->probe);
+}
+
+static double measure(const figure *f, size_t preset, rig *common)
+{
+    rig *r = f->settings ? rig_new(preset_names[preset], f->settings, 0) : common;
+    double value = f->measure ? f->measure(r, f) : cycles_per_repeat(r, &f->probe);
+    if (r != common)
+        rig_free(r);
+    return value;
+}
+
+/* Returns on how many presets the figure is missed. */
+static unsigned print_row(const figure *f, rig *const *common)
+{
+    unsigned misses = 0;
+    printf("| %s |", f->quantity);
+    for (size_t preset = 0; preset < PRESETS; preset++) {
+        if (!f->silicon[preset].source) {
+            printf(" | |");
+            continue;
+        }
+        double silicon = f->silicon[preset].value, ours = measure(f, preset, common[preset]);
+        bool is_met = fabs(ours - silicon) <= TOLERANCE * silicon;
+        printf(" %g [%s] | %.*f%s |", silicon, f->silicon[preset].source,
+               (ours < 100) + (ours < 10), ours, is_met ? "" : " MISSED");
+        misses += !is_met;
+    }
+    printf("\n");
+    return misses;
+}
+
+void assert_figures(const figure *figures, size_t count, const char *settings)
+{
+    const char *wanted = or_nothing(getenv("HEDDLE_FIGURES"));
+    rig *common[PRESETS];
+    for (size_t preset = 0; preset < PRESETS; preset++)
+        common[preset] = rig_new(preset_names[preset], settings, 0);
+    printf("| Quantity | V100 | `v100` | A100 | `a100` | H100 | `h100` |\n"
+           "|---|---|---|---|---|---|---|\n");
+    unsigned misses = 0;
+    for (size_t i = 0; i < count; i++)
+        if (strstr(figures[i].quantity, wanted))
+            misses += print_row(&figures[i], common);
+    for (size_t preset = 0; preset < PRESETS; preset++)
+        rig_free(common[preset]);
+    assert_int_equal(misses, 0);
+}
