@@ -18,7 +18,9 @@ HD_DEFINE_MESSAGE(hd_copy);
     X(host_bandwidth, "byte/s", 12 * GB, GB / 1000, 100000 * GB, "To or from the host")  \
     X(device_bandwidth, "byte/s", 900 * GB, GB / 1000, 100000 * GB, "Within the device") \
     X(queue, "packet", 1024, 1, 16384, "Lines under way at once")                        \
-    X(fill_l2, "bool", 1, 0, 1, "Whether copied lines stay in L2")
+    X(fill_l2, "bool", 1, 0, 1, "Whether copied lines stay in L2")                       \
+    X(timed, "bool", 1, 0, 1,                                                            \
+      "Otherwise copies take no time, move no tag and are quick to simulate")
 
 #define COPY_COUNTERS(X) /* name, unit, help */               \
     X(bytes_in, "byte", "Copied from the host")               \

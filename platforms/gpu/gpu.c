@@ -57,6 +57,7 @@ static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
         gpu->machine.bus->bounds = &gpu->bounds;
     gpu->flushes_l2 =
         hd_config_get(config, "l2.flush_between_kernels") && !hd_gpu_is_functional(gpu);
+    gpu->times_copies = hd_config_get(config, "copy.timed") && !hd_gpu_is_functional(gpu);
 
     size_t groups = 0, counters = 0;
     const hd_counter_group *group = hd_gpu_counter_groups(gpu, &groups);

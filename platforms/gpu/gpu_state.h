@@ -118,7 +118,7 @@ struct hd_gpu {
     uint64_t commands, seen_commands; /* queued so far, and by the last tick of the host */
     uint64_t launches, kernels_sent, kernels_ended;
     hd_command *running[HD_ACCOUNTS]; /* kernels that the distributor has been sent */
-    bool flushes_l2;
+    bool flushes_l2, times_copies;
     hd_services *services; /* NULL until a kernel calls for one */
     hd_cuda_facts cuda_facts;
     HD_LIST(uint32_t) conditions; /* of graphs' conditional nodes */

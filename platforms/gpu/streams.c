@@ -296,7 +296,7 @@ static bool start(hd_gpu *gpu, hd_command *command)
         send_kernel(gpu, command);
         return false;
     case COMMAND_COPY:
-        if (hd_gpu_is_functional(gpu) || hd_fast_forward_skips_copies(gpu)) {
+        if (!gpu->times_copies || hd_fast_forward_skips_copies(gpu)) {
             hd_sharing_take_for_copy(gpu, command);
             hd_memory_copy_now(gpu, &command->copy);
             return true;

@@ -18,7 +18,8 @@ static void copies_and_the_back_door_agree_with_a_plain_array(void **state)
 {
     (void)state;
     enum { SIZE = 20000 };
-    const char *const settings[] = {"l2.size=4KiB", "l2.size=0 dram.queue=1", "copy.fill_l2=false"};
+    const char *const settings[] = {"l2.size=4KiB", "l2.size=0 dram.queue=1", "copy.fill_l2=false",
+                                    "copy.timed=false"};
     static uint8_t model[SIZE], bytes[SIZE];
     uint64_t seed = 5;
     for (size_t s = 0; s < 2 * HD_COUNT(settings); s++) {
