@@ -98,6 +98,11 @@ void hd_ptx_set_relocatable(hd_ptx *ptx)
     ptx->is_relocatable = true;
 }
 
+void hd_ptx_set_machine(hd_ptx *ptx, uint32_t compute_capability)
+{
+    ptx->machine = compute_capability;
+}
+
 void hd_ptx_set_registers(hd_ptx *ptx, const char *name, uint32_t registers)
 {
     hd_function *function = function_named(ptx, name);

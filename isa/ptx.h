@@ -28,6 +28,8 @@ void hd_ptx_move_variable(hd_ptx *ptx, const char *name, uint64_t address);
 void hd_ptx_run_as_written(hd_ptx *ptx);
 /* Likewise: the code was compiled separately, so ptxas did not know where its variables lie. */
 void hd_ptx_set_relocatable(hd_ptx *ptx);
+/* Likewise: the GPU that the code is assembled for, as 80 for sm_80. The default is its target. */
+void hd_ptx_set_machine(hd_ptx *ptx, uint32_t compute_capability);
 /* Before that kernel is asked for: the registers that ptxas gave it. Other names are passed over.
  */
 void hd_ptx_set_registers(hd_ptx *ptx, const char *name, uint32_t registers);

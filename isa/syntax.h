@@ -162,6 +162,7 @@ struct hd_ptx {
     bool is_literal;     /* see hd_ptx_run_as_written */
     bool is_relocatable; /* see hd_ptx_set_relocatable */
     uint32_t target;
+    uint32_t machine; /* see hd_ptx_set_machine; 0 stands for `target` */
     hd_names symbols;
     HD_LIST(hd_function *) functions, kernels;
     HD_LIST(hd_source_file) files;

@@ -82,11 +82,13 @@ struct hd_op {
     uint16_t result;      /* the entry written */
     uint8_t cost;         /* an hd_cost */
     uint8_t count;        /* machine operations, at least 1 */
-    uint8_t chain;        /* how many of them depend on each other in a row, 1 to `count` */
+    uint8_t chain;        /* the unit's latencies that its result takes, at least 1 */
+    int8_t extra_passes;  /* the unit is busy for this many intervals more than `count`: IMAD.WIDE
+                           * takes two, and BSSY or a uniform operation only an issue slot */
     uint8_t instructions; /* PTX instructions as written: 0 for the later parts of an expansion,
                            * more than 1 where others were folded into this */
-    bool drains;          /* needs every earlier load of the warp to have landed */
-    bool has_more;        /* either list below is there */
+    bool drains : 1;      /* needs every earlier load of the warp to have landed */
+    bool has_more : 1;    /* either list below is there */
     uint32_t line;        /* in the PTX file */
     uint32_t index;       /* among its kernel's operations */
     /* For prefetching: rows of 128 bytes that it will touch, as host lines after the hd_warp. */

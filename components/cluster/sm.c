@@ -318,21 +318,20 @@ static inline __attribute__((always_inline)) hd_outcome issue(sm_state *s, sm_su
     sm_warp *warp = &s->warps[slot];
     const hd_op *op = warp->warp->op;
     const sm_timing timing = s->timing[op->cost];
-    const uint64_t count = op->count;
+    const uint64_t count = op->count,
+                   busy = (uint64_t)(op->count + op->extra_passes) * timing.interval;
     s->ready &= ~hd_bit(slot);
     s->wants[timing.unit] &= ~hd_bit(slot);
     subcore->scheduler.last = hd_bit(slot);
     subcore->issued = slot;
     subcore->issue_at = now + count;
-    subcore->unit_at[timing.unit] = now + count * timing.interval;
+    subcore->unit_at[timing.unit] = now + busy;
 
-    hd_cycle result = now + timing.latency;
-    if (HD_UNLIKELY(count > 1))
-        result +=
-            hd_max((op->chain - 1U) * (uint64_t)timing.latency, (count - 1) * timing.interval);
+    hd_cycle result =
+        now + hd_max((uint64_t)op->chain * timing.latency,
+                     timing.latency + hd_max(busy, timing.interval) - timing.interval);
     if (timing.unit >= UNIT_SHARED) {
-        subcore->unit_at[UNIT_SHARED] = subcore->unit_at[UNIT_MEMORY] =
-            now + count * timing.interval;
+        subcore->unit_at[UNIT_SHARED] = subcore->unit_at[UNIT_MEMORY] = now + busy;
         s->last_in_lsu = hd_bit(slot);
         if (op->cost == HD_COST_SHUFFLE)
             result += use_pipe(s, 1, now) - now;

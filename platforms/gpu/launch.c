@@ -25,6 +25,8 @@ hd_module *hd_module_load(hd_gpu *gpu, const char *name, const char *ptx, size_t
                           hd_error *error)
 {
     hd_ptx *parsed = hd_ptx_parse(name, ptx, size, error);
+    if (parsed)
+        hd_ptx_set_machine(parsed, (uint32_t)gpu->settings.gpu.compute_capability);
     if (parsed && !gpu->settings.ptx.lowering)
         hd_ptx_run_as_written(parsed);
     if (parsed && place(gpu, parsed, error)) {
