@@ -1,3 +1,5 @@
+/* A huge page costs as much as 40 page faults, and saves up to 512 of them and as many TLB entries.
+ * So once an arena is large it keeps all but worst-case sizes in huge pages. */
 #include "base/arena.h"
 
 #include "base/bits.h"
@@ -5,10 +7,18 @@
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_CHUNK_BYTES = 1 << 20, MOST_CHUNK_BYTES = 32 << 20, HEADER_PAGES = 64 << 10 };
+enum {
+    HUGE_PAGE = 2 << 20,
+    CHUNK_BYTES = 32 << 20,
+    /* Small things are mostly touched when they are made. Kept apart, they share a page or two. */
+    SMALL = 4 << 10,
+    SMALL_IF_DENSE = 32 << 10,
+    SPARSE = 48 << 10, /* from here on, a size is taken for a worst case */
+};
 
 #ifdef __SANITIZE_ADDRESS__
 enum { RED_ZONE = 32 };
@@ -17,41 +27,49 @@ enum { RED_ZONE = 0 };
 #endif
 
 struct hd_arena_chunk {
-    alignas(HD_HOST_LINE) struct hd_arena_chunk *next;
+    struct hd_arena_chunk *next;
+    char *memory;
     size_t bytes;
 };
 
-/* What is large is kept apart from what is small, since it is often a worst case that stays
- * untouched, and would spread the small things over many pages. */
-enum { LARGE = 4096 };
-
 static bool grow(hd_arena *arena, hd_arena_space *space, size_t wanted)
 {
-    size_t usual =
-        arena->chunks ? hd_min(2 * arena->chunks->bytes, MOST_CHUNK_BYTES) : FIRST_CHUNK_BYTES;
-    if (space == &arena->dense)
-        usual = MOST_CHUNK_BYTES;
-    size_t bytes = hd_max(usual, wanted + sizeof(struct hd_arena_chunk));
-    struct hd_arena_chunk *chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (chunk == MAP_FAILED)
+    bool huge = space == &arena->small || space == &arena->dense;
+    size_t alignment = huge ? HUGE_PAGE : 1;
+    size_t bytes = hd_max(space == &arena->young ? HUGE_PAGE : CHUNK_BYTES, wanted + alignment);
+    struct hd_arena_chunk *chunk = malloc(sizeof *chunk);
+    char *memory = chunk ? mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                         : MAP_FAILED;
+    if (memory == MAP_FAILED) {
+        free(chunk);
         return false;
-    if (space == &arena->dense) /* past the header, which alone must not cost a huge page */
-        madvise((char *)chunk + HEADER_PAGES, bytes - HEADER_PAGES, MADV_HUGEPAGE);
-    *chunk = (struct hd_arena_chunk){.next = arena->chunks, .bytes = bytes};
+    }
+    madvise(memory, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    ASAN_POISON_MEMORY_REGION(memory, bytes);
+    *chunk = (struct hd_arena_chunk){arena->chunks, memory, bytes};
     arena->chunks = chunk;
-    *space = (hd_arena_space){.next = (char *)(chunk + 1), .left = bytes - sizeof *chunk};
-    ASAN_POISON_MEMORY_REGION(space->next, space->left);
+    size_t padding = -(uintptr_t)memory & (alignment - 1);
+    *space = (hd_arena_space){.next = memory + padding, .left = bytes - padding};
     return true;
 }
 
-static void *take(hd_arena *arena, hd_arena_space *space, size_t count, size_t size)
+static hd_arena_space *space_for(hd_arena *arena, size_t bytes, bool dense)
+{
+    if (arena->taken + bytes < HUGE_PAGE)
+        return &arena->young;
+    if (bytes < (dense ? SMALL_IF_DENSE : SMALL))
+        return &arena->small;
+    return dense || bytes < SPARSE ? &arena->dense : &arena->sparse;
+}
+
+static void *take(hd_arena *arena, size_t count, size_t size, bool dense)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
         return NULL;
     size_t alignment = bytes >= HD_HOST_LINE ? HD_HOST_LINE : alignof(max_align_t);
-
+    hd_arena_space *space = space_for(arena, bytes, dense);
     size_t most = bytes + alignment + RED_ZONE;
     if (most > space->left && !grow(arena, space, most))
         return NULL;
@@ -59,18 +77,19 @@ static void *take(hd_arena *arena, hd_arena_space *space, size_t count, size_t s
     char *memory = space->next + padding;
     space->next += padding + bytes + RED_ZONE;
     space->left -= padding + bytes + RED_ZONE;
+    arena->taken += bytes;
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memory;
 }
 
 void *hd_arena_alloc(hd_arena *arena, size_t count, size_t size)
 {
-    return take(arena, count * size >= LARGE ? &arena->large : &arena->small, count, size);
+    return take(arena, count, size, false);
 }
 
 void *hd_arena_alloc_dense(hd_arena *arena, size_t count, size_t size)
 {
-    return take(arena, &arena->dense, count, size);
+    return take(arena, count, size, true);
 }
 
 char *hd_arena_text(hd_arena *arena, const char *text, size_t length)
@@ -83,8 +102,9 @@ void hd_arena_free(hd_arena *arena)
 {
     for (struct hd_arena_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
-        ASAN_UNPOISON_MEMORY_REGION(chunk, chunk->bytes);
-        munmap(chunk, chunk->bytes);
+        ASAN_UNPOISON_MEMORY_REGION(chunk->memory, chunk->bytes);
+        munmap(chunk->memory, chunk->bytes);
+        free(chunk);
     }
     *arena = (hd_arena){0};
 }

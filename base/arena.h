@@ -10,14 +10,15 @@ typedef struct {
 
 typedef struct {
     struct hd_arena_chunk *chunks;
-    hd_arena_space small, large, dense;
+    size_t taken;
+    hd_arena_space young, small, dense, sparse;
 } hd_arena;
 
-/* Zeroed memory for `count` items, or NULL. From 64 bytes up it starts on a cache line. Pages
- * that are never touched cost nothing, so a worst-case size is cheap. */
+/* Zeroed memory for `count` items, or NULL. From 64 bytes up it starts on a cache line. What is
+ * never touched of a large size costs nothing, so a worst case is cheap. */
 void *hd_arena_alloc(hd_arena *arena, size_t count, size_t size);
-/* The same, for memory of which most will be used if any is. It comes in huge pages where the host
- * has them, which saves a fault and a TLB entry for every 4 KiB. */
+/* The same, for memory of which most will be used if any is. Even a large size then comes in huge
+ * pages. */
 void *hd_arena_alloc_dense(hd_arena *arena, size_t count, size_t size);
 /* A terminated copy of `length` characters, or NULL. */
 char *hd_arena_text(hd_arena *arena, const char *text, size_t length);

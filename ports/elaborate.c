@@ -125,7 +125,8 @@ static uint32_t instances_of(const hd_engine *engine, const hd_class *type)
 hd_component *hd_engine_add(hd_engine *engine, const hd_class *type, const hd_clock *clock,
                             const uint64_t *params, const void *setup)
 {
-    hd_component *component = hd_engine_alloc(engine, 1, type->size);
+    hd_component *component = hd_arena_alloc_dense(&engine->arena, 1, type->size);
+    hd_engine_check_memory(engine, component);
     if (failed(engine))
         return NULL;
     *component = (hd_component){

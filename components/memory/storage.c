@@ -27,6 +27,16 @@ bool hd_storage_map(hd_storage *storage, hd_range range)
     return true;
 }
 
+void hd_storage_expect_use(const hd_storage *storage, hd_range range)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    uint64_t end = hd_round_up(range.start + range.size, HUGE_PAGE);
+    for (uint64_t at = range.start / HUGE_PAGE * HUGE_PAGE, size = 0; at < end; at += size) {
+        size = hd_min(end - at, CHUNK_BYTES - at % CHUNK_BYTES);
+        madvise(hd_storage_at(storage, at), size, MADV_HUGEPAGE);
+    }
+}
+
 bool hd_storage_fold(hd_storage *storage)
 {
     enum { KEPT_BITS = 16 };

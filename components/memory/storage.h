@@ -21,6 +21,8 @@ typedef struct hd_storage {
 
 /* Makes a range usable. False if the host has no address space left. */
 bool hd_storage_map(hd_storage *storage, hd_range range);
+/* A hint that most of a mapped range will be written, so that huge pages pay. */
+void hd_storage_expect_use(const hd_storage *storage, hd_range range);
 /* Makes every address of an empty storage usable, and lets them all share a few pages. */
 bool hd_storage_fold(hd_storage *storage);
 void hd_storage_free(hd_storage *storage);

@@ -7,6 +7,8 @@
 /* As on hardware, allocations start on 512 bytes. Loads may stray as far as real programs' stencils
  * do, which is a row or so. */
 enum { ALIGNMENT = 512, LOAD_SLACK = 64 << 10, STORE_SLACK = 256 };
+/* Allocations of these sizes are mostly used whole. A larger one may be a pool that is not. */
+enum { LEAST_DENSE = 128 << 10, MOST_DENSE = 128 << 20 };
 
 void hd_gpu_set_device(hd_gpu *gpu, unsigned ordinal)
 {
@@ -77,6 +79,8 @@ bool hd_memory_allocate(hd_gpu *gpu, uint64_t size, hd_address *address, hd_erro
     if (!hd_storage_map(gpu->machine.storage, hd_memory_reachable(range)) ||
         !hd_memory_admit(gpu, range))
         return hd_fail_no_memory(error);
+    if (size >= LEAST_DENSE && size <= MOST_DENSE)
+        hd_storage_expect_use(gpu->machine.storage, range);
     gpu->allocated += size;
     *address = range.start;
     return hd_sharing_announce(gpu, range, true) || hd_fail_no_memory(error);
