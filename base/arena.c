@@ -63,7 +63,7 @@ static hd_arena_space *space_for(hd_arena *arena, size_t bytes, bool dense)
     return dense || bytes < SPARSE ? &arena->dense : &arena->sparse;
 }
 
-static void *take(hd_arena *arena, size_t count, size_t size, bool dense)
+static void *carve(hd_arena *arena, size_t count, size_t size, bool dense)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
@@ -79,6 +79,14 @@ static void *take(hd_arena *arena, size_t count, size_t size, bool dense)
     space->left -= padding + bytes + RED_ZONE;
     arena->taken += bytes;
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+    return memory;
+}
+
+static void *take(hd_arena *arena, size_t count, size_t size, bool dense)
+{
+    pthread_mutex_lock(&arena->lock);
+    void *memory = carve(arena, count, size, dense);
+    pthread_mutex_unlock(&arena->lock);
     return memory;
 }
 

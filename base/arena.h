@@ -1,6 +1,8 @@
-/* Memory that is freed all at once. A zeroed hd_arena is empty and ready. */
+/* Memory that is freed all at once. A zeroed hd_arena is empty and ready. Threads may
+ * allocate from one at the same time. */
 #pragma once
 
+#include <pthread.h>
 #include <stddef.h>
 
 typedef struct {
@@ -9,6 +11,7 @@ typedef struct {
 } hd_arena_space;
 
 typedef struct {
+    pthread_mutex_t lock;
     struct hd_arena_chunk *chunks;
     size_t taken;
     hd_arena_space young, small, dense, sparse;

@@ -181,7 +181,8 @@ hd_bench_arrival hd_bench_poll(hd_bench *bench, const char *output, void *messag
         return (hd_bench_arrival){.sent_at = HD_NEVER};
     hd_bench_arrival arrival = {.sent_at = in->due - 1, .destination = first};
     memcpy(message, hd_peek(in),
-           (char *)hd_peek(in) < in->slots->first_whole ? HD_BRIEF_BYTES : in->type->size);
+           hd_is_brief(hd_slots_of(in->owner, &in->far), hd_peek(in)) ? HD_BRIEF_BYTES
+                                                                      : in->type->size);
     hd_take(in);
     hd_engine_deliver_outside(bench->engine);
     return arrival;

@@ -23,6 +23,17 @@ void *hd_engine_alloc(hd_engine *engine, size_t count, size_t size)
     return memory;
 }
 
+void *hd_engine_alloc_lines(hd_engine *engine, size_t count, size_t size)
+{
+    return hd_engine_alloc(engine, 1, hd_round_up(count * size, HD_HOST_LINE));
+}
+
+/* What is allocated from here on shares no line of the host's cache with what came before. */
+static void start_line(hd_engine *engine)
+{
+    hd_engine_alloc_lines(engine, 1, 1);
+}
+
 hd_engine *hd_engine_new(bool lockstep)
 {
     hd_engine *engine = calloc(1, sizeof *engine);
@@ -38,6 +49,7 @@ void hd_engine_free(hd_engine *engine)
 {
     if (!engine)
         return;
+    hd_parallel_free(engine->parallel);
     for (size_t i = 0; i < engine->components.count; i++) {
         hd_component *component = engine->components.items[i];
         if (component->type->release)
@@ -48,7 +60,7 @@ void hd_engine_free(hd_engine *engine)
     free(engine->connections.items);
     free(engine->partitions.items);
     free(engine->followers.items);
-    free(engine->slots.items);
+    free(engine->kinds.items);
     free(engine->groups.items);
     hd_arena_free(&engine->arena);
     free(engine);
@@ -59,7 +71,7 @@ const hd_clock *hd_engine_clock(hd_engine *engine, uint64_t hz)
     for (size_t i = 0; i < engine->clocks.count; i++)
         if (engine->clocks.items[i]->hz == hz)
             return engine->clocks.items[i];
-    hd_clock *clock = hd_engine_alloc(engine, 1, sizeof *clock);
+    hd_clock *clock = hd_engine_alloc_lines(engine, 1, sizeof *clock);
     if (clock) {
         *clock = hd_clock_make(hz);
         hd_engine_check_memory(engine, hd_list_push(&engine->clocks, clock));
@@ -69,6 +81,7 @@ const hd_clock *hd_engine_clock(hd_engine *engine, uint64_t hz)
 
 void hd_engine_open_partition(hd_engine *engine)
 {
+    start_line(engine);
     hd_engine_check_memory(engine, hd_list_push(&engine->partitions, (hd_partition){0}));
 }
 
@@ -84,32 +97,31 @@ bool hd_engine_has_follower(const hd_engine *engine)
     return engine->followers.count;
 }
 
-static hd_slots *slots_for(hd_engine *engine, const hd_message_type *type)
+static uint8_t kind_of(hd_engine *engine, const hd_message_type *type)
 {
-    for (size_t i = 0; i < engine->slots.count; i++)
-        if (engine->slots.items[i]->type == type)
-            return engine->slots.items[i];
-    hd_slots *slots = hd_engine_alloc(engine, 1, sizeof *slots);
-    if (slots) {
-        slots->type = type;
-        hd_engine_check_memory(engine, hd_list_push(&engine->slots, slots));
-    }
-    return slots;
+    size_t kind = 0;
+    while (kind < engine->kinds.count && engine->kinds.items[kind].type != type)
+        kind++;
+    if (kind == engine->kinds.count)
+        hd_engine_check_memory(engine,
+                               hd_list_push(&engine->kinds, (hd_message_kind){.type = type}));
+    assert(kind <= UINT8_MAX);
+    return (uint8_t)kind;
 }
 
 static void open_ports(hd_engine *engine, hd_component *component)
 {
     const hd_port_table *ports = &component->type->ports;
     for (const hd_port_row *row = ports->rows; row != ports->rows + ports->count; row++) {
-        hd_slots *slots = slots_for(engine, row->type);
+        hd_far_end far = {.slots = kind_of(engine, row->type)};
         if (row->is_input) {
             assert(component->input_count < HD_MAX_INPUTS && row->offset <= UINT16_MAX);
             *(hd_in *)hd_port_of(component, row) =
-                (hd_in){.due = HD_NEVER, .owner = component, .slots = slots, .type = row->type};
+                (hd_in){.due = HD_NEVER, .owner = component, .far = far, .type = row->type};
             component->inputs[component->input_count++] = (uint16_t)row->offset;
         } else {
             *(hd_out *)hd_port_of(component, row) =
-                (hd_out){.owner = component, .slots = slots, .type = row->type};
+                (hd_out){.owner = component, .far = far, .type = row->type};
         }
     }
 }
@@ -135,7 +147,6 @@ hd_component *hd_engine_add(hd_engine *engine, const hd_class *type, const hd_cl
         .clock = clock,
         .instance = instances_of(engine, type),
         .partition = (uint32_t)engine->partitions.count - 1,
-        .mailbox = &engine->mailbox,
     };
     if (type->params.count)
         memcpy((char *)component + type->params.offset, params,
@@ -183,8 +194,8 @@ void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output
     }
     assert(link.latency >= 1 && link.depth >= 1 && in->sender_count < hd_bit(HD_SENDER_BITS));
     bool remote = from->partition != to->partition;
-    hd_far_end receiver = {to->clock, (uint32_t)link.latency, remote};
-    hd_far_end sender = {from->clock, (uint32_t)link.latency, remote};
+    hd_far_end receiver = {to->clock, (uint32_t)link.latency, remote, out->far.slots};
+    hd_far_end sender = {from->clock, (uint32_t)link.latency, remote, in->far.slots};
     if ((out->receiver_count && !same_far_end(out->far, receiver)) ||
         (in->sender_count && !same_far_end(in->far, sender))) {
         hd_error_set(&engine->failure, HD_ERROR_INPUT,
@@ -207,19 +218,17 @@ void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output
 /* Far ends are counted again as join() fills them in. */
 static void size_input(hd_engine *engine, hd_in *in)
 {
-    in->senders = hd_engine_alloc(engine, in->sender_count, sizeof(hd_out *));
-
+    in->senders = hd_engine_alloc(engine, in->sender_count, sizeof *in->senders);
     in->entries = hd_engine_alloc(engine, hd_in_room(in->capacity), sizeof *in->entries);
     in->sender_count = 0;
 }
 
-static void size_output(hd_engine *engine, hd_partition *partition, hd_out *out)
+static void size_output(hd_engine *engine, hd_out *out)
 {
-    if (out->receiver_count > 1)
-        partition->fanouts[partition->fanout_count++] = out;
     out->receivers = hd_engine_alloc(engine, out->receiver_count, sizeof *out->receivers);
     out->returning = hd_engine_alloc(engine, out->credits, sizeof *out->returning);
-    out->slots->capacity += out->credits;
+    engine->kinds.items[out->far.slots].credits += out->credits;
+    engine->remote_credits += out->far.remote ? out->credits : 0;
     out->receiver_count = 0;
 }
 
@@ -243,79 +252,141 @@ static void form_domains(hd_engine *engine, hd_partition *partition)
 
 static void size_partition(hd_engine *engine, hd_partition *partition)
 {
+    start_line(engine);
     form_domains(engine, partition);
-    size_t port_count = 0;
-    for (size_t i = 0; i < partition->count; i++)
-        port_count += partition->components[i]->type->ports.count;
-    partition->fanouts = hd_engine_alloc(engine, port_count, sizeof(hd_out *));
     hd_in **inputs = partition->inputs =
         hd_engine_alloc(engine, partition->input_count, sizeof(hd_in *));
     for (size_t i = 0; i < partition->count && !failed(engine); i++) {
         hd_component *component = partition->components[i];
-
-        component->partition_alarm = &engine->alarms[component->partition];
         const hd_port_table *ports = &component->type->ports;
         for (const hd_port_row *row = ports->rows; row != ports->rows + ports->count; row++) {
             if (row->is_input)
                 size_input(engine, *inputs++ = hd_port_of(component, row));
             else
-                size_output(engine, partition, hd_port_of(component, row));
+                size_output(engine, hd_port_of(component, row));
         }
     }
 }
 
-/* Every message holds a credit, so there are never more than there are credits. */
-static void size_storage(hd_engine *engine)
-{
-    size_t credits = 0;
-    for (size_t i = 0; i < engine->slots.count; i++) {
-        hd_slots *slots = engine->slots.items[i];
-        size_t brief_bytes = hd_round_up(slots->capacity * HD_BRIEF_BYTES, HD_HOST_LINE);
-        char *memory =
-            hd_engine_alloc(engine, 1, brief_bytes + slots->capacity * slots->type->size);
-        void **stacks = hd_engine_alloc(engine, 2 * slots->capacity, sizeof(void *));
-        if (failed(engine))
-            return;
-        slots->brief = (hd_slot_stack){stacks, stacks, memory};
-        slots->whole = (hd_slot_stack){stacks + slots->capacity, stacks + slots->capacity,
-                                       memory + brief_bytes};
-        slots->first_whole = memory + brief_bytes;
-        credits += slots->capacity;
-    }
-    hd_mailbox *mailbox = &engine->mailbox;
-    mailbox->messages = mailbox->messages_end =
-        hd_engine_alloc(engine, credits, sizeof *mailbox->messages);
-    mailbox->credits = mailbox->credits_end =
-        hd_engine_alloc(engine, credits, sizeof *mailbox->credits);
-}
-
 static void join(hd_out *out, hd_in *in)
 {
-    out->receivers[out->receiver_count++] = (hd_receiver){in, (uint16_t)in->sender_count};
-    in->senders[in->sender_count++] = out;
+    if (!out->receiver_count)
+        out->first_sender = (uint16_t)in->sender_count;
+    out->receivers[out->receiver_count++] =
+        (hd_far_port){in, in->owner->partition, (uint16_t)(in->sender_count - out->first_sender)};
+    in->senders[in->sender_count++] = (hd_far_port){out, out->owner->partition, 0};
+}
+
+/* The long tables of far ends that have been seen. */
+typedef struct {
+    struct {
+        hd_far_port *ports;
+        size_t count;
+    } tables[16];
+    size_t count;
+} known_tables;
+
+static bool same_ports(const hd_far_port *a, const hd_far_port *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (a[i].port != b[i].port || a[i].sender != b[i].sender)
+            return false;
+    return true;
+}
+
+/* All ports on one side of a crossbar have the same table, and one copy stays in the host's cache.
+ */
+static void share_table(hd_engine *engine, known_tables *known, hd_far_port **ports, size_t count)
+{
+    enum { LONG = 8 };
+    if (count < LONG)
+        return;
+    for (size_t i = 0; i < known->count; i++) {
+        if (known->tables[i].count == count && same_ports(known->tables[i].ports, *ports, count)) {
+            *ports = known->tables[i].ports;
+            return;
+        }
+    }
+    hd_far_port *copy = known->count < HD_COUNT(known->tables)
+                            ? hd_engine_alloc_lines(engine, count, sizeof *copy)
+                            : NULL;
+    if (copy) {
+        *ports = known->tables[known->count].ports = memcpy(copy, *ports, count * sizeof *copy);
+        known->tables[known->count++].count = count;
+    }
+}
+
+static void finish_components(hd_engine *engine)
+{
+    known_tables known = {0};
+    for (size_t i = 0; i < engine->components.count; i++) {
+        hd_component *component = engine->components.items[i];
+        const hd_port_table *ports = &component->type->ports;
+        component->desk = engine->desk;
+        for (const hd_port_row *row = ports->rows; row != ports->rows + ports->count; row++) {
+            hd_in *in = hd_port_of(component, row);
+            hd_out *out = hd_port_of(component, row);
+            if (row->is_input)
+                share_table(engine, &known, &in->senders, in->sender_count);
+            else
+                share_table(engine, &known, &out->receivers, out->receiver_count);
+        }
+    }
+}
+
+static void move_alarm(hd_partition *partition, hd_time *alarm)
+{
+    *alarm = partition->alarm ? *partition->alarm : 0;
+    partition->alarm = alarm;
+    for (size_t i = 0; i < partition->count; i++)
+        partition->components[i]->partition_alarm = alarm;
+}
+
+bool hd_engine_draw_roster(hd_engine *engine, size_t teams)
+{
+    size_t count = engine->partitions.count;
+    size_t stretch = hd_round_up(hd_div_ceil(count, teams), HD_HOST_LINE / sizeof(hd_time));
+    hd_roster roster = {.places = teams * stretch};
+    roster.members = hd_engine_alloc_lines(engine, roster.places, sizeof(hd_partition *));
+    roster.due = hd_engine_alloc_lines(engine, roster.places, sizeof(hd_partition *));
+    /* The alarms of the others come after the roster's own. */
+    roster.alarms =
+        hd_engine_alloc_lines(engine, roster.places + 1 + engine->followers.count, sizeof(hd_time));
+    if (!roster.members || !roster.due || !roster.alarms)
+        return false;
+    for (size_t place = 0; place < roster.places; place++)
+        roster.alarms[place] = HD_NEVER;
+    for (size_t i = 0, others = roster.places; i < count; i++) {
+        hd_partition *partition = &engine->partitions.items[i];
+        size_t place = i && !partition->follows ? i % teams * stretch + i / teams : others++;
+        if (place < roster.places)
+            roster.members[place] = partition;
+        move_alarm(partition, &roster.alarms[place]);
+    }
+    engine->roster = roster;
+    return true;
 }
 
 bool hd_engine_start(hd_engine *engine, hd_error *error)
 {
-    size_t count = engine->partitions.count;
-    engine->alarms = hd_engine_alloc(engine, count, sizeof *engine->alarms);
-    engine->active = hd_engine_alloc(engine, count, sizeof *engine->active);
-    for (size_t i = 0, first = 0; i < count && !failed(engine); i++) {
+    for (size_t i = 0, first = 0; i < engine->partitions.count && !failed(engine); i++) {
         hd_partition *partition = &engine->partitions.items[i];
         partition->components = engine->components.items + first;
         first += partition->count;
         size_partition(engine, partition);
     }
-    size_storage(engine);
     if (!failed(engine))
+        hd_engine_open_stores(engine);
+    if (!failed(engine) && (engine->desk = hd_engine_open_desk(engine)) &&
+        hd_engine_draw_roster(engine, 1)) {
         hd_engine_open_ledger(engine);
-    if (failed(engine)) {
-        *error = engine->failure;
-        return false;
+        for (size_t i = 0; i < engine->connections.count; i++)
+            join(engine->connections.items[i].out, engine->connections.items[i].in);
+        finish_components(engine);
     }
-    for (size_t i = 0; i < engine->connections.count; i++)
-        join(engine->connections.items[i].out, engine->connections.items[i].in);
-    return true;
+    if (failed(engine))
+        *error = engine->failure;
+    return !failed(engine);
 }
 
 hd_component *const *hd_engine_components(const hd_engine *engine, size_t *count)

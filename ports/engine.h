@@ -2,7 +2,8 @@
  *
  * Components are grouped into partitions. Nothing can reach a partition sooner than the least
  * latency between partitions, so each runs that far on its own, and then their messages are
- * delivered.
+ * delivered. The partitions of a window may run on several threads, so they share nothing that
+ * changes.
  *
  * Components outside every partition never run ahead, nor does anything run ahead of them: one is
  * ticked at time t with all edges before t done everywhere, and none at or after t. Only these may
@@ -47,6 +48,25 @@ bool hd_engine_start(hd_engine *engine, hd_error *error);
 
 /* The components inside partitions. */
 hd_component *const *hd_engine_components(const hd_engine *engine, size_t *count);
+
+/* ---- Threads. Outside components and followers always run on the one that steps the engine. */
+
+typedef struct {
+    unsigned count; /* 0 takes the cores that the host has to spare */
+    uint64_t gain;  /* the ticks of a window that make one more thread worth its cost */
+} hd_threading;
+
+enum { HD_USUAL_GAIN = 32 };
+
+/* After the start and before the first step; until then it has one. False if memory ran out. */
+bool hd_engine_set_threads(hd_engine *engine, hd_threading threading);
+/* The most that it will use. */
+unsigned hd_engine_threads(const hd_engine *engine);
+/* Gives the component's team, a number below that. From now on no two components of one team run at
+ * once, so they may share what they change, though in no fixed order. */
+unsigned hd_engine_tie_team(hd_engine *engine, const hd_component *component);
+/* The host's time in windows that were shared among threads. */
+double hd_engine_parallel_seconds(const hd_engine *engine);
 
 /* ---- Running */
 

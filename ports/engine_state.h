@@ -9,14 +9,38 @@ typedef struct {
     hd_in *in;
 } hd_connection;
 
+/* A type of message, and the storage for all that can be under way. */
+typedef struct {
+    const hd_message_type *type;
+    size_t credits;
+    hd_slot_store *brief, *whole;
+    char *first_whole;
+} hd_message_kind;
+
+/* Nothing here changes while the machine runs. */
 typedef struct {
     hd_component **components;
     hd_domain *domains;
-    hd_in **inputs;   /* of its components */
-    hd_out **fanouts; /* their outputs that feed more than one input */
-    uint32_t count, domain_count, fanout_count, input_count;
+    hd_in **inputs; /* of its components */
+    hd_time *alarm; /* the soonest of theirs */
+    uint32_t count, domain_count, input_count;
     bool follows;
 } hd_partition;
+
+/* Partitions that run ahead, with their alarms side by side. A place may be empty. */
+typedef struct {
+    const hd_partition **members;
+    hd_time *alarms;
+    const hd_partition **due; /* those that run in this window */
+    size_t places;
+} hd_roster;
+
+/* Counted in ticks. */
+typedef struct {
+    uint64_t total, busiest; /* of all partitions, and of one */
+} hd_effort;
+
+typedef struct hd_parallel hd_parallel;
 
 struct hd_engine {
     hd_arena arena;
@@ -27,12 +51,14 @@ struct hd_engine {
     HD_LIST(hd_component *) components; /* partition by partition */
     HD_LIST(hd_connection) connections;
     HD_LIST(hd_partition) partitions; /* the first holds the outside components */
-    hd_time *alarms;                  /* for each partition: the soonest of its components' */
-    uint32_t *active;                 /* the partitions that run in this window */
     HD_LIST(uint32_t) followers;      /* the partitions that are */
     hd_leader leader;                 /* that steps the engine, if followers may wake it */
-    HD_LIST(hd_slots *) slots;        /* for each type of message */
-    hd_mailbox mailbox; /* like the slots, it belongs to the partition that is running */
+    HD_LIST(hd_message_kind) kinds;
+    size_t remote_credits; /* of the links between partitions */
+    hd_roster roster;
+    hd_desk *desk;         /* of the thread that steps the engine */
+    hd_parallel *parallel; /* NULL on one thread */
+    hd_time undelivered;   /* if not 0: a shared window ended then, and its mail is still out */
     uint64_t ticks;
     hd_time window;
 
@@ -41,10 +67,44 @@ struct hd_engine {
     size_t ledger_stride;
 };
 
+/* ---- Building */
+
 /* Zeroed memory; on failure NULL, and the engine remembers. */
 void *hd_engine_alloc(hd_engine *engine, size_t count, size_t size);
+/* The same in host lines that hold nothing else, so that threads do not fight over them. */
+void *hd_engine_alloc_lines(hd_engine *engine, size_t count, size_t size);
 void hd_engine_check_memory(hd_engine *engine, bool enough);
 void hd_engine_open_ledger(hd_engine *engine);
+void hd_engine_open_stores(hd_engine *engine);
+/* NULL if memory ran out. */
+hd_desk *hd_engine_open_desk(hd_engine *engine);
+/* Makes a roster of `teams` equal stretches, where partition p is in stretch p % teams. False, with
+ * the old one kept, if memory ran out. */
+bool hd_engine_draw_roster(hd_engine *engine, size_t teams);
+
+/* ---- partition.c */
+
+/* Fills `roster->due` with the partitions that have work before `end`. Returns how many. */
+size_t hd_list_due(const hd_roster *roster, hd_time end);
+/* Runs partitions until just before `end`. They are `count` of a list of `among`. */
+void hd_run_partitions(const hd_partition *const *partitions, size_t count, size_t among,
+                       hd_time end, hd_desk *desk, hd_effort *effort);
+/* Runs one partition's edges at `now`. */
+void hd_run_instant(hd_engine *engine, const hd_partition *partition, hd_time now);
+/* When the first of its components asks to be ticked. */
+hd_time hd_partition_next(const hd_partition *partition);
+void hd_deliver_messages(hd_letters letters);
+void hd_deliver_credits(hd_letters letters);
+
+/* ---- parallel.c */
+
+/* Runs a window on several threads and returns true, if that is worth it. */
+bool hd_parallel_window(hd_engine *engine, hd_time end);
+/* Tells of a window that the caller ran alone. */
+void hd_parallel_note(hd_parallel *parallel, hd_effort effort);
+/* Delivers what the last shared window left for the next. */
+void hd_parallel_deliver(hd_engine *engine);
+void hd_parallel_free(hd_parallel *parallel);
 
 static inline void hd_raise_alarm(const hd_component *component)
 {

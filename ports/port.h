@@ -12,6 +12,7 @@
 #include "base/bits.h"
 #include "ports/clock.h"
 #include "ports/probe.h"
+#include "ports/slots.h"
 
 #include <assert.h>
 #include <stdbool.h>
@@ -35,24 +36,6 @@ typedef struct {
 
 enum { HD_SENDER_BITS = 16, HD_MAX_INPUTS = 6 };
 
-/* Free slots of one size. The one that was read last is written next, while it is still in the
- * host's cache. */
-typedef struct {
-    void **top, **bottom;
-    char *fresh; /* slots that have never been used, nor their pages touched */
-} hd_slot_stack;
-
-/* A brief message is the first bytes of its type, where that is all that the receiver will read. */
-enum { HD_BRIEF_BYTES = 32 };
-
-/* Storage for the messages of one type. */
-typedef struct {
-    hd_slot_stack brief, whole;
-    const char *first_whole; /* brief slots lie before it */
-    const hd_message_type *type;
-    size_t capacity;
-} hd_slots;
-
 typedef struct {
     uint64_t order; /* the cycle when it shows, above the sender's number */
     void *message;
@@ -62,8 +45,16 @@ typedef struct {
 typedef struct {
     const hd_clock *clock;
     uint32_t latency;
-    bool remote; /* in other partitions */
+    bool remote;   /* in other partitions */
+    uint8_t slots; /* which of a desk's hold the messages */
 } hd_far_end;
+
+/* One of them. Ports that have the same far ends share one table of these. */
+typedef struct {
+    void *port;
+    uint32_t partition;
+    uint16_t sender; /* of a receiver: the output's number there, less its `first_sender` */
+} hd_far_port;
 
 typedef struct {
     hd_cycle due; /* of the first message, or HD_NEVER */
@@ -71,18 +62,12 @@ typedef struct {
     uint32_t head, tail;
     hd_component *owner;
     hd_far_end far;
-    hd_out **senders;
-    hd_slots *slots;
+    hd_far_port *senders;
     uint32_t sorted; /* entries from here on came from other partitions since its last turn */
     uint32_t limit;  /* of `tail`, until the entries are next moved back to the start */
     uint32_t sender_count, capacity;
     const hd_message_type *type;
 } hd_in;
-
-typedef struct {
-    hd_in *in;
-    uint16_t sender; /* the output's number there */
-} hd_receiver;
 
 struct hd_out {
     uint32_t credits;
@@ -91,28 +76,29 @@ struct hd_out {
     void *sent;          /* the latest message, for waveforms */
     hd_component *owner;
     hd_far_end far;
-    hd_receiver *receivers;
-    hd_slots *slots;
+    hd_far_port *receivers;
     bool blocked; /* its owner found it full */
+    uint16_t first_sender;
     uint32_t receiver_count;
     const hd_message_type *type;
 };
 
-/* What is bound for other partitions is held here until the window ends. */
+/* A message for an input of another partition, or a credit for an output. */
 typedef struct {
-    hd_in *in;
-    hd_entry entry;
-} hd_mailed_message;
+    hd_entry entry; /* of a credit: the cycle when it shows, and no message */
+    void *port;
+    uint32_t partition;
+} hd_mail;
 
 typedef struct {
-    hd_out *out;
-    hd_cycle due;
-} hd_mailed_credit;
+    hd_mail *first, *end;
+} hd_letters;
 
+/* What a thread lends to the partition that it runs. Mail is held here until the window ends. */
 typedef struct {
-    hd_mailed_message *messages, *messages_end;
-    hd_mailed_credit *credits, *credits_end;
-} hd_mailbox;
+    hd_letters messages, credits;
+    hd_slots slots[]; /* for each type of message */
+} hd_desk;
 
 /* The components of one partition that have one clock. */
 typedef struct {
@@ -129,7 +115,7 @@ struct hd_component {
     hd_cycle (*tick)(void *self, hd_cycle now);
     const hd_clock *clock;
     hd_domain *domain;
-    hd_mailbox *mailbox;
+    hd_desk *desk;
     uint8_t account, input_count;
     uint16_t inputs[HD_MAX_INPUTS]; /* their offsets */
     hd_time *partition_alarm;
@@ -175,26 +161,26 @@ static inline void hd_post(hd_out *out, size_t destination, hd_cycle delay, void
 {
     assert(out->credits && destination < out->receiver_count);
     hd_component *self = out->owner;
-    hd_receiver to = out->receivers[destination];
+    hd_far_port to = out->receivers[destination];
     hd_cycle due =
         hd_clock_cross(self->clock, self->now + delay + out->far.latency, out->far.clock);
-    hd_entry entry = {due << HD_SENDER_BITS | to.sender, message};
+    hd_entry entry = {due << HD_SENDER_BITS | (uint16_t)(out->first_sender + to.sender), message};
     out->credits--;
     out->sent = message;
+    hd_in *in = to.port;
     if (out->far.remote) {
-        *self->mailbox->messages_end++ = (hd_mailed_message){to.in, entry};
-    } else if (to.in->due != HD_NEVER) {
-        hd_in *in = to.in;
+        *self->desk->messages.end++ = (hd_mail){entry, in, to.partition};
+    } else if (in->due != HD_NEVER) {
         if (HD_LIKELY(in->tail < in->limit && in->entries[in->tail - 1].order <= entry.order))
             in->entries[in->tail++] = entry;
         else
             hd_in_insert(in, entry);
     } else {
-        to.in->head = 0;
-        to.in->tail = 1;
-        to.in->entries[0] = entry;
-        to.in->due = due;
-        hd_wake(to.in->owner, due);
+        in->head = 0;
+        in->tail = 1;
+        in->entries[0] = entry;
+        in->due = due;
+        hd_wake(in->owner, due);
     }
 }
 
@@ -203,21 +189,18 @@ static inline void *hd_pop(hd_in *in)
     hd_component *self = in->owner;
     hd_entry entry = in->entries[in->head++];
     in->due = in->head == in->tail ? HD_NEVER : hd_due(in->entries[in->head]);
-    hd_out *sender = in->senders[(uint16_t)entry.order];
+    hd_far_port from = in->senders[(uint16_t)entry.order];
     hd_cycle due = hd_clock_cross(self->clock, self->now, in->far.clock) + in->far.latency;
     if (in->far.remote)
-        *self->mailbox->credits_end++ = (hd_mailed_credit){sender, due};
+        *self->desk->credits.end++ = (hd_mail){{due, NULL}, from.port, from.partition};
     else
-        hd_out_return(sender, due);
+        hd_out_return(from.port, due);
     return entry.message;
 }
 
-static inline void *hd_take_slot(hd_slot_stack *stack, size_t size)
+static inline hd_slots *hd_slots_of(const hd_component *owner, const hd_far_end *far)
 {
-    if (HD_LIKELY(stack->top != stack->bottom))
-        return *--stack->top;
-    stack->fresh += size;
-    return stack->fresh - size;
+    return &owner->desk->slots[far->slots];
 }
 
 /* ---- For components */
@@ -232,7 +215,7 @@ static inline bool hd_can_send(hd_out *out)
  * for the caller to fill before its tick ends. hd_can_send must have said yes. */
 static inline void *hd_send_to(hd_out *out, size_t destination, hd_cycle delay)
 {
-    void *message = hd_take_slot(&out->slots->whole, out->slots->type->size);
+    void *message = hd_take_slot(&hd_slots_of(out->owner, &out->far)->whole);
     hd_post(out, destination, delay, message);
     return message;
 }
@@ -245,7 +228,7 @@ static inline void *hd_send(hd_out *out)
 /* The same, with room for only HD_BRIEF_BYTES. */
 static inline void *hd_send_brief(hd_out *out, size_t destination)
 {
-    void *message = hd_take_slot(&out->slots->brief, HD_BRIEF_BYTES);
+    void *message = hd_take_slot(&hd_slots_of(out->owner, &out->far)->brief);
     hd_post(out, destination, 0, message);
     return message;
 }
@@ -259,10 +242,7 @@ static inline void *hd_peek(const hd_in *in)
 /* Is done with the message that hd_peek gave. */
 static inline void hd_take(hd_in *in)
 {
-    void *message = hd_pop(in);
-    hd_slot_stack *stack =
-        (char *)message < in->slots->first_whole ? &in->slots->brief : &in->slots->whole;
-    *stack->top++ = message;
+    hd_free_slot(hd_slots_of(in->owner, &in->far), hd_pop(in));
 }
 
 /* Takes that message and sends it on, without copying it. */

@@ -16,6 +16,29 @@ bool hd_launch_profile_reach(hd_launch_profile *profile, uint32_t op_count)
     return true;
 }
 
+static bool add_op(hd_op_profile *sum, const hd_op_profile *part)
+{
+#define ADD(name, ...) sum->name += part->name;
+    HD_LINE_COUNTS(ADD)
+#undef ADD
+    if (!part->latencies)
+        return true;
+    if (!sum->latencies)
+        sum->latencies = calloc(HD_LATENCY_BINS, sizeof *sum->latencies);
+    for (size_t i = 0; sum->latencies && i < HD_LATENCY_BINS; i++)
+        sum->latencies[i] += part->latencies[i];
+    return sum->latencies;
+}
+
+bool hd_launch_profile_add(hd_launch_profile *sum, const hd_launch_profile *part)
+{
+    bool ok = hd_launch_profile_reach(sum, part->op_count);
+    for (size_t i = 0; ok && i < part->op_count; i++)
+        ok = add_op(&sum->ops[i], &part->ops[i]);
+    sum->no_warp += part->no_warp;
+    return ok;
+}
+
 void hd_launch_profile_clear(hd_launch_profile *profile)
 {
     for (size_t i = 0; i < profile->op_count; i++)

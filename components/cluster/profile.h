@@ -37,6 +37,8 @@ typedef struct {
 
 /* False if the host is out of memory. */
 bool hd_launch_profile_reach(hd_launch_profile *profile, uint32_t op_count);
+/* Likewise. */
+bool hd_launch_profile_add(hd_launch_profile *sum, const hd_launch_profile *part);
 void hd_launch_profile_clear(hd_launch_profile *profile);
 
 /* Has an idle SM add to `launches`, which has HD_ACCOUNTS entries. False if out of memory. */

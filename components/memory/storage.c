@@ -118,6 +118,8 @@ void hd_storage_read(const hd_storage *storage, uint64_t address, uint8_t *data,
 void hd_storage_write(const hd_storage *storage, uint64_t address, const uint8_t *data,
                       unsigned sectors, const uint32_t bytes[HD_SECTORS])
 {
+    if (storage->ignored_bits)
+        return; /* all channels share its pages, and no one wants the data */
     HD_EACH_BIT(sector, sectors)
         hd_copy_bytes(hd_storage_at(storage, address), data, sector,
                       is_alias(address)

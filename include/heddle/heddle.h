@@ -38,6 +38,9 @@ enum {
 
 /* The GPU keeps its own copy of `config`. */
 hd_gpu *hd_gpu_new(const hd_config *config, unsigned flags, hd_error *error);
+/* The host threads that may simulate it; results do not depend on them. 0, the default, takes the
+ * cores that are free. Call it before the first launch. */
+bool hd_gpu_set_threads(hd_gpu *gpu, unsigned threads, hd_error *error);
 /* Streams counters to an HDF5 file. Call it before the first launch. */
 bool hd_gpu_write_stats(hd_gpu *gpu, const char *path, hd_error *error);
 /* Simulates until all launched kernels have ended. */

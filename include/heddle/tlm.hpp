@@ -54,6 +54,9 @@ public:
     config &stats(const std::string &path);
     // Ticks every component on every cycle, even when idle: the same results, slowly.
     config &lockstep();
+    // The host threads that may simulate the GPU; results do not depend on them. 0, the default,
+    // takes the cores that are free. Sockets are only ever called on the thread of sc_start.
+    config &threads(unsigned count);
 
 private:
     friend class detail::master;

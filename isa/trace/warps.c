@@ -261,7 +261,11 @@ static void describe(const hd_warp *warp, hd_error *report)
 
 static uint32_t count_ops(const hd_kernel *kernel)
 {
-    return (uint32_t)((const hd_trace_reader *)kernel)->instructions.listed.count + 1;
+    hd_trace_reader *reader = (hd_trace_reader *)kernel;
+    pthread_mutex_lock(&reader->lock);
+    size_t count = reader->instructions.listed.count + 1;
+    pthread_mutex_unlock(&reader->lock);
+    return (uint32_t)count;
 }
 
 static hd_op_place locate(const hd_kernel *kernel, uint32_t index)

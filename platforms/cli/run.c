@@ -35,7 +35,7 @@ static const char help[] =
     "                    functionally\n"
     "  --launch-skip N, --launch-count N   of those launches, pass over N; then time only N\n"
     "  --lockstep        tick every component on every cycle: the same results, slowly\n"
-    "  --threads N       host threads that Heddle may use; this version uses one\n";
+    "  --threads N       host threads; results do not depend on them (default: the free cores)\n";
 
 enum {
     JSON = HD_OPTION_OWN,
@@ -61,14 +61,16 @@ typedef struct {
     char json[PATH_MAX], stats[PATH_MAX], timeline[PATH_MAX], waves[PATH_MAX];
 } request;
 
-static bool take_threads(const char *value, hd_error *error)
+static bool take_threads(hd_run_options *options, const char *value, hd_error *error)
 {
     static const hd_param threads = {"threads", "thread", 1, 1, 1024, ""};
     uint64_t count;
-    if (hd_param_parse(&threads, value, &count, error))
-        return true;
-    hd_error_prepend(error, "--threads: ");
-    return false;
+    if (!hd_param_parse(&threads, value, &count, error)) {
+        hd_error_prepend(error, "--threads: ");
+        return false;
+    }
+    options->threads = (unsigned)count;
+    return true;
 }
 
 static bool take_waves(hd_run_options *options, int option, const char *value, hd_error *error)
@@ -91,7 +93,7 @@ static bool take(void *context, int option, const char *value, hd_error *error)
     if (option >= WAVES && option <= WAVES_CYCLES)
         return take_waves(options, option, value, error);
     if (option == THREADS)
-        return take_threads(value, error);
+        return take_threads(options, value, error);
     if (option >= KERNEL_NAME && option <= LAUNCH_COUNT)
         r->filter[option - KERNEL_NAME] = value;
     else if (option == JSON)

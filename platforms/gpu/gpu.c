@@ -45,6 +45,18 @@ static bool join_kernel(hd_gpu *gpu, hd_process *theirs, hd_error *error)
            (!hd_engine_has_follower(gpu->machine.engine) || hd_kernel_elaborate(error));
 }
 
+/* A functional GPU has all its SMs in one partition. */
+bool hd_gpu_set_threads(hd_gpu *gpu, unsigned threads, hd_error *error)
+{
+    if (hd_gpu_ticks(gpu))
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "hd_gpu_set_threads: this GPU has run already; call it before the first "
+                       "launch");
+    assert(!gpu->profiler);
+    hd_threading threading = {hd_gpu_is_functional(gpu) ? 1 : threads, HD_USUAL_GAIN};
+    return hd_engine_set_threads(gpu->machine.engine, threading) || hd_fail_no_memory(error);
+}
+
 static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
 {
     if (!hd_catalog_check(config, error) || !(gpu->config = hd_config_copy(config, error)) ||
@@ -68,7 +80,8 @@ static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
         return hd_fail_no_memory(error);
 
     hd_stream default_stream = 0;
-    return hd_stream_new(gpu, 0, false, &default_stream, error) && hd_fast_forward_open(gpu, error);
+    return hd_gpu_set_threads(gpu, 0, error) &&
+           hd_stream_new(gpu, 0, false, &default_stream, error) && hd_fast_forward_open(gpu, error);
 }
 
 hd_gpu *hd_gpu_new(const hd_config *config, unsigned flags, hd_error *error)
@@ -203,6 +216,16 @@ uint64_t hd_gpu_cycles(const hd_gpu *gpu)
 uint64_t hd_gpu_ticks(const hd_gpu *gpu)
 {
     return hd_engine_ticks(gpu->machine.engine);
+}
+
+unsigned hd_gpu_threads(const hd_gpu *gpu)
+{
+    return hd_engine_threads(gpu->machine.engine);
+}
+
+double hd_gpu_parallel_seconds(const hd_gpu *gpu)
+{
+    return hd_engine_parallel_seconds(gpu->machine.engine);
 }
 
 const hd_config *hd_gpu_config(const hd_gpu *gpu)

@@ -119,7 +119,7 @@ typedef struct {
 bool hd_gpu_observe(hd_gpu *gpu, const hd_observer *observer, hd_error *error);
 
 /* Has hd_gpu_write_stats also write where each scheduler cycle went. Call it on a timed GPU, before
- * that and before the first module is loaded. */
+ * that and before the first module is loaded, but after hd_gpu_set_threads. */
 bool hd_gpu_profile(hd_gpu *gpu, hd_error *error);
 
 /* They live as long as the GPU, and are up to date whenever the host or an observer runs. */
@@ -133,3 +133,6 @@ const hd_error *hd_gpu_stopped(const hd_gpu *gpu);
 const char *hd_gpu_stop_reason(const hd_gpu *gpu);
 /* Component ticks so far: the simulator's effort, and no property of the GPU. */
 uint64_t hd_gpu_ticks(const hd_gpu *gpu);
+/* The most host threads that it uses, and the wall-clock time in which it has used several. */
+unsigned hd_gpu_threads(const hd_gpu *gpu);
+double hd_gpu_parallel_seconds(const hd_gpu *gpu);

@@ -22,12 +22,14 @@ struct hd_profiler {
     uint64_t schedulers;
     uint64_t refresh_at;
     hd_profile_files files;
-    hd_launch_profile launches[HD_ACCOUNTS];
+    size_t teams; /* of SMs that never run at once, and so can add to the same tallies */
+    hd_launch_profile (*launches)[HD_ACCOUNTS]; /* for each of them */
     struct {
         uint64_t file;
         uint32_t listed; /* operations, when its listing was last written */
     } code[HD_ACCOUNTS];
     /* Of the launch that is being sent: */
+    hd_launch_profile sum;
     HD_LIST(reached_op) reached;
     HD_LIST(hd_profile_line) lines;
     HD_LIST(hd_profile_bin) bins;
@@ -138,12 +140,36 @@ static hd_cycle timed_cycles(const hd_gpu *gpu, const hd_launch *launch, hd_acco
     return end - hd_min(report.started, end);
 }
 
+static bool sum_teams(hd_profiler *p, size_t account)
+{
+    hd_launch_profile_clear(&p->sum);
+    for (size_t team = 0; team < p->teams; team++)
+        if (!hd_launch_profile_add(&p->sum, &p->launches[team][account]))
+            return false;
+    return true;
+}
+
+static bool has_begun(const hd_profiler *p, size_t account)
+{
+    for (size_t team = 0; team < p->teams; team++)
+        if (p->launches[team][account].ops)
+            return true;
+    return false;
+}
+
+static void forget(hd_profiler *p, size_t account)
+{
+    for (size_t team = 0; team < p->teams; team++)
+        hd_launch_profile_clear(&p->launches[team][account]);
+}
+
 static bool send_launch(hd_profiler *p, size_t account, bool ended, hd_error *error)
 {
     const hd_launch *launch = &p->gpu->running[account]->kernel.launch;
-    const hd_launch_profile *profile = &p->launches[account];
+    const hd_launch_profile *profile = &p->sum;
     hd_profile_line blank = {.launch = launch->id - 1, .ptx_file = p->code[account].file};
-    if (!list_reached(p, launch->kernel, profile) || !gather_lines(p, &blank))
+    if (!sum_teams(p, account) || !list_reached(p, launch->kernel, profile) ||
+        !gather_lines(p, &blank))
         return hd_fail_no_memory(error);
     if (p->code[account].listed != profile->op_count &&
         !hd_files_write_listing(&p->files, launch->kernel, blank.ptx_file, error))
@@ -183,7 +209,7 @@ static bool on_kernel(void *context, const hd_kernel_record *record, hd_error *e
         each_sm(p, hd_sm_end_profile);
     bool ok = !p->files.stats || send_launch(p, account, true, error);
     if (!cut_short) /* or else the SMs still refer to it */
-        hd_launch_profile_clear(&p->launches[account]);
+        forget(p, account);
     return ok;
 }
 
@@ -195,7 +221,7 @@ static bool on_pulse(void *context, hd_error *error)
         return true;
     each_sm(p, hd_sm_settle_profile);
     for (size_t account = 0; account < HD_ACCOUNTS; account++)
-        if (p->launches[account].ops && p->gpu->running[account] &&
+        if (p->gpu->running[account] && has_begun(p, account) &&
             !send_launch(p, account, false, error))
             return false;
     p->refresh_at = hd_stats_milliseconds() + REFRESH_MILLISECONDS;
@@ -212,9 +238,15 @@ bool hd_gpu_profile(hd_gpu *gpu, hd_error *error)
         return hd_fail_no_memory(error);
     p->gpu = gpu;
     p->schedulers = gpu->machine.sms * hd_config_get(gpu->config, "sm.subcores");
-    for (size_t i = 0; i < gpu->machine.timed_sms.count; i++)
-        if (!hd_sm_start_profile(gpu->machine.timed_sms.items[i], p->launches))
+    p->launches = calloc(hd_gpu_threads(gpu), sizeof *p->launches);
+    if (!p->launches)
+        return hd_fail_no_memory(error);
+    p->teams = hd_gpu_threads(gpu);
+    for (size_t i = 0; i < gpu->machine.timed_sms.count; i++) {
+        hd_component *sm = gpu->machine.timed_sms.items[i];
+        if (!hd_sm_start_profile(sm, p->launches[hd_engine_tie_team(gpu->machine.engine, sm)]))
             return hd_fail_no_memory(error);
+    }
     return hd_gpu_observe(gpu, &(hd_observer){.context = p, .pulse = on_pulse, .kernel = on_kernel},
                           error);
 }
@@ -251,7 +283,9 @@ void hd_profiler_free(hd_profiler *p)
     if (!p)
         return;
     for (size_t account = 0; account < HD_ACCOUNTS; account++)
-        hd_launch_profile_clear(&p->launches[account]);
+        forget(p, account);
+    hd_launch_profile_clear(&p->sum);
+    free(p->launches);
     hd_files_free(&p->files);
     free(p->reached.items);
     free(p->lines.items);

@@ -47,6 +47,7 @@ bool hd_handover_create(hd_handover *handover, const hd_config *config,
     if (ok) {
         hd_handover_page *page = handover->page;
         page->flags = options->flags;
+        page->threads = options->threads;
         page->gpgpusim_stats = options->gpgpusim_stats;
         page->profile = options->profile;
         snprintf(page->version, sizeof page->version, VERSION);
@@ -103,6 +104,7 @@ hd_run_options hd_handover_options(const hd_handover *handover)
     if (!page)
         return (hd_run_options){0};
     return (hd_run_options){.flags = page->flags,
+                            .threads = page->threads,
                             .gpgpusim_stats = page->gpgpusim_stats,
                             .profile = page->profile,
                             .timeline = *page->timeline ? page->timeline : NULL,

@@ -13,7 +13,7 @@
 
 typedef struct {
     char version[64]; /* of Heddle and of this layout */
-    unsigned flags;
+    unsigned flags, threads;
     bool gpgpusim_stats, profile;
     char json[PATH_MAX], stats[PATH_MAX]; /* empty if not wanted */
     char timeline[PATH_MAX];              /* likewise */

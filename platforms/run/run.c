@@ -178,7 +178,8 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
         return hd_fail_no_memory(error);
     run->wave_selection = options->wave_selection;
     run->gpu = run->results.gpu = hd_gpu_new(config, options->flags, error);
-    if (!run->gpu || (options->profile && !hd_gpu_profile(run->gpu, error)))
+    if (!run->gpu || !hd_gpu_set_threads(run->gpu, options->threads, error) ||
+        (options->profile && !hd_gpu_profile(run->gpu, error)))
         return false;
     warn_of_idle_limit(run, config);
     hd_interrupt_watch(run->gpu);

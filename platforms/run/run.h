@@ -12,6 +12,7 @@ typedef struct hd_run hd_run;
 
 typedef struct {
     unsigned flags;           /* of hd_gpu_new */
+    unsigned threads;         /* of hd_gpu_set_threads */
     const char *json, *stats; /* absolute paths, or NULL */
     const char *timeline;     /* likewise; not with HD_GPU_FUNCTIONAL */
     bool gpgpusim_stats;      /* to standard output */

@@ -65,6 +65,12 @@ config &config::lockstep()
     return *this;
 }
 
+config &config::threads(unsigned count)
+{
+    self->threads = count;
+    return *this;
+}
+
 owned_config config::state::load(const sc_core::sc_object &owner) const
 {
     hd_error error;

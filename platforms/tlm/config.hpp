@@ -13,7 +13,7 @@ using owned_config = std::unique_ptr<hd_config, decltype(&hd_config_free)>;
 struct config::state {
     std::string gpu, stats;
     std::vector<std::pair<std::string, std::string>> settings;
-    unsigned flags = 0;
+    unsigned flags = 0, threads = 0;
 
     // `owner` is the module that a mistake is reported for.
     owned_config load(const sc_core::sc_object &owner) const;

@@ -25,7 +25,7 @@ static bool make_gpu(hd_device *device, hd_error *error)
 {
     hd_attachment attachment = {&device->bus, &hd_command_processor, device, device->process};
     device->gpu = hd_gpu_new_attached(device->config, device->flags, &attachment, error);
-    return device->gpu &&
+    return device->gpu && hd_gpu_set_threads(device->gpu, device->threads, error) &&
            hd_gpu_observe(
                device->gpu,
                &(hd_observer){.context = device, .pulse = on_pulse, .warning = on_warning},
@@ -119,6 +119,7 @@ hd_device *hd_device_new(const hd_device_plan *plan, hd_error *error)
     hd_device *device = malloc(sizeof *device);
     if (device)
         *device = (hd_device){.flags = plan->flags,
+                              .threads = plan->threads,
                               .context = plan->context,
                               .interrupt = plan->interrupt,
                               .warn = plan->warn};

@@ -12,6 +12,7 @@ typedef struct hd_device hd_device;
 typedef struct {
     const hd_config *config;
     unsigned flags;            /* of hd_gpu_new */
+    unsigned threads;          /* of hd_gpu_set_threads */
     const char *stats;         /* a path, or NULL */
     hd_bus_port *const *ports; /* bus.ports of them, which outlive the device */
     void *context;

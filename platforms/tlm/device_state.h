@@ -29,7 +29,7 @@ typedef struct {
 struct hd_device {
     char *stats;
     hd_config *config;
-    unsigned flags;
+    unsigned flags, threads;
     void *context;
     void (*interrupt)(void *context, bool level);
     void (*warn)(void *context, const char *topic, const char *text);

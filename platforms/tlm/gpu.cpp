@@ -111,6 +111,7 @@ gpu::gpu(const sc_core::sc_module_name &name, const config &settings)
     const hd_device_plan plan = {
         initiators->settings.get(),
         contents.flags,
+        contents.threads,
         contents.stats.empty() ? nullptr : contents.stats.c_str(),
         initiators->each.data(),
         self.get(),

@@ -63,6 +63,8 @@ static uint8_t *memory(hd_part *part, uint64_t address)
     else if (address % HD_LINE || !hd_part_can_reach(s, address))
         hd_part_blame(s, HD_ERROR_TRAP, "hd_part_memory: 0x%" PRIx64 " is no line of its channel",
                       address);
+    else if (s->setup.storage->ignored_bits)
+        return s->unkept;
     else
         return hd_storage_at(s->setup.storage, address);
     return NULL;

@@ -39,6 +39,7 @@ typedef struct {
     uint64_t probes[HD_MAX_PLUGIN_PROBES];
     uint64_t shown[HD_MAX_PLUGIN_PROBES]; /* as they were after its latest tick */
     hd_error failure;                     /* the first */
+    uint8_t unkept[HD_LINE]; /* stands for every line of a trace's memory, which keeps no data */
 } hd_part_state;
 
 static inline hd_part_state *hd_state_of_part(hd_part *part)

@@ -80,15 +80,15 @@ static void json_has_the_fixed_names_and_launch_order(void **state)
     json_int_t version, cycles, warp, thread, threads, ticks, stream, queued, start, end, took,
         ctas, own;
     const char *reason, *name, *second;
-    double seconds, time, joules, watts, area;
+    double seconds, parallel, time, joules, watts, area;
     int estimated;
     json_error_t error;
     if (json_unpack_ex(json, &error, 0,
-                       "{sI sI sI sI ss so s{sf sI sI !} s[{ss sI sI sI sI sI sI sI} {ss} !] s[] "
+                       "{sI sI sI sI ss so s{sf sf sI sI !} s[{ss sI sI sI sI sI sI sI} {ss} !] s[] "
                        "sf sf sf sf sb !}",
                        "format_version", &version, "cycles", &cycles, "warp_instructions", &warp,
                        "thread_instructions", &thread, "stop_reason", &reason, "counters",
-                       &counters, "host", "seconds", &seconds, "threads", &threads, "ticks", &ticks,
+                       &counters, "host", "seconds", &seconds, "parallel_seconds", &parallel, "threads", &threads, "ticks", &ticks,
                        "kernels", "name", &name, "stream", &stream, "queued_cycle", &queued,
                        "start_cycle", &start, "end_cycle", &end, "cycles", &took, "ctas_completed",
                        &ctas, "warp_instructions", &own, "name", &second, "streams", "seconds",
@@ -107,6 +107,8 @@ static void json_has_the_fixed_names_and_launch_order(void **state)
     assert_int_equal(took, end - queued);
     assert_float_equal((float)(joules / time / watts), 1, 1e-4F);
     assert_true(area > 0 && !estimated);
+    assert_int_equal(threads, 4);
+    assert_true(parallel == 0); /* too little work to start a worker for */
     assert_true(queued <= start && start < end && end <= cycles);
     assert_true(json_integer_value(json_object_get(counters, "l2.accesses")) > 0);
     json_decref(json);
