@@ -5,7 +5,7 @@ add_library(heddle_isa STATIC
     lower/accesses.c lower/allocate.c lower/calls.c lower/control.c lower/emit.c lower/flow.c
     lower/fold.c lower/kernel.c lower/moves.c lower/operands.c lower/select.c lower/sparse.c
     lower/survey.c lower/textures.c lower/video.c lower/wmma.c
-    run/atomic.c run/barrier.c run/block.c run/copies.c run/meeting.c run/paths.c
+    run/atomic.c run/barrier.c run/batch.c run/block.c run/copies.c run/meeting.c run/paths.c
     run/report.c run/route.c)
 target_sources(heddle_isa PRIVATE
     texture/filter.c texture/footprint.c texture/handles.c texture/sample.c texture/surface.c)

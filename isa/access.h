@@ -19,6 +19,14 @@ typedef uint32_t hd_lanes;
 #define HD_SHARED_WINDOW UINT64_C(0x2f0100000000) /* generic addresses, 4 GiB each */
 #define HD_LOCAL_WINDOW UINT64_C(0x2f0200000000)
 
+/* The host holds device memory in chunks, which a table lists from HD_HEAP_BASE on. */
+#define HD_CHUNK_BYTES (UINT64_C(1) << 28)
+
+static inline uint8_t *hd_host_address(uint8_t *const *chunks, uint64_t address)
+{
+    return chunks[(address - HD_HEAP_BASE) / HD_CHUNK_BYTES] + address % HD_CHUNK_BYTES;
+}
+
 /* Local memory is interleaved by words, so that lanes at one offset coalesce: word w of the lanes
  * of one warp fills line number (w * all the GPU's warp slots + this warp's slot). */
 static inline uint64_t hd_local_stride(uint32_t sms, uint32_t warp_slots)
@@ -69,6 +77,11 @@ typedef struct {
 typedef struct {
     uint64_t start, size;
 } hd_range;
+
+static inline bool hd_range_holds(hd_range range, uint64_t address, uint64_t size)
+{
+    return address - range.start < range.size && size <= range.size - (address - range.start);
+}
 
 /* What kernels may touch. It changes only while no kernel is being stepped. */
 typedef struct {

@@ -31,34 +31,43 @@ typedef uint32_t hd_operand;
 enum { HD_BANK_WARP, HD_BANK_BLOCK, HD_BANK_KERNEL, HD_BANKS };
 #define HD_NEGATED UINT32_C(0x80000000)
 
-typedef struct {
+typedef struct hd_instruction hd_instruction;
+typedef struct hd_warp_state hd_warp_state;
+
+/* A handler that only computes, for `lanes`. isa/run/batch.h says when it is called. */
+typedef void hd_compute_function(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes);
+typedef hd_outcome hd_step_function(hd_warp *warp, const hd_op *op, hd_step *step);
+
+struct hd_instruction {
     hd_op base;
     uint16_t guard; /* where the guard is in the warp; `active` if there is none */
     bool guard_negated;
-    uint8_t counted, folded;        /* base.instructions: this one (0 or 1), and unguarded others */
+    uint8_t counted, folded; /* base.instructions: this one (0 or 1), and unguarded others */
+    uint8_t parts; /* operations after it that it stands for, and that the pipeline never sees */
+    uint16_t batch_length;          /* in a batch's first and last operation */
+    hd_compute_function *compute;   /* or NULL, if the handler is base.step */
+    int64_t offset;                 /* added to the address operand */
+    uint16_t batch_instructions;    /* in a batch's first operation */
     uint8_t types[2];               /* hd_types: the first two that the instruction names */
     uint8_t choice[HD_MAX_CHOICES]; /* see hd_form.pattern */
     hd_operand operands[HD_MAX_OPERANDS];
-    int64_t offset;                 /* added to the address operand */
     const void *detail;             /* the family's own, such as where a branch leads */
     const struct hd_origin *origin; /* in the CUDA source, or NULL */
-} hd_instruction;
+};
 
 /* The part of a warp that every step touches. Its predicates and rows follow it. */
-typedef struct {
+struct hd_warp_state {
     hd_warp base;
     const hd_instruction *rejoin; /* where the active lanes must wait for others, or NULL */
     char *banks[HD_BANKS];
     hd_lanes active, live; /* on the running path, and not yet exited */
-} hd_warp_state;
-
-typedef hd_outcome hd_step_function(hd_warp *warp, const hd_op *op, hd_step *step);
+};
 
 /* ---- Tables ---- */
 
 /* What a row's `refine` may read and change. */
 typedef struct {
-    hd_instruction *op;              /* change base.step, cost, count, chain or choice */
+    hd_instruction *op;              /* change the handler, cost, count, chain or choice */
     uint32_t constants;              /* bit i: operand i is known now */
     uint64_t value[HD_MAX_OPERANDS]; /* and these are its bits */
 } hd_decoding;
@@ -85,6 +94,7 @@ typedef struct {
      *   stack, =stack      likewise the thread's stack pointer, of 32 bits
      * NULL for the few instructions whose operands isa/lower/ works out itself. */
     const char *signature;
+    hd_compute_function *compute; /* the handler is one of these two */
     hd_step_function *step;
     uint8_t cost, count, chain; /* as in hd_op */
     /* Optional. Picks a handler or cost by choices and constants. False means unsupported. */
@@ -92,10 +102,16 @@ typedef struct {
 } hd_form;
 
 /* `unit` is an hd_cost without its prefix. `.refine = function` may follow `chain`. */
-#define HD_FORM(pattern_, signature_, handler, unit, count_, ...)            \
-    {                                                                        \
-        .pattern = (pattern_), .signature = (signature_), .step = (handler), \
-        .cost = HD_COST_##unit, .count = (count_), .chain = __VA_ARGS__      \
+#define HD_FORM(pattern_, signature_, handler, unit, count_, ...)       \
+    {                                                                   \
+        .pattern = (pattern_), .signature = (signature_),               \
+        .compute = _Generic((handler), hd_compute_function *            \
+                            : (handler), default                        \
+                            : NULL),                                    \
+        .step = _Generic((handler), hd_step_function *                  \
+                         : (handler), default                           \
+                         : NULL),                                       \
+        .cost = HD_COST_##unit, .count = (count_), .chain = __VA_ARGS__ \
     }
 
 typedef struct {
@@ -190,16 +206,6 @@ HD_INLINE hd_outcome hd_go_to(hd_warp_state *warp, const hd_instruction *next, h
     return HD_UNLIKELY(next == warp->rejoin) ? hd_rejoin(warp, outcome, step) : outcome;
 }
 
-/* Defines the step function `name`. The body that follows sees `warp`, `op` and `lanes`. */
-#define HD_HANDLER(name)                                                                       \
-    HD_INLINE void name##_body(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes); \
-    static hd_outcome name(hd_warp *base, const hd_op *base_op, hd_step *step)                 \
-    {                                                                                          \
-        hd_warp_state *warp = (hd_warp_state *)base;                                           \
-        const hd_instruction *op = (const hd_instruction *)base_op;                            \
-        hd_lanes lanes = hd_guarded_lanes(warp, op);                                           \
-        hd_outcome outcome = hd_outcome_of(warp, op, lanes, 0);                                \
-        name##_body(warp, op, lanes);                                                          \
-        return hd_go_to(warp, op + 1, outcome, step);                                          \
-    }                                                                                          \
-    HD_INLINE void name##_body(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes)
+/* Defines an hd_compute_function. isa/run/block.h has handlers that do more. */
+#define HD_HANDLER(name) \
+    static void name(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes)

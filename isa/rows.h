@@ -42,26 +42,35 @@ typedef union {
     hd_vector vectors[2 * HD_ROW_VECTORS];
 } hd_row64;
 
-/* All ones in word i where bit (i >> shift) of `lanes` is set. */
-HD_INLINE hd_vector hd_spread_bits(hd_lanes lanes, unsigned shift)
+/* The lane of each word in a row's vector number `index`, where lanes are (1 << shift) words wide.
+ */
+HD_INLINE hd_vector hd_lanes_in_vector(unsigned index, unsigned shift)
 {
-    hd_vector bits = {0};
+    hd_vector lanes = {0};
+#pragma GCC unroll 16
     for (unsigned i = 0; i < HD_VECTOR_WORDS; i++)
-        bits[i] = 1U << (i >> shift);
+        lanes[i] = (index * HD_VECTOR_WORDS + i) >> shift;
+    return lanes;
+}
+
+HD_INLINE hd_vector hd_lane_numbers(unsigned index)
+{
+    return hd_lanes_in_vector(index, 0);
+}
+
+/* All ones in those words of that vector that belong to `lanes`. */
+HD_INLINE hd_vector hd_spread_bits(hd_lanes lanes, unsigned index, unsigned shift)
+{
+    const hd_vector bits = 1 << hd_lanes_in_vector(index, shift);
     return (hd_vector)((bits & lanes) == bits);
 }
 
 /* All ones in the given lanes, and zeros in the others. */
 HD_INLINE void hd_row_of_lanes(hd_row32 *row, hd_lanes lanes)
 {
+#pragma GCC unroll 16
     for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
-        row->vectors[i] = hd_spread_bits(lanes >> (i * HD_VECTOR_WORDS), 0);
-}
-
-HD_INLINE void hd_row64_of_lanes(hd_row64 *row, hd_lanes lanes)
-{
-    for (unsigned i = 0; i < 2 * HD_ROW_VECTORS; i++)
-        row->vectors[i] = hd_spread_bits(lanes >> (i * HD_VECTOR_WORDS / 2), 1);
+        row->vectors[i] = hd_spread_bits(lanes, i, 0);
 }
 
 HD_INLINE hd_lanes hd_top_bits(hd_vector vector)
@@ -77,6 +86,11 @@ HD_INLINE hd_lanes hd_top_bits(hd_vector vector)
 #endif
 }
 
+HD_INLINE bool hd_is_zero(hd_vector vector)
+{
+    return !hd_top_bits((hd_vector)(vector != 0));
+}
+
 /* The lanes whose top bit is set. Fill the row with `-(condition)` to get a predicate. */
 HD_INLINE hd_lanes hd_lanes_of_row(const hd_row32 *row)
 {
@@ -84,6 +98,48 @@ HD_INLINE hd_lanes hd_lanes_of_row(const hd_row32 *row)
     for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
         lanes |= hd_top_bits(row->vectors[i]) << (i * HD_VECTOR_WORDS);
     return lanes;
+}
+
+HD_INLINE hd_lanes hd_lanes_with(const hd_row32 *row, uint32_t value)
+{
+    hd_row32 equal;
+    for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
+        equal.vectors[i] = (hd_vector)(row->vectors[i] == value);
+    return hd_lanes_of_row(&equal);
+}
+
+/* Adds to the lanes in two vectors of an hd_row64, and gives a word for each: the sum, or all ones
+ * if that does not fit. */
+HD_INLINE hd_vector hd_narrow_sums(const hd_vector *pair, uint64_t addend)
+{
+    typedef uint64_t longs __attribute__((vector_size(HD_VECTOR_BYTES)));
+    const hd_vector a = (hd_vector)((longs)pair[0] + addend),
+                    b = (hd_vector)((longs)pair[1] + addend);
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    const hd_vector low = (hd_vector)_mm256_shuffle_ps((__m256)a, (__m256)b, 0x88),
+                    high = (hd_vector)_mm256_shuffle_ps((__m256)a, (__m256)b, 0xdd);
+    return (hd_vector)_mm256_permute4x64_epi64((__m256i)(low | (hd_vector)(high != 0)), 0xd8);
+#else
+    hd_vector low = {0}, high = {0};
+#pragma GCC unroll 16
+    for (unsigned i = 0; i < HD_VECTOR_WORDS; i++) {
+        low[i] = (2 * i < HD_VECTOR_WORDS ? a : b)[2 * i % HD_VECTOR_WORDS];
+        high[i] = (2 * i < HD_VECTOR_WORDS ? a : b)[2 * i % HD_VECTOR_WORDS + 1];
+    }
+    return low | (hd_vector)(high != 0);
+#endif
+}
+
+/* Vector number `index` of `yes` in `lanes`, and of `no` in the others. */
+HD_INLINE hd_vector hd_choose(hd_lanes lanes, unsigned index, unsigned shift, hd_vector yes,
+                              hd_vector no)
+{
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    const hd_vector signs = lanes << (31 - hd_lanes_in_vector(index, shift));
+    return (hd_vector)_mm256_blendv_ps((__m256)no, (__m256)yes, (__m256)signs);
+#else
+    return no ^ ((no ^ yes) & hd_spread_bits(lanes, index, shift));
+#endif
 }
 
 /* Copies the given lanes of a row whose lanes are (1 << shift) words wide. */
@@ -98,10 +154,8 @@ HD_INLINE void hd_merge_vectors(hd_vector *to, const hd_vector *from, hd_lanes l
         return;
     }
 #pragma GCC unroll 16
-    for (unsigned i = 0; i < count; i++) {
-        hd_vector mask = hd_spread_bits(lanes >> (i * HD_VECTOR_WORDS >> shift), shift);
-        to[i] ^= (to[i] ^ from[i]) & mask;
-    }
+    for (unsigned i = 0; i < count; i++)
+        to[i] = hd_choose(lanes, i, shift, from[i], to[i]);
 }
 
 HD_INLINE void hd_merge32(hd_row32 *to, const hd_row32 *from, hd_lanes lanes)

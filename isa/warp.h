@@ -47,6 +47,7 @@ enum {
     HD_COPIES = 1 << 12,  /* the access is a load for hd_source.land_copy, with no result */
     HD_AWAITS_COPIES = 1 << 13, /* no step while hd_source.land_copy says that it must wait */
     HD_SLEEPS = 1 << 14,        /* others should run first; see hd_step.sleep */
+    HD_PERFORMED = 1 << 15,     /* hd_step.access has the addresses of an access that is done */
     HD_REQUESTS = 1 << 20, /* with HD_WAITS: no step until the host has answered; see service.h */
 };
 
@@ -67,6 +68,12 @@ typedef struct {
                         * a warning in a loop is not formatted again and again */
     hd_error *report;  /* in: where to describe a fault or warning. It starts with
                         * "FILE:LINE: ", and names the kernel, block, thread and address. */
+    /* In: the pipeline keeps no time. A step may then perform several operations, and need not
+     * report an access to shared memory. */
+    bool is_untimed;
+    uint64_t further_instructions; /* out: grows by those of all operations but the first */
+    uint8_t *const *chunks; /* in: NULL, or device memory, on which a step may then work itself */
+    bool shows_performed;   /* in: it reports HD_PERFORMED when it has done so in global memory */
 } hd_step;
 
 /* Scoreboard entries stand for the machine's registers and predicates. */
@@ -91,7 +98,8 @@ struct hd_op {
     bool has_more : 1;    /* either list below is there */
     uint32_t line;        /* in the PTX file */
     uint32_t index;       /* among its kernel's operations */
-    /* For prefetching: rows of 128 bytes that it will touch, as host lines after the hd_warp. */
+    /* For prefetching: rows of 128 bytes that it will touch, as host lines after the hd_warp;
+     * then zeros. */
     uint16_t rows[4];
     const uint16_t *more_sources, *more_results; /* NULL, or ending in HD_NO_SOURCE */
 };

@@ -10,6 +10,8 @@
     X(thread_instructions, "instruction", "Their active lanes whose guard was true") \
     X(ctas, "block", "Blocks started")
 
+static_assert(HD_STORAGE_CHUNK == HD_CHUNK_BYTES, "steps use the storage's table of chunks");
+
 enum {
     QUANTUM = 256 /* instructions of each warp in a tick, and cycles between ticks */,
     WORD = 4
@@ -42,8 +44,11 @@ static bool functional_init(void *self, const void *setup, hd_arena *arena)
     s->context = given->context;
     s->between_turns = s->component.type == &hd_fast_forward_sm ? 1 : QUANTUM;
     bool ok = hd_residents_init(&s->residents, &given->sm, arena);
-    s->step = (hd_step){
-        .clock_hz = s->component.clock->hz, .access = &s->access, .report = s->residents.notice};
+    s->step = (hd_step){.clock_hz = s->component.clock->hz,
+                        .access = &s->access,
+                        .report = s->residents.notice,
+                        .is_untimed = true,
+                        .shows_performed = s->show != NULL};
     return ok;
 }
 
@@ -61,18 +66,6 @@ static inline void move(const functional_state *s, uint64_t address, uint8_t *da
         hd_copy_datum(memory, datum, size);
 }
 
-/* The bytes that a whole warp moves, if they are one run in the host's memory. */
-static uint8_t *one_run(const hd_storage *storage, const hd_access *access)
-{
-    uint64_t strays = 0, next = access->address[0], size = access->size;
-    for (size_t lane = 0; lane < HD_LANES; lane++, next += size)
-        strays |= access->address[lane] ^ next;
-    if (strays)
-        return NULL;
-    uint8_t *first = hd_storage_at(storage, access->address[0]);
-    return hd_storage_at(storage, next - 1) == first + HD_LANES * size - 1 ? first : NULL;
-}
-
 /* Inlined, so that a constant size and direction leave a bare loop. */
 static inline __attribute__((always_inline)) void
 move_each(const hd_storage *storage, hd_access *access, hd_lanes lanes, size_t size, bool loads)
@@ -87,12 +80,10 @@ move_each(const hd_storage *storage, hd_access *access, hd_lanes lanes, size_t s
 static void move_lanes(const hd_storage *storage, hd_access *access, hd_lanes lanes)
 {
     bool loads = access->kind == HD_LOAD;
-    uint8_t *run = lanes == HD_ALL_LANES ? one_run(storage, access) : NULL;
-    if (run)
-        memcpy(loads ? access->data : run, loads ? run : access->data,
-               (size_t)HD_LANES * access->size);
-    else if (loads && access->size == WORD)
+    if (loads && access->size == WORD)
         move_each(storage, access, lanes, WORD, true);
+    else if (loads && access->size == HD_MAX_LANE_BYTES)
+        move_each(storage, access, lanes, HD_MAX_LANE_BYTES, true);
     else
         move_each(storage, access, lanes, access->size, loads);
 }
@@ -153,6 +144,8 @@ static bool follow_events(functional_state *s, hd_block *block, uint64_t slot, c
         hd_report_warning(&s->residents, &s->notice, op);
     if (events & HD_ACCESSED && s->access.lanes)
         perform_access(s, block, s->warps[slot], op, events);
+    if (events & HD_PERFORMED)
+        s->show(s->context, &s->access);
     if (events & (HD_WAITS | HD_EXITED))
         s->runnable &= ~hd_bit(slot);
     if (events & HD_REQUESTS)
@@ -167,12 +160,13 @@ static bool follow_events(functional_state *s, hd_block *block, uint64_t slot, c
     return !(events & (HD_WAITS | HD_EXITED | HD_SLEEPS));
 }
 
-/* Returns the steps that it took. */
+/* Returns how much of its quantum it used. */
 static uint64_t run_warp(functional_state *s, hd_block *block, uint64_t slot)
 {
     hd_warp *warp = s->warps[slot];
     uint64_t steps = 0, instructions = 0, threads = 0;
-    for (bool goes_on = true; goes_on && steps < QUANTUM; steps++) {
+    s->step.further_instructions = 0;
+    for (bool goes_on = true; goes_on && steps + s->step.further_instructions < QUANTUM; steps++) {
         const hd_op *op = warp->op;
         instructions += op->instructions;
         s->step.clock++;
@@ -181,9 +175,9 @@ static uint64_t run_warp(functional_state *s, hd_block *block, uint64_t slot)
         if (outcome.events & ~(uint32_t)HD_JUMPED)
             goes_on = follow_events(s, block, slot, op, outcome.events);
     }
-    s->count.warp_instructions += instructions;
+    s->count.warp_instructions += instructions + s->step.further_instructions;
     s->count.thread_instructions += threads;
-    return steps;
+    return steps + s->step.further_instructions;
 }
 
 /* A block keeps its turn across barriers, while its state is in the host's cache. */
@@ -229,6 +223,7 @@ static hd_cycle functional_tick(void *self, hd_cycle now)
     if (s->runnable && !residents->faulted && now >= s->next_turn) {
         s->next_turn = now + s->between_turns;
         s->step.clock = hd_max(s->step.clock, now);
+        s->step.chunks = s->storage->ignored_bits ? NULL : s->storage->chunks;
         HD_EACH_BIT(index, residents->used_blocks)
             run_block(s, &residents->blocks[index]);
     }

@@ -16,17 +16,12 @@ static uint32_t bytes_to_read(const hd_warp_state *warp, const hd_instruction *o
     return hd_read32(warp, op, SOURCE_BYTES)->u[lane];
 }
 
-static bool holds(hd_range range, uint64_t address, uint64_t size)
-{
-    return address - range.start < range.size && size <= range.size - (address - range.start);
-}
-
 /* Whether the bytes are allocated. `range` remembers the allocation from lane to lane. */
 static bool is_allocated(const hd_bounds *bounds, hd_range *range, uint64_t address, uint64_t size)
 {
-    if (!holds(*range, address, size) && bounds->count)
+    if (!hd_range_holds(*range, address, size) && bounds->count)
         *range = bounds->ranges[hd_find_range(bounds, address)];
-    return holds(*range, address, size);
+    return hd_range_holds(*range, address, size);
 }
 
 /* Only the bytes that are kept need be in bounds; a lane that keeps none reads nothing. */

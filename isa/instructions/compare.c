@@ -81,7 +81,7 @@ FLOAT_TESTS(f64)
 
 static const struct {
     test_function *function;
-    hd_step_function *plain_setp;
+    hd_compute_function *plain_setp;
 } tests[HD_TYPE_COUNT][TESTS] = {
     INTEGERS(16), INTEGERS(32), INTEGERS(64), [HD_F32] = FLOATS(f32), [HD_F64] = FLOATS(f64),
 };
@@ -216,7 +216,7 @@ static bool refine_setp(hd_decoding *decoding)
     if (!refine(decoding, op->types[0], false, 0))
         return false;
     if (!needs_preparing(op))
-        op->base.step = tests[op->types[0]][op->choice[TEST]].plain_setp;
+        op->compute = tests[op->types[0]][op->choice[TEST]].plain_setp;
     return true;
 }
 

@@ -42,14 +42,10 @@ HD_HANDLER(look_ahead)
     hd_write_predicate(warp, op, 0, lanes, hd_lanes_of_row(&ended) & lanes ? 0 : HD_ALL_LANES);
 }
 
-/* One machine instruction for the `offset` pieces of arithmetic that follow it. */
-static hd_outcome fused(hd_warp *base, const hd_op *base_op, hd_step *step)
+/* One machine instruction for its `parts`, which do the arithmetic. */
+HD_HANDLER(fused)
 {
-    const hd_instruction *op = (const hd_instruction *)base_op, *last = op + op->offset;
-    hd_outcome outcome = {0, hd_count_bits(((hd_warp_state *)base)->active) * op->folded};
-    while (op++ < last)
-        outcome.events = op->base.step(base, &op->base, step).events;
-    return outcome;
+    (void)warp, (void)op, (void)lanes;
 }
 
 HD_CONTROL_HANDLER(branch_indexed)
@@ -169,7 +165,7 @@ HD_CONTROL_HANDLER(barrier)
     const hd_instruction *earlier = paths->last_barrier;
     paths->last_barrier = op;
     if (HD_LIKELY(lanes == warp->live))
-        return hd_advance(warp, op + 1, hd_barrier_arrive(warp, arrival, step), step);
+        return hd_advance(warp, op + 1, hd_barrier_arrive(warp, &arrival, step), step);
 
     if (hd_lanes_at_barrier(paths) && paths->arrival.barrier != arrival.barrier)
         return hd_fault(

@@ -161,7 +161,7 @@ HD_INLINE u32 narrowed(const hd_instruction *op, f64 x)
 VECTOR_CONVERSIONS(DEFINE)
 
 static const struct {
-    hd_step_function *step;
+    hd_compute_function *compute;
     uint32_t results, sources;
     uint8_t rounding, sat;
 } vector_conversions[] = {VECTOR_CONVERSIONS(DESCRIBE)};
@@ -221,7 +221,7 @@ static bool refine_scalar(hd_decoding *decoding)
         if (vector_conversions[i].results >> result & vector_conversions[i].sources >> source & 1 &&
             vector_conversions[i].rounding == op->choice[ROUNDING] &&
             vector_conversions[i].sat == op->choice[SAT]) {
-            op->base.step = vector_conversions[i].step;
+            op->compute = vector_conversions[i].compute;
             break;
         }
     }

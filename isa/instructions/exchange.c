@@ -76,6 +76,29 @@ HD_INLINE hd_lanes find_sources(const hd_row32 *b, const hd_row32 *c, unsigned m
     return hd_lanes_of_row(&in_range);
 }
 
+/* Lane i gets lane sources[i] of `a`. */
+HD_INLINE void permute(hd_row32 *d, const hd_row32 *a, const hd_row32 *sources)
+{
+    for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
+#if defined(__AVX512F__)
+        d->vectors[i] = (hd_vector)_mm512_permutex2var_epi32(
+            (__m512i)a->vectors[0], (__m512i)sources->vectors[i], (__m512i)a->vectors[1]);
+#elif defined(__AVX2__)
+        const hd_vector source = sources->vectors[i];
+        __m256 from[HD_ROW_VECTORS];
+        for (unsigned k = 0; k < HD_ROW_VECTORS; k++)
+            from[k] = _mm256_permutevar8x32_ps((__m256)a->vectors[k], (__m256i)source);
+        const __m256 is_odd = (__m256)(source << 28), is_upper = (__m256)(source << 27);
+        d->vectors[i] =
+            (hd_vector)_mm256_blendv_ps(_mm256_blendv_ps(from[0], from[1], is_odd),
+                                        _mm256_blendv_ps(from[2], from[3], is_odd), is_upper);
+#else
+        for (unsigned k = i * HD_VECTOR_WORDS; k < (i + 1) * HD_VECTOR_WORDS; k++)
+            d->u[k] = a->u[sources->u[k]];
+#endif
+    }
+}
+
 PERFORM(perform_shuffle)
 {
     const hd_row32 *a = meeting->values, *b = hd_read32(warp, op, 3), *c = hd_read32(warp, op, 4);
@@ -85,7 +108,7 @@ PERFORM(perform_shuffle)
                         : mode == DOWN      ? find_sources(b, c, DOWN, &sources)
                         : mode == BUTTERFLY ? find_sources(b, c, BUTTERFLY, &sources)
                                             : find_sources(b, c, INDEX, &sources);
-    hd_gather(&d, a, &sources, sizeof a->u[0]);
+    permute(&d, a, &sources);
     uint32_t events = 0;
     HD_EACH_BIT(i, meeting->present == HD_ALL_LANES ? 0 : lanes) {
         if (meeting->present >> sources.u[i] & 1)
@@ -133,21 +156,29 @@ PERFORM(perform_vote)
 
 /* ---- match, redux and the rest ---- */
 
+static hd_lanes lanes_like(const hd_instruction *op, const void *values, unsigned lane)
+{
+    const hd_row32 *narrow = values;
+    const hd_row64 *wide = values;
+    if (op->types[0] != HD_B64)
+        return hd_lanes_with(narrow, narrow->u[lane]);
+    hd_row32 same;
+    HD_EACH_LANE(i)
+        same.s[i] = wide->u[i] == wide->u[lane] ? -1 : 0;
+    return hd_lanes_of_row(&same);
+}
+
 PERFORM(perform_match)
 {
-    const hd_row32 *narrow = meeting->values;
-    const hd_row64 *wide = meeting->values;
     hd_row32 d = {0};
     hd_lanes unanimous = 0;
-    HD_EACH_BIT(i, lanes) {
-        HD_EACH_BIT(k, members_of(meeting, i)) {
-            bool same =
-                op->types[0] == HD_B64 ? wide->u[k] == wide->u[i] : narrow->u[k] == narrow->u[i];
-            d.u[i] |= (hd_lanes)same << k;
+    for (hd_lanes left = lanes, same = 0; left; left &= ~same) {
+        same = lanes_like(op, meeting->values, hd_lowest_bit(left));
+        HD_EACH_BIT(i, left & same) {
+            const hd_lanes members = members_of(meeting, i);
+            unanimous |= (hd_lanes) !(members & ~same) << i;
+            d.u[i] = op->choice[0] == ALL && members & ~same ? 0 : members & same;
         }
-        unanimous |= (hd_lanes)(d.u[i] == members_of(meeting, i)) << i;
-        if (op->choice[0] == ALL && !(unanimous >> i & 1))
-            d.u[i] = 0;
     }
     hd_write32(warp, op, 0, lanes, &d);
     hd_write_predicate(warp, op, 1, lanes, unanimous);

@@ -8,25 +8,31 @@
 enum { ROUNDING, FTZ, SAT };
 enum { UNSTATED, NEAREST, TOWARD_ZERO, DOWN, UP };
 
-/* Defines the step `name`, which runs `handler` under the instruction's rounding mode. The handler
- * is out of line, so that no arithmetic moves across a change of mode. */
-#define ROUNDED(name, handler)                                            \
-    static hd_outcome name(hd_warp *warp, const hd_op *op, hd_step *step) \
-    {                                                                     \
-        return run_rounded(warp, op, step, handler);                      \
+/* Defines the handler `name`, which runs `handler` under the instruction's rounding mode. That is
+ * out of line, so that no arithmetic moves across a change of mode. */
+#define ROUNDED(name, handler)                 \
+    HD_HANDLER(name)                           \
+    {                                          \
+        run_rounded(warp, op, lanes, handler); \
     }
 
-static hd_outcome run_rounded(hd_warp *warp, const hd_op *op, hd_step *step,
-                              hd_step_function *handler)
+static __attribute__((noinline)) void run_directed(hd_warp_state *warp, const hd_instruction *op,
+                                                   hd_lanes lanes, hd_compute_function *handler)
 {
-    unsigned rounding = ((const hd_instruction *)op)->choice[ROUNDING];
-    if (rounding <= NEAREST)
-        return handler(warp, op, step);
-    hd_step_function *volatile opaque = handler;
+    const unsigned rounding = op->choice[ROUNDING];
+    hd_compute_function *volatile opaque = handler;
     fesetround(rounding == TOWARD_ZERO ? FE_TOWARDZERO : rounding == UP ? FE_UPWARD : FE_DOWNWARD);
-    hd_outcome outcome = opaque(warp, op, step);
+    opaque(warp, op, lanes);
     fesetround(FE_TONEAREST);
-    return outcome;
+}
+
+HD_INLINE void run_rounded(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                           hd_compute_function *handler)
+{
+    if (op->choice[ROUNDING] <= NEAREST)
+        handler(warp, op, lanes);
+    else
+        run_directed(warp, op, lanes, handler);
 }
 
 /* ---- f32 ---- */
@@ -47,15 +53,43 @@ HD_INLINE f32 finished(const hd_instruction *op, f32 x, f32 doubled)
     return hd_float((hd_float_bits(saturated) & mask) | (hd_float_bits(result) & ~mask));
 }
 
+#define PLAIN_1(T) T a = HD_SOURCE(T, 1)
+#define PLAIN_2(T) PLAIN_1(T), b = HD_SOURCE(T, 2)
+#define PLAIN_3(T) PLAIN_2(T), c = HD_SOURCE(T, 3)
 #define FLUSHED_1 f32 a = flushed(op, HD_SOURCE(f32, 1))
 #define FLUSHED_2 FLUSHED_1, b = flushed(op, HD_SOURCE(f32, 2))
 #define FLUSHED_3 FLUSHED_2, c = flushed(op, HD_SOURCE(f32, 3))
 
-/* NAME_modified: n sources, and any rounding, .ftz and .sat. */
-#define WITH_MODIFIERS(name, n, expression, doubled)                \
-    HD_HANDLER(name##_finished)                                     \
-    HD_COMPUTE(f32, FLUSHED_##n, finished(op, expression, doubled)) \
-    ROUNDED(name##_modified, name##_finished)
+/* Orders numbers by magnitude, but puts zeros last. */
+HD_INLINE u32 smallness(f32 x)
+{
+    return 2 * hd_float_bits(x) - 1;
+}
+
+#define SMALLEST_1 smallness(a)
+#define SMALLEST_2 HD_LESSER(SMALLEST_1, smallness(b))
+#define SMALLEST_3 HD_LESSER(SMALLEST_2, smallness(c))
+
+/* NAME_modified: n sources, and any rounding, .ftz and .sat. Most often there is nothing to flush.
+ */
+#define WITH_MODIFIERS(name, n, expression, doubled)                                          \
+    __attribute__((noinline)) HD_HANDLER(name##_finished)                                     \
+        HD_COMPUTE(f32, FLUSHED_##n, finished(op, expression, doubled))                       \
+            HD_HANDLER(name##_modified)                                                       \
+    {                                                                                         \
+        hd_row32 result, is_small;                                                            \
+        HD_EACH_LANE(lane) {                                                                  \
+            PLAIN_##n(f32), d = (expression);                                                 \
+            const u32 smallest = SMALLEST_##n;                                                \
+            is_small.s[lane] = -(HD_LESSER(smallest, smallness(d)) < smallness(2 * FLT_MIN)); \
+            f32_put(&result, lane, d);                                                        \
+        }                                                                                     \
+        if (hd_lanes_of_row(&is_small) & lanes || op->choice[SAT] ||                          \
+            op->choice[ROUNDING] > NEAREST)                                                   \
+            run_rounded(warp, op, lanes, name##_finished);                                    \
+        else                                                                                  \
+            hd_write32(warp, op, 0, lanes, &result);                                          \
+    }
 
 HD_BINARY(add_f32, f32, f32, f32, a + b)
 HD_BINARY(sub_f32, f32, f32, f32, a - b)
@@ -88,20 +122,43 @@ HD_BINARY(max_modified, f32, f32, f32, modified_extreme(op, a, b, true))
 
 /* ---- f64 ---- */
 
-HD_BINARY(add_nearest, f64, f64, f64, hd_propagate(a + b, b, a, a))
-HD_BINARY(sub_nearest, f64, f64, f64, hd_propagate(a - b, b, a, a))
-HD_BINARY(mul_nearest, f64, f64, f64, hd_propagate((a * b), b, a, a))
-HD_TERNARY(fma_nearest, f64, f64, f64, f64, hd_propagate(fma(a, b, c), b, c, a))
-HD_BINARY(div_nearest, f64, f64, f64, hd_propagate(a / b, a, b, b))
-HD_UNARY(rcp_nearest, f64, f64, hd_propagate(1 / a, a, a, a))
-HD_UNARY(sqrt_nearest, f64, f64, hd_propagate(sqrt(a), a, a, a))
-ROUNDED(add_f64, add_nearest)
-ROUNDED(sub_f64, sub_nearest)
-ROUNDED(mul_f64, mul_nearest)
-ROUNDED(fma_f64, fma_nearest)
-ROUNDED(div_f64, div_nearest)
-ROUNDED(rcp_f64, rcp_nearest)
-ROUNDED(sqrt_f64, sqrt_nearest)
+/* Writes `result` with the NaN that the hardware picks: that of the first of three operands. */
+static __attribute__((noinline)) void write_with_nans(hd_warp_state *warp, const hd_instruction *op,
+                                                      hd_lanes lanes, hd_row64 *result,
+                                                      const unsigned order[3])
+{
+    HD_EACH_LANE(lane)
+        result->f[lane] = hd_propagate(result->f[lane], HD_SOURCE(f64, order[0]),
+                                       HD_SOURCE(f64, order[1]), HD_SOURCE(f64, order[2]));
+    hd_write64(warp, op, 0, lanes, result);
+}
+
+/* NAME_f64: n sources, and any rounding. The last arguments are the order for NaNs. */
+#define DOUBLE(name, n, expression, ...)                       \
+    __attribute__((noinline)) HD_HANDLER(name##_nearest)       \
+    {                                                          \
+        static const unsigned order[3] = {__VA_ARGS__};        \
+        hd_row64 result;                                       \
+        u64 has_nan = 0;                                       \
+        HD_EACH_LANE(lane) {                                   \
+            PLAIN_##n(f64);                                    \
+            result.f[lane] = (expression);                     \
+            has_nan |= isnan(result.f[lane]) ? UINT64_MAX : 0; \
+        }                                                      \
+        if (HD_UNLIKELY(has_nan))                              \
+            write_with_nans(warp, op, lanes, &result, order);  \
+        else                                                   \
+            hd_write64(warp, op, 0, lanes, &result);           \
+    }                                                          \
+    ROUNDED(name##_f64, name##_nearest)
+
+DOUBLE(add, 2, a + b, 2, 1, 1)
+DOUBLE(sub, 2, a - b, 2, 1, 1)
+DOUBLE(mul, 2, (a * b), 2, 1, 1)
+DOUBLE(fma, 3, fma(a, b, c), 2, 3, 1)
+DOUBLE(div, 2, a / b, 1, 2, 2)
+DOUBLE(rcp, 1, 1 / a, 1, 1, 1)
+DOUBLE(sqrt, 1, sqrt(a), 1, 1, 1)
 
 HD_UNARY(abs_f64, f64, f64, hd_nan_or(a, fabs(a)))
 HD_UNARY(neg_f64, f64, f64, hd_nan_or(a, -a))

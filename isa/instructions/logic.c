@@ -106,7 +106,7 @@ enum { AMOUNT = HD_MAX_CHOICES - 1 };
     {                                                                      \
         if (hd_is_constant(decoding, 2) && decoding->value[2] < (width)) { \
             decoding->op->choice[AMOUNT] = (uint8_t)decoding->value[2];    \
-            decoding->op->base.step = name##_constant;                     \
+            decoding->op->compute = name##_constant;                       \
         }                                                                  \
         return true;                                                       \
     }

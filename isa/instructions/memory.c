@@ -1,423 +1,279 @@
 /* Loads, stores, atomics and fences. Accesses that stay within one allocation, or within shared
  * or local memory, are checked a warp at a time here; all others go through hd_route. */
+#include "isa/instructions/transfer.h"
 #include "isa/run/paths.h"
 
-/* ---- Between rows and hd_access.data ---- */
+/* ---- Addresses ---- */
 
-HD_INLINE void unpack_as(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                         const uint8_t *data, size_t bytes, size_t count)
+/* Gives each lane's offset in `window`, which is under 2 GiB, and 0 for idle lanes. False unless
+ * all are aligned and inside it. One outside makes an offset, or its distance to the last,
+ * negative. */
+HD_INLINE bool find_offsets(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                            hd_range window, uint32_t size, hd_row32 *offsets)
 {
-    uint32_t sign = bytes <= 4 ? (uint32_t)op->choice[HD_ACCESS_SIGNED] << (8 * bytes - 1) : 0;
-    for (unsigned k = 0; k < count; k++) {
-        hd_row32 narrow;
-        hd_row64 wide;
-        if (bytes == 8) {
-            HD_EACH_LANE(i)
-                memcpy(&wide.u[i], data + (i * count + k) * bytes, sizeof wide.u[i]);
-            hd_write64(warp, op, 1 + k, lanes, &wide);
-            continue;
-        }
-        HD_EACH_LANE(i) {
-            const uint8_t *from = data + (i * count + k) * bytes;
-            uint16_t half = 0;
-            if (bytes == 4)
-                memcpy(&narrow.u[i], from, sizeof narrow.u[i]);
-            else if (bytes == 2)
-                memcpy(&half, from, sizeof half);
-            if (bytes < 4)
-                narrow.u[i] = ((bytes == 2 ? half : *from) ^ sign) - sign;
-        }
-        if (HD_UNLIKELY(op->choice[HD_ACCESS_WIDE] >> k & 1)) {
-            HD_EACH_LANE(i)
-                wide.u[i] = ((uint64_t)narrow.u[i] ^ (sign ? 1U << 31 : 0)) - (sign ? 1U << 31 : 0);
-            hd_write64(warp, op, 1 + k, lanes, &wide);
-        } else {
-            hd_write32(warp, op, 1 + k, lanes, &narrow);
-        }
+    const uint64_t displacement = (uint64_t)op->offset - window.start;
+    hd_row32 low;
+    if (op->choice[HD_ACCESS_WIDE_ADDRESS]) {
+        const hd_row64 *bases = hd_read64(warp, op, 0);
+        for (size_t i = 0; i < HD_ROW_VECTORS; i++)
+            low.vectors[i] = hd_narrow_sums(&bases->vectors[2 * i], displacement);
+    } else {
+        const hd_row32 *bases = hd_read32(warp, op, 0);
+        for (size_t i = 0; i < HD_ROW_VECTORS; i++)
+            low.vectors[i] = bases->vectors[i] + (uint32_t)displacement;
     }
-}
-
-HD_INLINE void pack_as(const hd_warp_state *warp, const hd_instruction *op, uint8_t *restrict data,
-                       size_t bytes, size_t count)
-{
-    for (unsigned k = 0; k < count; k++) {
-        const void *row = hd_locate(warp, op->operands[op->choice[HD_ACCESS_VALUES] + k]);
-        if (bytes == 8 || HD_UNLIKELY(op->choice[HD_ACCESS_WIDE] >> k & 1))
-            HD_EACH_LANE(i)
-                memcpy(data + (i * count + k) * bytes, &((const hd_row64 *)row)->u[i], bytes);
-        else
-            HD_EACH_LANE(i)
-                memcpy(data + (i * count + k) * bytes, &((const hd_row32 *)row)->u[i], bytes);
+    if (HD_UNLIKELY(lanes != HD_ALL_LANES))
+        for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
+            low.vectors[i] &= hd_spread_bits(lanes, i, 0);
+    const uint32_t last = (uint32_t)window.size - size;
+    hd_vector signs = {0}, bits = {0};
+    for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
+        offsets->vectors[i] = low.vectors[i];
+        signs |= last - low.vectors[i];
+        bits |= low.vectors[i];
     }
+    return !hd_top_bits(signs | bits | -(bits & (size - 1))) && !(window.start & (size - 1));
 }
 
-/* Calls `function` with the element's size, and the common counts, as constants. */
-#define BY_SHAPE(function, bytes, count, ...)  \
-    do {                                       \
-        if ((bytes) == 4 && (count) == 1)      \
-            function(__VA_ARGS__, 4, 1);       \
-        else if ((bytes) == 4 && (count) == 4) \
-            function(__VA_ARGS__, 4, 4);       \
-        else if ((bytes) == 4)                 \
-            function(__VA_ARGS__, 4, 2);       \
-        else if ((bytes) == 8 && (count) == 1) \
-            function(__VA_ARGS__, 8, 1);       \
-        else if ((bytes) == 8)                 \
-            function(__VA_ARGS__, 8, count);   \
-        else if ((bytes) == 1 && (count) == 1) \
-            function(__VA_ARGS__, 1, 1);       \
-        else if ((bytes) == 1)                 \
-            function(__VA_ARGS__, 1, count);   \
-        else                                   \
-            function(__VA_ARGS__, 2, count);   \
-    } while (0)
-
-static void unpack(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                   const uint8_t *data)
+static __attribute__((noinline)) bool find_any_offsets(const hd_warp_state *warp,
+                                                       const hd_instruction *op, hd_lanes lanes,
+                                                       hd_range window, hd_row32 *offsets)
 {
-    size_t bytes = op->choice[HD_ACCESS_ELEMENT_BYTES], count = op->choice[HD_ACCESS_ELEMENTS];
-    BY_SHAPE(unpack_as, bytes, count, warp, op, lanes, data);
+    return find_offsets(warp, op, lanes, window, size_of(op), offsets);
 }
 
-static void pack(const hd_warp_state *warp, const hd_instruction *op, uint8_t *data)
-{
-    size_t bytes = op->choice[HD_ACCESS_ELEMENT_BYTES], count = op->choice[HD_ACCESS_VALUE_COUNT];
-    BY_SHAPE(pack_as, bytes, count, warp, op, data);
-}
-
-/* ---- Any space ---- */
-
-HD_INLINE bool has_result(const hd_instruction *op)
-{
-    return op->choice[HD_ACCESS_KIND] == HD_LOAD || op->choice[HD_ACCESS_KIND] == HD_ATOMIC;
-}
-
-HD_INLINE void describe(hd_access *access, const hd_instruction *op)
-{
-    const uint8_t *choice = op->choice;
-    access->shared_lanes = access->lanes = access->local_lanes = 0;
-    access->kind = choice[HD_ACCESS_KIND];
-    access->caching = choice[HD_ACCESS_CACHING];
-    access->size = (uint8_t)(choice[HD_ACCESS_ELEMENT_BYTES] * choice[HD_ACCESS_ELEMENTS]);
-    access->operands = choice[HD_ACCESS_VALUE_COUNT] > choice[HD_ACCESS_ELEMENTS] ? 2 : 1;
-    access->atomic = choice[HD_ACCESS_ATOMIC];
-}
-
-/* Whether all lanes are aligned and in one allocation. A lane outside it makes one of two
- * differences negative, so the sign of all differences or-ed together tells. */
-HD_INLINE bool in_one_allocation(hd_block *block, const hd_instruction *op, hd_lanes lanes,
-                                 const hd_access *access)
+/* The allocation that holds `address`, or an empty range. */
+HD_INLINE hd_range allocation_at(hd_block *block, const hd_instruction *op, uint64_t address)
 {
     const hd_bounds *bounds = block->bounds;
     uint32_t *hint = &block->range_hints[op->choice[HD_ACCESS_HINT]];
-    uint64_t first = access->address[hd_lowest_bit(lanes)];
-    if (HD_UNLIKELY(*hint >= bounds->count ||
-                    first - bounds->ranges[*hint].start >= bounds->ranges[*hint].size)) {
-        if (!bounds->count)
-            return false;
-        *hint = hd_find_range(bounds, first);
-    }
-    hd_range range = bounds->ranges[*hint];
-    uint64_t last = range.start + range.size - access->size, signs = 0, bits = 0;
-    hd_row64 mask;
-    if (HD_LIKELY(lanes == HD_ALL_LANES)) {
-        HD_EACH_LANE(i) {
-            signs |= (access->address[i] - range.start) | (last - access->address[i]);
-            bits |= access->address[i];
-        }
-    } else {
-        hd_row64_of_lanes(&mask, lanes);
-        HD_EACH_LANE(i) {
-            signs |= ((access->address[i] - range.start) | (last - access->address[i])) & mask.u[i];
-            bits |= access->address[i] & mask.u[i];
-        }
-    }
-    return !(signs >> 63) && !(bits & (access->size - 1U));
+    if (HD_UNLIKELY(op->choice[HD_ACCESS_SPACE] > HD_CONST || address >= HD_MEMORY_END))
+        return (hd_range){0};
+    if (HD_LIKELY(*hint < bounds->count && hd_range_holds(bounds->ranges[*hint], address, 1)))
+        return bounds->ranges[*hint];
+    if (!bounds->count)
+        return (hd_range){0};
+    *hint = hd_find_range(bounds, address);
+    return hd_range_holds(bounds->ranges[*hint], address, 1) ? bounds->ranges[*hint]
+                                                             : (hd_range){0};
 }
 
-/* Turns the lanes' addresses, counted from `window`, into device addresses if all are in order. */
-static bool in_local_memory(const hd_warp_state *warp, hd_lanes lanes, hd_access *access,
-                            uint64_t window)
+/* What `range` has of the `size` bytes from `start`, which must be something. */
+HD_INLINE hd_range clip(hd_range range, uint64_t start, uint64_t size)
 {
-    uint64_t last = (uint64_t)hd_block_of(warp)->launch->local_bytes - access->size, signs = 0,
-             bits = 0;
-    hd_row64 mask;
-    hd_row64_of_lanes(&mask, lanes);
-    HD_EACH_LANE(i) {
-        signs |= (last - (access->address[i] - window)) & mask.u[i];
-        bits |= (access->address[i] - window) & mask.u[i];
-    }
-    if (access->kind >= HD_ATOMIC || (signs | bits) >> 63 || bits & (access->size - 1U))
-        return false;
-    const hd_local_layout layout = hd_local_layout_of(warp);
-    HD_EACH_LANE(i)
-        access->address[i] = hd_local_address(layout, i, (uint32_t)access->address[i]);
-    access->local_lanes = lanes;
-    return true;
+    const uint64_t first = hd_max(range.start, start);
+    return (hd_range){first, hd_min(range.start + range.size, start + size) - first};
 }
 
-static uint32_t route(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
+/* ---- Describing an access to the pipeline ---- */
+
+HD_INLINE hd_access *describe(hd_step *step, const hd_instruction *op)
+{
+    hd_access *access = step->access;
+    access->shared_lanes = access->lanes = access->local_lanes = 0;
+    access->kind = op->choice[HD_ACCESS_KIND];
+    access->caching = op->choice[HD_ACCESS_CACHING];
+    access->size = (uint8_t)size_of(op);
+    access->operands = (uint8_t)operands_of(op);
+    access->atomic = op->choice[HD_ACCESS_ATOMIC];
+    return access;
+}
+
+HD_INLINE hd_access *describe_with_data(const hd_warp_state *warp, const hd_instruction *op,
+                                        hd_step *step)
+{
+    if (op->choice[HD_ACCESS_KIND] != HD_LOAD)
+        pack(warp, op, step->access->data);
+    return describe(step, op);
+}
+
+static __attribute__((cold)) uint32_t route(hd_warp_state *warp, const hd_instruction *op,
+                                            hd_lanes lanes, hd_step *step)
 {
     uint8_t results[HD_LANES * HD_MAX_LANE_BYTES] = {0};
     hd_lanes served = 0;
+    hd_access *access = describe_with_data(warp, op, step);
+    HD_EACH_BIT(i, lanes)
+        access->address[i] = hd_address_in(warp, op, 0, i);
     uint32_t events = hd_route(warp, op, lanes, step, results, &served);
     if (served && has_result(op))
         unpack(warp, op, served, results);
     return events;
 }
 
-static uint32_t access_anywhere(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                                hd_step *step)
-{
-    hd_access *restrict access = step->access;
-    uint64_t offset = (uint64_t)op->offset;
-    hd_row64 addresses;
-    describe(access, op);
-    if (HD_LIKELY(op->choice[HD_ACCESS_WIDE_ADDRESS])) {
-        const hd_row64 *base = hd_read64(warp, op, 0);
-        HD_EACH_LANE(i)
-            addresses.u[i] = base->u[i] + offset;
-    } else {
-        const hd_row32 *base = hd_read32(warp, op, 0);
-        HD_EACH_LANE(i)
-            addresses.u[i] = base->u[i] + (uint32_t)offset;
-    }
-    HD_EACH_LANE(i)
-        access->address[i] = addresses.u[i];
-    if (access->kind != HD_LOAD)
-        pack(warp, op, access->data);
-    hd_space space = (hd_space)op->choice[HD_ACCESS_SPACE];
-    if (!(space <= HD_CONST && in_one_allocation(hd_block_of(warp), op, lanes, access)) &&
-        !(space == HD_LOCAL && in_local_memory(warp, lanes, access, 0)) &&
-        !(space == HD_GENERIC && in_local_memory(warp, lanes, access, HD_LOCAL_WINDOW)))
-        return route(warp, op, lanes, step);
-    access->lanes = lanes;
-    return HD_ACCESSED;
-}
-
 /* ---- Shared memory ---- */
 
-/* memcpy would move it in halves, and the host then stalls when it reads the whole. */
-typedef hd_vector loose_vector __attribute__((aligned(4)));
-
-HD_INLINE hd_vector lane_numbers(void)
+/* `start` is where the instruction sees it. False if a lane goes astray, with nothing done. */
+HD_INLINE bool move_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                           hd_step *step, uint64_t start, mover *move, uint32_t size)
 {
-    hd_vector numbers = {0};
-    for (unsigned i = 0; i < HD_VECTOR_WORDS; i++)
-        numbers[i] = i;
-    return numbers;
+    const hd_block *block = hd_block_of(warp);
+    hd_row32 *offsets = (hd_row32 *)step->access->shared_offset;
+    if (!find_offsets(warp, op, lanes, (hd_range){start, block->shared_bytes}, size, offsets))
+        return false;
+    move(warp, op, lanes, block->shared, offsets);
+    return true;
 }
 
-HD_INLINE bool is_zero(hd_vector vector)
+HD_INLINE uint32_t report_shared(const hd_instruction *op, hd_lanes lanes, hd_step *step)
 {
-    return !hd_top_bits((hd_vector)(vector != 0));
-}
-
-/* Puts the offsets in the access, with 0 for idle lanes. NULL unless all are in order. */
-HD_INLINE const hd_row32 *shared_offsets(const hd_warp_state *warp, const hd_instruction *op,
-                                         hd_lanes lanes, hd_access *access, uint32_t size)
-{
-    hd_row32 *offsets = (hd_row32 *)access->shared_offset, narrowed;
-    const hd_row32 *bases = hd_read32(warp, op, 0);
-    uint32_t last = hd_block_of(warp)->shared_bytes - size;
-    if (HD_UNLIKELY(op->choice[HD_ACCESS_WIDE_ADDRESS])) {
-        const hd_row64 *wide = hd_read64(warp, op, 0);
-        HD_EACH_LANE(i)
-            narrowed.u[i] = (uint32_t)wide->u[i];
-        bases = &narrowed;
-    }
-    const uint32_t displacement = (uint32_t)op->offset;
-    hd_vector signs = {0}, bits = {0};
-    for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
-        hd_vector offset = bases->vectors[i] + displacement;
-        if (HD_UNLIKELY(lanes != HD_ALL_LANES))
-            offset &= hd_spread_bits(lanes >> (i * HD_VECTOR_WORDS), 0);
-        offsets->vectors[i] = offset;
-        signs |= last - offset;
-        bits |= offset;
-    }
-    if (hd_top_bits(signs | bits | -(bits & (size - 1))))
-        return NULL;
-    describe(access, op);
-    access->shared_lanes = lanes;
-    return offsets;
-}
-
-/* Whether in each vector the offsets rise from its first by `stride` a lane. */
-HD_INLINE bool has_stride(const hd_row32 *offsets, uint32_t stride)
-{
-    hd_vector differences = {0};
-    for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
-        differences |=
-            offsets->vectors[i] ^ (lane_numbers() * stride + offsets->u[i * HD_VECTOR_WORDS]);
-    return is_zero(differences);
-}
-
-HD_INLINE uint32_t word_at(const uint8_t *memory)
-{
-    uint32_t word = 0;
-    memcpy(&word, memory, sizeof word);
-    return word;
-}
-
-HD_INLINE void load_words(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                          const hd_row32 *offsets, unsigned count)
-{
-    const uint8_t *memory = hd_block_of(warp)->shared;
-    bool is_broadcast = has_stride(offsets, 0);
-    for (unsigned k = 0; k < count; k++, memory += 4) {
-        hd_row32 d;
-        if (is_broadcast)
-            for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
-                d.vectors[i] = (hd_vector){0} + word_at(memory + offsets->u[i * HD_VECTOR_WORDS]);
-        else if (count == 1 && has_stride(offsets, 4))
-            for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
-                d.vectors[i] = *(const loose_vector *)(memory + offsets->u[i * HD_VECTOR_WORDS]);
-        else
-            hd_gather(&d, memory, offsets, 1);
-        hd_write32(warp, op, 1 + k, lanes, &d);
-    }
-}
-
-HD_INLINE uint32_t load_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                               hd_step *step, unsigned count)
-{
-    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, 4 * count);
-    if (HD_UNLIKELY(!offsets))
-        return access_anywhere(warp, op, lanes, step);
-    load_words(warp, op, lanes, offsets, count);
+    if (step->is_untimed)
+        return 0;
+    describe(step, op)->shared_lanes = lanes;
     return HD_ACCESSED;
 }
 
-HD_INLINE uint32_t store_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                                hd_step *step, unsigned count)
+HD_INLINE uint32_t access_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                                 hd_step *step, uint64_t start, mover *move, uint32_t size)
 {
-    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, 4 * count);
-    if (HD_UNLIKELY(!offsets))
-        return access_anywhere(warp, op, lanes, step);
-    uint8_t *memory = hd_block_of(warp)->shared;
-    for (unsigned k = 0; k < count; k++, memory += 4) {
-        const hd_row32 *value = hd_read32(warp, op, 1 + k);
-        if (count == 1 && lanes == HD_ALL_LANES && has_stride(offsets, 4))
-            for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
-                *(loose_vector *)(memory + offsets->u[i * HD_VECTOR_WORDS]) = value->vectors[i];
-        else
-            HD_EACH_BIT(i, lanes)
-                memcpy(memory + offsets->u[i], &value->u[i], sizeof value->u[i]);
-    }
-    return HD_ACCESSED;
+    return HD_LIKELY(move_shared(warp, op, lanes, step, start, move, size))
+               ? report_shared(op, lanes, step)
+               : route(warp, op, lanes, step);
 }
 
-static uint32_t add_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                           hd_step *step)
-{
-    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, 4);
-    if (HD_UNLIKELY(!offsets))
-        return access_anywhere(warp, op, lanes, step);
-    uint8_t *memory = hd_block_of(warp)->shared;
-    const hd_row32 *value = hd_read32(warp, op, op->choice[HD_ACCESS_VALUES]);
-    hd_row32 old = {0};
-    HD_EACH_BIT(i, lanes) {
-        old.u[i] = word_at(memory + offsets->u[i]);
-        uint32_t sum = old.u[i] + value->u[i];
-        memcpy(memory + offsets->u[i], &sum, sizeof sum);
-    }
-    if (has_result(op))
-        hd_write32(warp, op, 1, lanes, &old);
-    return HD_ACCESSED;
-}
+/* ---- Local memory ---- */
 
-/* Elements of any other size, by way of the layout that device memory uses. */
-HD_INLINE void copy_lanes(uint8_t *memory, const hd_row32 *offsets, uint8_t *data, hd_lanes lanes,
-                          bool loads, size_t size)
+/* Lanes that have one offset find each word of their data side by side, as in a row. */
+static bool move_local(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                       const hd_step *step, const hd_row32 *offsets)
 {
-    if (loads)
-        HD_EACH_LANE(i)
-            memcpy(data + i * size, memory + offsets->u[i], size);
-    else
-        HD_EACH_BIT(i, lanes)
-            memcpy(memory + offsets->u[i], data + i * size, size);
-}
-
-static uint32_t copy_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                            hd_step *step)
-{
-    uint32_t size = op->choice[HD_ACCESS_ELEMENT_BYTES] * op->choice[HD_ACCESS_ELEMENTS];
-    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, size);
-    if (HD_UNLIKELY(!offsets))
-        return access_anywhere(warp, op, lanes, step);
-    uint8_t *memory = hd_block_of(warp)->shared, *data = step->access->data;
-    bool loads = op->choice[HD_ACCESS_KIND] == HD_LOAD;
+    const uint32_t offset = offsets->u[hd_lowest_bit(lanes)], size = size_of(op);
+    const hd_local_layout layout = hd_local_layout_of(warp);
+    const bool loads = op->choice[HD_ACCESS_KIND] == HD_LOAD;
+    if (size < WORD || lanes & ~hd_lanes_with(offsets, offset))
+        return false;
+    hd_row32 words[HD_MAX_LANE_BYTES / WORD];
     if (!loads)
-        pack(warp, op, data);
-    if (size == 8)
-        copy_lanes(memory, offsets, data, lanes, loads, 8);
-    else if (size == 16)
-        copy_lanes(memory, offsets, data, lanes, loads, 16);
-    else if (size == 4)
-        copy_lanes(memory, offsets, data, lanes, loads, 4);
-    else if (size == 2)
-        copy_lanes(memory, offsets, data, lanes, loads, 2);
-    else
-        copy_lanes(memory, offsets, data, lanes, loads, 1);
+        read_values(warp, op, words);
+    for (uint32_t k = 0; k < size / WORD; k++) {
+        hd_row32 *row = (hd_row32 *)hd_host_address(step->chunks,
+                                                    hd_local_address(layout, 0, offset + k * WORD));
+        hd_merge32(loads ? &words[k] : row, loads ? row : &words[k], loads ? HD_ALL_LANES : lanes);
+    }
     if (loads)
-        unpack(warp, op, lanes, data);
+        write_results(warp, op, lanes, words, size);
+    return true;
+}
+
+static uint32_t access_local(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                             hd_step *step, uint64_t start)
+{
+    const hd_range window = {start, hd_block_of(warp)->launch->local_bytes};
+    hd_row32 offsets;
+    if (op->choice[HD_ACCESS_KIND] >= HD_ATOMIC ||
+        !find_any_offsets(warp, op, lanes, window, &offsets))
+        return route(warp, op, lanes, step);
+    if (step->chunks && move_local(warp, op, lanes, step, &offsets))
+        return 0;
+    const hd_local_layout layout = hd_local_layout_of(warp);
+    hd_access *access = describe_with_data(warp, op, step);
+    HD_EACH_LANE(i)
+        access->address[i] = hd_local_address(layout, i, offsets.u[i]);
+    access->lanes = access->local_lanes = lanes;
     return HD_ACCESSED;
+}
+
+/* ---- Global and constant memory, and generic addresses ---- */
+
+/* The first lane's address, `first`, is in no allocation. */
+static uint32_t access_elsewhere(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                                 hd_step *step, uint64_t first)
+{
+    const uint64_t window =
+        op->choice[HD_ACCESS_SPACE] == HD_GENERIC ? first & -HD_WINDOW_BYTES : 0;
+    if (window == HD_SHARED_WINDOW)
+        return access_shared(warp, op, lanes, step, window, move_any, size_of(op));
+    if (window == HD_LOCAL_WINDOW || op->choice[HD_ACCESS_SPACE] == HD_LOCAL)
+        return access_local(warp, op, lanes, step, window);
+    return route(warp, op, lanes, step);
+}
+
+HD_INLINE void list_addresses(hd_access *restrict access, hd_lanes lanes, uint64_t start,
+                              const hd_row32 *offsets)
+{
+    HD_EACH_LANE(i)
+        access->address[i] = start + offsets->u[i];
+    access->lanes = lanes;
+}
+
+static uint32_t show(const hd_instruction *op, hd_lanes lanes, hd_step *step, uint64_t start,
+                     const hd_row32 *offsets)
+{
+    list_addresses(describe(step, op), lanes, start, offsets);
+    return HD_PERFORMED;
+}
+
+static uint32_t request(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                        hd_step *step, hd_range window)
+{
+    hd_row32 offsets;
+    if (HD_UNLIKELY(!find_offsets(warp, op, lanes, window, size_of(op), &offsets)))
+        return route(warp, op, lanes, step);
+    list_addresses(describe_with_data(warp, op, step), lanes, window.start, &offsets);
+    return HD_ACCESSED;
+}
+
+HD_INLINE uint32_t access_anywhere(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
+                                   hd_step *step, mover *move, uint32_t size)
+{
+    enum { REACH = 1 << 29 }; /* how far lanes may be from the first */
+    const uint64_t first = hd_address_in(warp, op, 0, hd_lowest_bit(lanes));
+    const hd_range allocation = allocation_at(hd_block_of(warp), op, first);
+    if (HD_UNLIKELY(!allocation.size))
+        return access_elsewhere(warp, op, lanes, step, first);
+    if (step->chunks) {
+        const hd_range window = clip(allocation, first & -HD_CHUNK_BYTES, HD_CHUNK_BYTES);
+        hd_row32 offsets;
+        if (HD_LIKELY(find_offsets(warp, op, lanes, window, size, &offsets))) {
+            move(warp, op, lanes, hd_host_address(step->chunks, window.start), &offsets);
+            return step->shows_performed ? show(op, lanes, step, window.start, &offsets) : 0;
+        }
+    }
+    return request(warp, op, lanes, step,
+                   clip(allocation, (first & -(uint64_t)REACH) - REACH, 3 * (uint64_t)REACH));
 }
 
 /* ---- Steps ---- */
 
-#define ACCESS(name, events) \
-    HD_EVENT_HANDLER(name)   \
-    {                        \
-        return events;       \
+#define ACCESS(name, move, size)                                    \
+    HD_EVENT_HANDLER(name##_anywhere)                               \
+    {                                                               \
+        return access_anywhere(warp, op, lanes, step, move, size);  \
+    }                                                               \
+    HD_EVENT_HANDLER(name##_shared)                                 \
+    {                                                               \
+        return access_shared(warp, op, lanes, step, 0, move, size); \
     }
 
-ACCESS(access_step, access_anywhere(warp, op, lanes, step))
-ACCESS(load_shared_1, load_shared(warp, op, lanes, step, 1))
-ACCESS(load_shared_2, load_shared(warp, op, lanes, step, 2))
-ACCESS(load_shared_4, load_shared(warp, op, lanes, step, 4))
-ACCESS(store_shared_1, store_shared(warp, op, lanes, step, 1))
-ACCESS(store_shared_n, store_shared(warp, op, lanes, step, op->choice[HD_ACCESS_ELEMENTS]))
-ACCESS(copy_shared_step, copy_shared(warp, op, lanes, step))
-ACCESS(add_shared_step, add_shared(warp, op, lanes, step))
+ACCESS(any, move_any, size_of(op))
+ACCESS(load_word, load_word, WORD)
+ACCESS(store_word, store_word, WORD)
 
 /* One wide load in place of the narrow ones that follow it. Those run only if it cannot, so that
  * each reports its own fault. */
 HD_CONTROL_HANDLER(load_merged)
 {
-    const unsigned bytes = op->choice[HD_ACCESS_ELEMENT_BYTES],
-                   count = op->choice[HD_ACCESS_ELEMENTS];
-    const hd_row32 *offsets = shared_offsets(warp, op, lanes, step->access, bytes * count);
-    if (HD_UNLIKELY(!offsets))
+    if (HD_UNLIKELY(!move_shared(warp, op, lanes, step, 0, load, size_of(op))))
         return hd_advance(warp, op + 1, 0, step);
-    if (bytes == 4)
-        load_words(warp, op, lanes, offsets, count);
-    else
-        copy_shared(warp, op, lanes, step);
-    return hd_advance(warp, op + 1 + count, HD_ACCESSED, step);
+    return hd_advance(warp, op + 1 + op->choice[HD_ACCESS_ELEMENTS], report_shared(op, lanes, step),
+                      step);
 }
 
 static bool refine_access(hd_decoding *decoding)
 {
-    static const hd_completion completion = {unpack};
+    static const hd_completion any = {unpack}, word = {unpack_word};
     hd_instruction *op = decoding->op;
-    const uint8_t *choice = op->choice;
-    unsigned count = choice[HD_ACCESS_ELEMENTS];
-    op->detail = &completion;
-    if (choice[HD_ACCESS_SPACE] != HD_SHARED)
-        return true;
-    op->base.cost = HD_COST_SHARED;
-    if (choice[HD_ACCESS_KIND] <= HD_STORE)
-        op->base.step = copy_shared_step;
-    if (choice[HD_ACCESS_ELEMENT_BYTES] != 4 || choice[HD_ACCESS_WIDE])
-        return true;
-    if (choice[HD_ACCESS_KIND] == HD_LOAD)
-        op->base.step = count == 1 ? load_shared_1 : count == 2 ? load_shared_2 : load_shared_4;
-    else if (choice[HD_ACCESS_KIND] == HD_STORE)
-        op->base.step = count == 1 ? store_shared_1 : store_shared_n;
-    else if ((choice[HD_ACCESS_ATOMIC] & ~HD_ATOMIC_SIGNED) == HD_ATOMIC_ADD)
-        op->base.step = add_shared_step;
+    const hd_space space = op->choice[HD_ACCESS_SPACE];
+    const bool is_shared = space == HD_SHARED, is_word = is_in_words(op) && size_of(op) == WORD;
+    op->detail = is_word ? &word : &any;
+    if (is_word && op->choice[HD_ACCESS_KIND] == HD_LOAD)
+        op->base.step = is_shared ? load_word_shared : load_word_anywhere;
+    else if (is_word && op->choice[HD_ACCESS_KIND] == HD_STORE)
+        op->base.step = is_shared ? store_word_shared : store_word_anywhere;
+    else if (is_shared)
+        op->base.step = any_shared;
+    if (is_shared)
+        op->base.cost = HD_COST_SHARED;
     return true;
 }
 
@@ -478,16 +334,16 @@ HD_FAMILY(memory,
           HD_FORM("ld|ldu.weak|volatile|relaxed|acquire?" SCOPES "?.mmio|nc?"
                   ".global|const|local|param|param::entry|param::func|" SHARED
                   "?.ca|cg|cs|lu|cv?" EVICTION ".L2::64B|L2::128B|L2::256B?" DATA,
-                  NULL, access_step, MEMORY, 1, 1, .refine = refine_access),
+                  NULL, any_anywhere, MEMORY, 1, 1, .refine = refine_access),
           HD_FORM("st.weak|volatile|relaxed|release?" SCOPES "?.mmio?"
                   ".global|local|param|param::func|" SHARED "?.wb|cg|cs|wt?" EVICTION DATA,
-                  NULL, access_step, MEMORY, 1, 1, .refine = refine_access),
+                  NULL, any_anywhere, MEMORY, 1, 1, .refine = refine_access),
           HD_FORM("atom.relaxed|acquire|release|acq_rel?" SCOPES "?.global|" SHARED "?"
                   ".add|min|max|inc|dec|and|or|xor|exch|cas" ATOMIC_DATA,
-                  NULL, access_step, MEMORY, 1, 1, .refine = refine_access),
+                  NULL, any_anywhere, MEMORY, 1, 1, .refine = refine_access),
           HD_FORM("red.relaxed|release?" SCOPES "?.global|" SHARED
                   "?.add|min|max|inc|dec|and|or|xor" ATOMIC_DATA,
-                  NULL, access_step, MEMORY, 1, 1, .refine = refine_access),
+                  NULL, any_anywhere, MEMORY, 1, 1, .refine = refine_access),
           HD_FORM("<merged>", NULL, load_merged, SHARED, 1, 1),
           HD_FORM("fence.sc|acq_rel|acquire|release?" SCOPES, "", fence, MEMORY, 1, 1,
                   .refine = refine_fence),

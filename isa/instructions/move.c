@@ -74,20 +74,16 @@ HD_HANDLER(unpack)
 
 HD_HANDLER(read_thread_id)
 {
-    hd_dim box = hd_block_of(warp)->launch->block;
-    hd_dim at = hd_point_at(box, hd_paths_of(warp)->index * HD_LANES);
-    unsigned component = op->choice[1];
+    const hd_block *block = hd_block_of(warp);
+    const hd_divisor width = block->width, height = block->height;
+    const uint32_t first = hd_paths_of(warp)->index * HD_LANES;
     hd_row32 d;
-    if (at.x + HD_LANES <= box.x) {
-        uint32_t first = hd_component(at, component), varying = component ? 0 : UINT32_MAX;
-        HD_EACH_LANE(i)
-            d.u[i] = first + (i & varying);
-    } else {
-        HD_EACH_LANE(i) {
-            d.u[i] = hd_component(at, component);
-            if (++at.x == box.x)
-                at = at.y + 1 == box.y ? (hd_dim){0, 0, at.z + 1} : (hd_dim){0, at.y + 1, at.z};
-        }
+    for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
+        const hd_vector thread = first + hd_lane_numbers(i);
+        const hd_vector row = thread * width.reciprocal >> HD_RECIPROCAL_BITS;
+        const hd_vector plane = row * height.reciprocal >> HD_RECIPROCAL_BITS;
+        const hd_vector at[] = {thread - row * width.value, row - plane * height.value, plane};
+        d.vectors[i] = at[op->choice[1]];
     }
     hd_write32(warp, op, 0, lanes, &d);
 }
@@ -106,19 +102,10 @@ HD_HANDLER(read_lane)
     hd_write32(warp, op, 0, lanes, &d);
 }
 
-static uint64_t nanoseconds(const hd_step *step)
-{
-    return (uint64_t)((unsigned __int128)step->clock * 1000000000 / hd_max(step->clock_hz, 1));
-}
-
-static uint64_t scalar_special(const hd_warp_state *warp, const hd_instruction *op,
-                               const hd_step *step)
+static uint32_t place_of(const hd_warp_state *warp, const hd_instruction *op)
 {
     const hd_block *block = hd_block_of(warp);
     switch (op->choice[0]) {
-    case HD_SPECIAL_CTAID:
-    case HD_SPECIAL_CLUSTERID:
-        return hd_component(block->id, op->choice[1]);
     case HD_SPECIAL_WARPID:
         return block->placement.slot[hd_paths_of(warp)->index];
     case HD_SPECIAL_NWARPID:
@@ -127,22 +114,27 @@ static uint64_t scalar_special(const hd_warp_state *warp, const hd_instruction *
         return block->placement.sm;
     case HD_SPECIAL_NSMID:
         return block->placement.sms;
-    case HD_SPECIAL_CLOCK:
-    case HD_SPECIAL_CLOCK64:
-        return step->clock;
-    case HD_SPECIAL_CLOCK_HI:
-        return step->clock >> 32;
-    case HD_SPECIAL_GLOBALTIMER_HI:
-        return nanoseconds(step) >> 32;
-    default:
-        return nanoseconds(step);
+    default: /* %ctaid, which is also %clusterid */
+        return hd_component(block->id, op->choice[1]);
     }
 }
 
-HD_EVENT_HANDLER(read_scalar)
+HD_HANDLER(read_place)
 {
-    uint64_t value = scalar_special(warp, op, step);
-    if (hd_specials[op->choice[0]].bits == 64) {
+    hd_row32 d;
+    hd_fill_slot(&d, HD_ROWS32, place_of(warp, op));
+    hd_write32(warp, op, 0, lanes, &d);
+}
+
+HD_EVENT_HANDLER(read_time)
+{
+    const hd_special special = (hd_special)op->choice[0];
+    uint64_t value = step->clock;
+    if (special >= HD_SPECIAL_GLOBALTIMER)
+        value = (uint64_t)((unsigned __int128)value * 1000000000 / hd_max(step->clock_hz, 1));
+    if (special == HD_SPECIAL_CLOCK_HI || special == HD_SPECIAL_GLOBALTIMER_HI)
+        value >>= 32;
+    if (hd_specials[special].bits == 64) {
         hd_row64 d;
         hd_fill_slot(&d, HD_ROWS64, value);
         hd_write64(warp, op, 0, lanes, &d);
@@ -159,9 +151,11 @@ static bool refine_special(hd_decoding *decoding)
     hd_instruction *op = decoding->op;
     hd_variation varies = hd_specials[op->choice[0]].varies;
     if (varies == HD_BY_THREAD)
-        op->base.step = op->choice[0] == HD_SPECIAL_TID ? read_thread_id : read_lane;
-    if (varies == HD_BY_TIME)
+        op->compute = op->choice[0] == HD_SPECIAL_TID ? read_thread_id : read_lane;
+    else if (varies == HD_BY_TIME)
         op->base.cost = HD_COST_CONTROL;
+    else
+        op->compute = read_place;
     return true;
 }
 
@@ -243,4 +237,4 @@ HD_FAMILY(
     HD_FORM("<widen>.u32|s32", NULL, widen, INT, 1, 1),
     HD_FORM("<pack>.b16|b32|b64.b8|b16|b32", NULL, pack, INT, 1, 1),
     HD_FORM("<unpack>.b16|b32|b64.b8|b16|b32", NULL, unpack, INT, 1, 1),
-    HD_FORM("<special>", NULL, read_scalar, SPECIAL, 1, 1, .refine = refine_special));
+    HD_FORM("<special>", NULL, read_time, SPECIAL, 1, 1, .refine = refine_special));

@@ -2,24 +2,23 @@
 #include "isa/instructions/lanewise.h"
 
 /* Operand 1 in the `chosen` lanes, and operand 2 in the others. */
-#define SELECT(N, spread)                                                                    \
-    HD_INLINE void select##N(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,  \
-                             hd_lanes chosen)                                                \
-    {                                                                                        \
-        const hd_row##N *a = hd_read##N(warp, op, 1), *b = hd_read##N(warp, op, 2);          \
-        hd_row##N d;                                                                         \
-        spread(&d, chosen);                                                                  \
-        for (unsigned i = 0; i < HD_COUNT(d.vectors); i++)                                   \
-            d.vectors[i] = (a->vectors[i] & d.vectors[i]) | (b->vectors[i] & ~d.vectors[i]); \
-        hd_write##N(warp, op, 0, lanes, &d);                                                 \
-    }                                                                                        \
-    HD_HANDLER(selp_##N)                                                                     \
-    {                                                                                        \
-        select##N(warp, op, lanes, hd_read_predicate(warp, op, 3));                          \
-    }                                                                                        \
-    HD_HANDLER(slct_##N)                                                                     \
-    {                                                                                        \
-        select##N(warp, op, lanes, not_negative(op, hd_read32(warp, op, 3)));                \
+#define SELECT(N)                                                                                  \
+    HD_INLINE void select##N(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,        \
+                             hd_lanes chosen)                                                      \
+    {                                                                                              \
+        const hd_row##N *a = hd_read##N(warp, op, 1), *b = hd_read##N(warp, op, 2);                \
+        hd_row##N d;                                                                               \
+        _Pragma("GCC unroll 16") for (unsigned i = 0; i < HD_COUNT(d.vectors); i++) d.vectors[i] = \
+            hd_choose(chosen, i, (N) / 64, a->vectors[i], b->vectors[i]);                          \
+        hd_write##N(warp, op, 0, lanes, &d);                                                       \
+    }                                                                                              \
+    HD_HANDLER(selp_##N)                                                                           \
+    {                                                                                              \
+        select##N(warp, op, lanes, hd_read_predicate(warp, op, 3));                                \
+    }                                                                                              \
+    HD_HANDLER(slct_##N)                                                                           \
+    {                                                                                              \
+        select##N(warp, op, lanes, not_negative(op, hd_read32(warp, op, 3)));                      \
     }
 
 /* The first choice is .ftz. */
@@ -33,8 +32,8 @@ static hd_lanes not_negative(const hd_instruction *op, const hd_row32 *c)
     return hd_lanes_of_row(&holds);
 }
 
-SELECT(32, hd_row_of_lanes)
-SELECT(64, hd_row64_of_lanes)
+SELECT(32)
+SELECT(64)
 
 #define NARROW "b16|b32|u16|u32|s16|s32|f32"
 #define WIDE "b64|u64|s64|f64"

@@ -15,7 +15,7 @@ static void lead_fused(hd_lowering *l, hd_node *leader, const hd_node *first)
     unsigned count = 0;
     uint32_t internal = 0;
     hd_change_form(l, leader, "<fused>");
-    leader->op.offset = 1 + first->followers;
+    leader->op.parts = (uint8_t)(1 + first->followers);
     for (const hd_node *node = first; node <= first + first->followers; node++) {
         HD_EACH_BIT(k, node->registers & ~node->results & hd_low_bits(HD_MAX_OPERANDS)) {
             const hd_value value = node->values[k];

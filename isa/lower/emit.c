@@ -1,6 +1,7 @@
 /* Lays out a warp's registers, the constants and the uniform rows, and writes the operations.
  * Each slot is one scoreboard entry, so whatever shares storage also shares an entry. */
 #include "isa/lower/lower.h"
+#include "isa/run/batch.h"
 #include "isa/run/block.h"
 
 #include <stdlib.h>
@@ -297,6 +298,9 @@ static void emit_routine(emitter *e, hd_routine *r)
             balance_units(e, node, op);
         i += has_leader(node) ? node->followers : 0;
     }
+    for (uint32_t b = 0; b < r->block_count && !e->l->failed; b++)
+        hd_form_batches(&e->ops[r->nodes.items[r->blocks[b].first].index],
+                        b + 1 < r->block_count ? op_at(e, r, b + 1) : &e->ops[e->count]);
 }
 
 static void emit_banks(emitter *e)

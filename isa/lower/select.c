@@ -60,6 +60,7 @@ static void set_form(hd_node *node, const hd_match *match)
 {
     const hd_form *form = node->form = match->form;
     node->role = match->role;
+    node->op.compute = form->compute;
     node->op.base.step = form->step;
     node->op.base.cost = form->cost;
     node->op.base.count = form->count;

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-static uint64_t apply_to_integers(hd_atomic atomic, unsigned size, uint64_t old,
-                                  const uint8_t *operand)
+HD_INLINE uint64_t apply_to_integers(hd_atomic atomic, unsigned size, uint64_t old,
+                                     const uint8_t *operand)
 {
     uint64_t b = 0, c = 0;
     uint64_t sign = (atomic & HD_ATOMIC_FORMAT) == HD_ATOMIC_SIGNED ? hd_bit(8 * size - 1) : 0;
@@ -96,7 +96,7 @@ static void exchange_wide(hd_atomic atomic, uint8_t *memory, const uint8_t *oper
         memcpy(memory, operand + HD_MAX_LANE_BYTES, HD_MAX_LANE_BYTES);
 }
 
-void hd_atomic_apply(hd_atomic atomic, unsigned size, uint8_t *memory, const uint8_t *operand,
+HD_INLINE void apply(hd_atomic atomic, unsigned size, uint8_t *memory, const uint8_t *operand,
                      uint8_t *old)
 {
     uint8_t before[HD_MAX_LANE_BYTES] = {0}; /* `old` may be where `operand` is */
@@ -120,9 +120,21 @@ void hd_atomic_apply(hd_atomic atomic, unsigned size, uint8_t *memory, const uin
             exchange_wide(atomic, memory, operand);
             break;
         }
-        memcpy(&value, before, sizeof value);
+        memcpy(&value, before, size);
         value = apply_to_integers(atomic, size, value, operand);
         memcpy(memory, &value, size);
     }
     memcpy(old, before, size);
+}
+
+/* With a constant size, the copies are single moves. */
+void hd_atomic_apply(hd_atomic atomic, unsigned size, uint8_t *memory, const uint8_t *operand,
+                     uint8_t *old)
+{
+    if (size == sizeof(uint32_t))
+        apply(atomic, sizeof(uint32_t), memory, operand, old);
+    else if (size == sizeof(uint64_t))
+        apply(atomic, sizeof(uint64_t), memory, operand, old);
+    else
+        apply(atomic, size, memory, operand, old);
 }

@@ -14,7 +14,7 @@ static bool is_complete(const hd_block *block, const hd_barrier *barrier)
 }
 
 /* Gives the warps that may go on. */
-static uint32_t open_if_complete(hd_block *block, hd_barrier *barrier)
+static inline uint32_t open_if_complete(hd_block *block, hd_barrier *barrier)
 {
     if (!is_complete(block, barrier))
         return 0;
@@ -28,19 +28,20 @@ static uint32_t open_if_complete(hd_block *block, hd_barrier *barrier)
     return woken;
 }
 
-uint32_t hd_barrier_arrive(hd_warp_state *warp, hd_arrival arrival, hd_step *step)
+uint32_t hd_barrier_arrive(hd_warp_state *warp, const hd_arrival *arrival, hd_step *step)
 {
     hd_block *block = hd_block_of(warp);
-    hd_barrier *barrier = &block->barriers[arrival.barrier];
+    hd_barrier *barrier = &block->barriers[arrival->barrier];
     uint32_t self = 1U << hd_paths_of(warp)->index;
+    block->used_barriers |= 1U << arrival->barrier;
     barrier->arrived |= self;
-    barrier->waiting |= arrival.waits ? self : 0;
-    barrier->expected = (uint32_t)hd_div_ceil(arrival.threads, HD_LANES);
+    barrier->waiting |= arrival->waits ? self : 0;
+    barrier->expected = (uint32_t)hd_div_ceil(arrival->threads, HD_LANES);
     barrier->arrivals++;
-    barrier->voters += arrival.voters;
-    barrier->votes += arrival.votes;
+    barrier->voters += arrival->voters;
+    barrier->votes += arrival->votes;
     step->woken = open_if_complete(block, barrier);
-    return (arrival.waits ? HD_WAITS : 0) | (step->woken ? HD_WAKES : 0);
+    return (arrival->waits ? HD_WAITS : 0) | (step->woken ? HD_WAKES : 0);
 }
 
 uint32_t hd_barrier_wait(hd_warp_state *warp, uint32_t number)
@@ -56,7 +57,7 @@ uint32_t hd_warp_exit(hd_warp_state *warp, hd_step *step)
     hd_block *block = hd_block_of(warp);
     block->live_warps &= ~(1U << hd_paths_of(warp)->index);
     step->woken = 0;
-    for (unsigned i = 0; i < HD_ALL_BARRIERS; i++)
+    HD_EACH_BIT(i, block->used_barriers)
         if (block->barriers[i].arrivals)
             step->woken |= open_if_complete(block, &block->barriers[i]);
     return HD_EXITED | (step->woken ? HD_WAKES : 0);

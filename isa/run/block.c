@@ -77,6 +77,11 @@ static size_t block_bytes(const hd_launch *launch)
            hd_div_ceil(threads_of(launch), HD_LANES) * warp_stride(launch);
 }
 
+static hd_divisor divisor_of(uint32_t value)
+{
+    return (hd_divisor){value, (uint32_t)hd_div_ceil(hd_bit(HD_RECIPROCAL_BITS), value)};
+}
+
 /* What all blocks of a launch have in common, and so survives from one to the next. */
 static void prepare_storage(hd_block *block, const hd_launch *launch)
 {
@@ -87,6 +92,8 @@ static void prepare_storage(hd_block *block, const hd_launch *launch)
         .shared = (uint8_t *)block + program->shared_offset,
         .shared_bytes = all_shared_bytes(launch),
         .warp_count = (uint32_t)hd_div_ceil(threads_of(launch), HD_LANES),
+        .width = divisor_of(launch->block.x),
+        .height = divisor_of(launch->block.y),
         .warps_offset = (uint32_t)(first_paths_offset(launch) + sizeof(hd_paths)),
         .warp_stride = (uint32_t)warp_stride(launch),
     };
@@ -109,7 +116,9 @@ static void start_block(void *storage, const hd_launch *launch, const hd_placeme
     hd_block *block = storage;
     if (!block->launch)
         prepare_storage(block, launch);
-    memset(block->barriers, 0, sizeof block->barriers);
+    HD_EACH_BIT(number, block->used_barriers)
+        block->barriers[number] = (hd_barrier){0};
+    block->used_barriers = 0;
     if (hd_program_of(block)->has_reserved_shared)
         memset(block->shared + reserved_shared_start(launch), 0, HD_RESERVED_SHARED_BYTES);
     block->placement = *placement;

@@ -22,15 +22,23 @@ typedef struct {
     bool is_filling;
 } hd_sparse;
 
+/* Divides a thread's number, which is under 1024, by one multiplication. */
+typedef struct {
+    uint32_t value, reciprocal;
+} hd_divisor;
+enum { HD_RECIPROCAL_BITS = 20 };
+
 typedef struct {
     alignas(64) const hd_launch *launch; /* NULL in storage that was never used */
     const hd_bounds *bounds;
     uint8_t *shared;
     uint32_t shared_bytes;
     uint32_t live_warps, warp_count;
-    uint32_t warps_offset, warp_stride;
     hd_dim id;
+    hd_divisor width, height; /* %ntid.x and %ntid.y */
     uint32_t range_hints[HD_ACCESS_HINTS];
+    uint32_t warps_offset, warp_stride;
+    uint32_t used_barriers; /* those at which a warp has arrived */
     hd_placement placement;
     hd_barrier barriers[HD_ALL_BARRIERS];
     hd_sparse sparse;
@@ -74,7 +82,7 @@ typedef struct {
     bool waits;
     uint32_t voters, votes;
 } hd_arrival;
-uint32_t hd_barrier_arrive(hd_warp_state *warp, hd_arrival arrival, hd_step *step);
+uint32_t hd_barrier_arrive(hd_warp_state *warp, const hd_arrival *arrival, hd_step *step);
 /* Waits for a barrier at which the warp has arrived earlier, unless it has opened since. */
 uint32_t hd_barrier_wait(hd_warp_state *warp, uint32_t number);
 uint32_t hd_warp_exit(hd_warp_state *warp, hd_step *step);
@@ -129,21 +137,6 @@ HD_INLINE uint32_t hd_advance(hd_warp_state *warp, const hd_instruction *next, u
                               hd_step *step)
 {
     return hd_go_to(warp, next, (hd_outcome){events, 0}, step).events;
-}
-
-/* Lane i gets the word at `memory` + `scale` * indices[i]. Each vector is built in a register: one
- * that is read back from single stores stalls the host. */
-HD_INLINE void hd_gather(hd_row32 *row, const void *memory, const hd_row32 *indices, size_t scale)
-{
-    typedef uint32_t word __attribute__((may_alias));
-    for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
-        hd_vector words = {0};
-#pragma GCC unroll 16
-        for (unsigned k = 0; k < HD_VECTOR_WORDS; k++)
-            words[k] =
-                *(const word *)((const char *)memory + scale * indices->u[i * HD_VECTOR_WORDS + k]);
-        row->vectors[i] = words;
-    }
 }
 
 #define HD_UNUSED __attribute__((unused))

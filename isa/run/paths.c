@@ -151,7 +151,7 @@ static uint32_t pass_barrier(hd_warp_state *warp, hd_step *step)
     run_newest(warp);
     hd_arrival arrival = paths->arrival;
     paths->arrival = (hd_arrival){0};
-    return hd_barrier_arrive(warp, arrival, step);
+    return hd_barrier_arrive(warp, &arrival, step);
 }
 
 /* No path is ready: some lanes are parked, and wait for lanes that are not coming by themselves. */

@@ -55,8 +55,9 @@ static bool try_match(form *f, hd_match match, const char *spelling, const uint6
 {
     const hd_form *row = match.form;
     *f = (form){.spelling = spelling, .row = row};
-    f->op.base = (hd_op){.step = row->step, .cost = row->cost, .count = row->count};
+    f->op.base = (hd_op){.cost = row->cost, .count = row->count};
     f->op.base.chain = row->chain;
+    f->op.compute = row->compute;
     memcpy(f->op.types, match.types, sizeof match.types);
     memcpy(f->op.choice, match.choice, sizeof match.choice);
     read_signature(f);
@@ -204,10 +205,9 @@ static hd_operand operand_at(unsigned index)
  * source if one fits. */
 static void form_run(const form *f, hd_lanes lanes, bool in_place, lane_values values[HD_LANES])
 {
-    bare_warp warp = {.state = {.banks[HD_BANK_WARP] = (char *)&warp, .active = lanes}};
+    bare_warp warp = {.state = {.banks[HD_BANK_WARP] = (char *)&warp}};
     memset(warp.registers, (uint8_t)UNTOUCHED, sizeof warp.registers);
     hd_instruction op = f->op;
-    op.guard = offsetof(hd_warp_state, active);
     for (unsigned i = 0; i < f->source_count; i++) {
         unsigned operand = f->sources[i].operand;
         op.operands[operand] = operand_at(operand);
@@ -218,7 +218,7 @@ static void form_run(const form *f, hd_lanes lanes, bool in_place, lane_values v
         op.operands[f->results[i].operand] = operand_at(register_of_result(f, i, in_place));
 
     bare_warp before = warp;
-    op.base.step(&warp.state.base, &op.base, NULL);
+    op.compute(&warp.state, &op, lanes);
 
     for (unsigned i = 0; i < f->result_count; i++) {
         unsigned index = register_of_result(f, i, in_place);
