@@ -19,6 +19,7 @@ typedef struct {
     int priority;      /* lower goes first */
     hd_account account;
     bool is_child; /* launched by a kernel */
+    bool is_cold;  /* L2 has been flushed for it */
 } hd_job;
 HD_MESSAGE(hd_job);
 
@@ -45,13 +46,17 @@ typedef struct {
     const hd_launch *launch;
     uint64_t index;
     hd_account account;
+    bool is_cold;       /* as in its job */
+    uint32_t carve_out; /* bytes of L1 that its kernel takes for shared memory */
 } hd_dispatch;
 HD_MESSAGE(hd_dispatch);
 
 /* SM to distributor. */
 typedef struct {
     uint32_t sm;
-    hd_account finished;          /* whose block has ended, or HD_NO_ACCOUNT */
+    hd_account finished; /* whose block has ended, or HD_NO_ACCOUNT */
+    bool drains; /* stores of that kernel are still on their way, until a report says `drained` */
+    hd_account drained;
     uint64_t thread_instructions; /* since the last report that gave any */
 } hd_sm_report;
 HD_MESSAGE(hd_sm_report);
@@ -78,7 +83,10 @@ static inline uint32_t hd_warps_in_block(const hd_launch *launch)
     return (uint32_t)hd_div_ceil(hd_dim_count(launch->block), HD_LANES);
 }
 
-/* Rounded up to the units in which hardware allocates. */
-hd_resources hd_block_needs(uint32_t threads, uint32_t registers, uint32_t shared_bytes);
+/* Rounded up to the units in which hardware allocates. `sm` is all that an SM has. */
+hd_resources hd_block_needs(uint32_t threads, uint32_t registers, uint32_t shared_bytes,
+                            hd_resources sm, uint32_t subcores);
 /* How many such blocks fit. */
 uint32_t hd_blocks_that_fit(hd_resources needs, hd_resources room);
+/* The shared memory that the driver sets aside so that they do. */
+uint32_t hd_carve_out(hd_resources needs, hd_resources sm);

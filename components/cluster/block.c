@@ -11,7 +11,8 @@ bool hd_residents_init(hd_residents *residents, const hd_sm_setup *setup, hd_are
     residents->arena = arena;
     residents->blocks = hd_arena_alloc(arena, HD_MAX_BLOCKS, sizeof *residents->blocks);
     residents->notice = hd_arena_alloc(arena, 1, sizeof *residents->notice);
-    return residents->blocks && residents->notice;
+    residents->posted = hd_arena_alloc(arena, 1, sizeof *residents->posted);
+    return residents->blocks && residents->notice && residents->posted;
 }
 
 void hd_residents_release(hd_residents *residents)
@@ -76,11 +77,18 @@ hd_block *hd_start_block(hd_residents *residents, const hd_dispatch *dispatch, h
 
 void hd_report_blocks(hd_residents *residents, hd_out *to_distributor)
 {
+    hd_posted_stores *posted = residents->posted;
+    while (residents->drained_count && hd_can_send(to_distributor))
+        *(hd_sm_report *)hd_send(to_distributor) = (hd_sm_report){
+            .sm = residents->setup.index, .drained = posted->drained[--residents->drained_count]};
     while (residents->ended_blocks && hd_can_send(to_distributor)) {
         unsigned index = hd_lowest_bit(residents->ended_blocks);
         hd_block *block = &residents->blocks[index];
-        *(hd_sm_report *)hd_send(to_distributor) =
-            (hd_sm_report){.sm = residents->setup.index, .finished = block->account};
+        bool *is_awaited = &posted->by_account[block->account].is_awaited;
+        bool drains = posted->by_account[block->account].count && !*is_awaited;
+        *is_awaited |= drains;
+        *(hd_sm_report *)hd_send(to_distributor) = (hd_sm_report){
+            .sm = residents->setup.index, .finished = block->account, .drains = drains};
         block->source->end_block(block->storage);
         hd_journal_end(residents->setup.journal, index);
         block->launch = NULL;

@@ -10,8 +10,9 @@ typedef struct {
     const hd_launch *launch; /* NULL while the place is free */
     uint64_t slots;          /* the SM's warp slots that it holds */
     uint64_t running;        /* those whose warps have not exited */
-    uint32_t in_flight;      /* accesses to device memory */
-    uint32_t stores;         /* those that write */
+    uint32_t in_flight;      /* accesses that it must wait for: a store only until it has left */
+    uint32_t stores;         /* accesses that write, until they are acknowledged */
+    uint64_t first_access;   /* the SM's count of accesses when it started */
     hd_account account;
     hd_placement placement;
     /* Host memory, kept from block to block: the source's, and then the pipeline's. */
@@ -21,6 +22,15 @@ typedef struct {
     const hd_source *source;
 } hd_block;
 
+/* A block ends without waiting for its stores to be acknowledged, but a kernel does not. */
+typedef struct {
+    struct {
+        uint16_t count;
+        bool is_awaited; /* by the distributor */
+    } by_account[HD_ACCOUNTS];
+    hd_account drained[HD_ACCOUNTS];
+} hd_posted_stores;
+
 enum { HD_REMEMBERED_WARNINGS = 16 };
 
 typedef struct {
@@ -28,12 +38,14 @@ typedef struct {
     hd_arena *arena; /* for blocks' storage */
     hd_block *blocks;
     uint64_t used_blocks, used_slots;
-    uint64_t ended_blocks; /* still to be reported */
+    uint64_t ended_blocks;  /* still to be reported */
+    uint32_t drained_count; /* likewise */
     uint64_t instructions_reported;
     bool faulted, fault_reported;
     hd_notice *notice; /* where steps describe faults and warnings */
     const hd_op *warned[HD_REMEMBERED_WARNINGS];
     uint32_t warnings;
+    hd_posted_stores *posted;
 } hd_residents;
 
 bool hd_residents_init(hd_residents *residents, const hd_sm_setup *setup, hd_arena *arena);
@@ -50,6 +62,20 @@ static inline void hd_check_block(hd_residents *residents, const hd_block *block
 {
     if (!block->running && !block->in_flight)
         residents->ended_blocks |= hd_bit((uint64_t)(block - residents->blocks));
+}
+
+static inline void hd_store_posted(hd_residents *residents, hd_account account)
+{
+    residents->posted->by_account[account].count++;
+}
+
+static inline void hd_store_acknowledged(hd_residents *residents, hd_account account)
+{
+    hd_posted_stores *posted = residents->posted;
+    if (--posted->by_account[account].count == 0 && posted->by_account[account].is_awaited) {
+        posted->by_account[account].is_awaited = false;
+        posted->drained[residents->drained_count++] = account;
+    }
 }
 
 /* Frees ended blocks, and tells the distributor, as far as the port has room. */

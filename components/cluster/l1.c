@@ -1,26 +1,34 @@
 /* An SM's L1 data cache, and its constant cache: sectored and write-through. Lines are allocated
  * when data comes back, or when a store covers whole sectors. A read is answered in parts: the
  * sectors that hit at once, and the others as they arrive.
- * Not modelled: banks, the capacity that shared memory takes, write-back of local memory. */
+ * The coalescer has paid for tags and banks, so requests are served as they come.
+ * Not modelled: write-back of local memory. */
 #include "components/cluster/l1.h"
 
 #include "components/pool.h"
 #include "components/tags.h"
 #include "components/user_policy.h"
 
-#define CACHE_PARAMS(X, bytes, associativity, misses,                                   \
+#define CACHE_PARAMS(X, bytes, associativity, misses, queue,                            \
                      cycles) /* name, unit, default, min, max, help */                  \
     X(size, "byte", bytes, 0, 64 * HD_MIB, "Capacity in each SM; 0 for none")           \
     X(ways, "way", associativity, 1, 256, "Associativity")                              \
     X(latency, "cycle", cycles, 3, 10000, "From a load's issue to its use, on a hit")   \
     X(mshrs, "request", misses, 1, 4096, "Reads that can wait for L2")                  \
-    X(request_queue, "packet", 80, 1, 4096,                                             \
-      "Requests under way from the SM; full rate takes twice the latency")              \
-    X(response_queue, "packet", 8, 1, 4096, "Responses under way to the SM")            \
+    X(request_queue, "packet", queue, 1, 4096,                                          \
+      "Requests under way from the SM; a line a cycle takes twice the latency")         \
+    X(response_queue, "packet", 32, 1, 4096, "Responses under way to the SM")           \
     X(miss_queue, "packet", 16, 1, 4096, "Requests between the cache and the crossbar") \
     X(invalidate_between_kernels, "bool", 1, 0, 1, "Otherwise tags survive, with fresh data")
-#define L1_PARAMS(X) CACHE_PARAMS(X, 128 * HD_KIB, 8, 512, 28)
-#define CONSTANT_PARAMS(X) CACHE_PARAMS(X, 64 * HD_KIB, 4, 16, 27)
+#define L1_PARAMS(X)                               \
+    CACHE_PARAMS(X, 128 * HD_KIB, 8, 512, 256, 28) \
+    X(unified, "bool", 1, 0, 1,                    \
+      "A kernel's shared memory is carved out of it, leaving at least a tenth")
+#define CONSTANT_PARAMS(X)                                           \
+    CACHE_PARAMS(X, 64 * HD_KIB, 4, 16, 80, 27)                      \
+    X(near_size, "byte", 2 * HD_KIB, 0, 64 * HD_KIB,                 \
+      "Of its first level, with lines of 64 bytes; 0 for one level") \
+    X(far_latency, "cycle", 62, 0, 10000, "What a hit takes longer if it misses that level")
 
 #define CACHE_COUNTERS(X) /* name, unit, help */                                                 \
     X(accesses, "sector", "Sectors looked up for loads")                                         \
@@ -56,7 +64,7 @@ typedef struct {
     uint8_t sectors;
 } reader;
 
-enum { BUCKETS = 128 };
+enum { BUCKETS = 128, NEAR_LINE = 64 };
 
 typedef struct {
     hd_component component;
@@ -73,11 +81,22 @@ typedef struct {
     struct {
         L1_COUNTERS(HD_FIELD)
     } count;
-    struct {
-        L1_PARAMS(HD_FIELD)
-    } param;
+    uint64_t *near; /* a constant cache's first level: the number of the line in each place */
+    union {         /* they start alike */
+        struct {
+            L1_PARAMS(HD_FIELD)
+        } param;
+        struct {
+            CONSTANT_PARAMS(HD_FIELD)
+        } constant;
+    };
     uint16_t buckets[BUCKETS]; /* fetches, by line */
 } cache_state;
+
+static size_t near_lines(const cache_state *s)
+{
+    return s->constant.near_size / NEAR_LINE;
+}
 
 static bool cache_init(void *self, const void *setup, hd_arena *arena)
 {
@@ -85,6 +104,9 @@ static bool cache_init(void *self, const void *setup, hd_arena *arena)
     s->path = *(const hd_return_path *)setup;
     if (!hd_tags_init(&s->tags, s->param.size / HD_LINE, s->param.ways, s->component.type == &hd_l1,
                       arena))
+        return false;
+    if (s->component.type == &hd_constant_cache && near_lines(s) &&
+        !(s->near = hd_arena_alloc(arena, near_lines(s), sizeof *s->near)))
         return false;
     s->valid = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->valid);
     s->fetches = hd_pool_init(&s->fetch_pool, s->param.mshrs, sizeof *s->fetches, arena);
@@ -134,14 +156,45 @@ static void invalidate(cache_state *s)
         memset(s->valid, 0, hd_tags_count(&s->tags));
     if (s->holds_data && s->tags.user) /* unlike LRU, it might never evict the empty lines */
         memset(s->tags.words, 0, hd_tags_count(&s->tags) * sizeof *s->tags.words);
+    if (s->holds_data && s->near)
+        memset(s->near, 0, near_lines(s) * sizeof *s->near);
     s->holds_data = false;
     spoil_all_fetches(s);
+}
+
+/* Gives up whole sets. Lines would then belong in others, so a change empties the cache. */
+static void carve_out(cache_state *s, uint64_t bytes)
+{
+    enum { LEAST_PART = 10 };
+    uint64_t left =
+        hd_max(s->param.size - hd_min(bytes, s->param.size), s->param.size / LEAST_PART);
+    uint32_t sets = (uint32_t)hd_max(left / HD_LINE / s->tags.ways, 1);
+    if (sets == s->tags.sets)
+        return;
+    invalidate(s);
+    if (s->tags.uses)
+        memset(s->tags.words, 0, hd_tags_count(&s->tags) * sizeof *s->tags.words);
+    s->tags.sets = sets;
+}
+
+/* Brings the sectors into the first level, and returns what that takes. */
+static hd_cycle bring_near(cache_state *s, uint64_t address, unsigned sectors)
+{
+    hd_cycle delay = 0;
+    HD_EACH_BIT(sector, sectors) {
+        uint64_t number = (address + sector * HD_SECTOR) / NEAR_LINE;
+        uint64_t *place = &s->near[number % near_lines(s)];
+        delay = *place == number ? delay : s->constant.far_latency;
+        *place = number;
+    }
+    return delay;
 }
 
 static void respond(cache_state *s, const reader *to, uint64_t address, const uint8_t *data,
                     uint8_t outcome, uint8_t l2_missed)
 {
-    hd_packet *response = hd_send(&s->response);
+    hd_cycle delay = HD_UNLIKELY(s->near) ? bring_near(s, address, to->sectors) : 0;
+    hd_packet *response = hd_send_to(&s->response, 0, delay);
     response->header = (hd_header){.address = address,
                                    .tag = to->tag,
                                    .id = to->id,
@@ -276,6 +329,8 @@ static bool serve(cache_state *s, hd_packet *request)
         return pass_through(s, request);
     if (header->kind == HD_PACKET_INVALIDATE || s->param.invalidate_between_kernels)
         invalidate(s);
+    if (s->component.type == &hd_l1 && s->param.unified && s->tags.ways)
+        carve_out(s, header->tag);
     hd_take(&s->request);
     return true;
 }
@@ -343,13 +398,10 @@ static void look_ahead(const cache_state *s)
 static hd_cycle cache_tick(void *self, hd_cycle now)
 {
     cache_state *s = self;
-    bool worked = take_from_l2(s);
-    hd_packet *request = hd_peek(&s->request);
-    if (request && serve(s, request)) {
+    bool filled = take_from_l2(s);
+    for (hd_packet *request; (request = hd_peek(&s->request)) && serve(s, request);)
         look_ahead(s);
-        worked = true;
-    }
-    return worked && (hd_peek(&s->fill) || hd_peek(&s->request)) ? now + 1 : HD_NEVER;
+    return filled && hd_peek(&s->fill) ? now + 1 : HD_NEVER;
 }
 
 /* Fills come unannounced, so a cache that expects many has all its tags at hand. */

@@ -74,10 +74,14 @@ static void add_user(pipe_history *pipe, op_delay user)
     pipe->users[pipe->count++ % PIPE_HISTORY] = user;
 }
 
+static hd_cycle shared_pipe_room_at(const sm_state *s)
+{
+    return hd_max(s->pipe_at + 1, s->param.shared_queue) - s->param.shared_queue;
+}
+
 static inline void join_shared_pipe(sm_state *s, uint64_t slot, const hd_op *op)
 {
-    hd_cycle room_at = hd_max(s->pipe_at + 1, s->param.shared_queue) - s->param.shared_queue;
-    op_delay delay = hd_delay_by(s, slot, op, room_at);
+    op_delay delay = hd_delay_by(s, slot, op, shared_pipe_room_at(s));
     add_user(&s->profile->shared_pipe, delay);
 
     warp_waits *waits = &s->profile->warps[slot];
@@ -116,7 +120,9 @@ void hd_profile_sent(sm_state *s, const sm_queued *entry)
     profile->accesses++;
     profile->ideal_sectors +=
         hd_div_ceil((uint64_t)hd_count_bits(access->lanes) * access->size, HD_SECTOR);
-    add_user(&s->profile->memory_pipe, hd_delay_by(s, entry->slot, entry->op, s->component.now));
+    add_user(&s->profile->memory_pipe, hd_delay_by(s, entry->slot, entry->op, s->lsu.free_at));
+    add_user(&s->profile->shared_pipe,
+             hd_delay_by(s, entry->slot, entry->op, shared_pipe_room_at(s)));
     if (s->awaits_queue)
         s->profile->queue_full_until = s->component.now;
 }
@@ -135,7 +141,7 @@ static void count_latency(sm_state *s, hd_op_profile *profile, uint64_t cycles)
 
 void hd_profile_response(sm_state *s, const sm_flight *flight, const hd_header *response)
 {
-    hd_op_profile *profile = hd_profile_of(s, flight->slot, flight->op);
+    hd_op_profile *profile = &s->profile->launches[flight->account].ops[flight->op->index];
     unsigned sectors = hd_count_bits(response->sectors), outcome = response->l1_outcome;
     if (outcome == HD_L1_HIT)
         profile->l1_hits += sectors;
@@ -145,6 +151,6 @@ void hd_profile_response(sm_state *s, const sm_flight *flight, const hd_header *
         profile->l2_hits += sectors - hd_count_bits(response->l2_missed);
         profile->l2_misses += hd_count_bits(response->l2_missed);
     }
-    if (!flight->missing && (flight->kind == HD_LOAD || flight->kind == HD_ATOMIC))
-        count_latency(s, profile, s->component.now - flight->issued);
+    if (!flight->missing && hd_returns_data(flight->kind))
+        count_latency(s, profile, s->component.now + flight->passes_after - flight->issued);
 }

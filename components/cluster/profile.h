@@ -21,7 +21,7 @@ static inline uint64_t hd_latency_bin_start(unsigned bin)
     return bin < 4 ? bin : bin == HD_LATENCY_BINS ? UINT64_MAX : (4ULL + bin % 4) << (bin / 4 - 1);
 }
 
-/* `issued` and `warp_instructions` stay 0, since they follow from `executions`. */
+/* `warp_instructions` stays 0, since it follows from `executions`. */
 typedef struct {
     HD_LINE_COUNTS(HD_FIELD)
     uint64_t *latencies; /* HD_LATENCY_BINS, or NULL before its first load lands */

@@ -1,17 +1,19 @@
 /* The SM's pipeline: subcores that each issue one instruction a cycle, in order within a warp, when
  * the scoreboard and the unit allow. An instruction computes as it issues; the scoreboard then
  * holds its dependants back. A warp that must wait is put aside until that cycle, and costs
- * nothing. Not modelled: instruction fetch and its caches, register banks, dual issue. */
+ * nothing. Not modelled: register banks, and the cycle that a result takes to another unit. */
 #include "components/cluster/shared_memory.h"
 #include "components/cluster/sm_profile.h"
 #include "components/cluster/texture_unit.h"
 
+enum { TENSOR_STEP_LATENCY = 2 }; /* on V100, A100 and H200 alike */
+
 static void set_timing(sm_state *s)
 {
-#define TIMING(cost, unit, latency, interval, pause)                       \
-    s->timing[cost] = (sm_timing)                                          \
-    {                                                                      \
-        (uint16_t)(latency), (uint16_t)(interval), (uint16_t)(pause), unit \
+#define TIMING(cost, unit, latency, interval, pause)                                \
+    s->timing[cost] = (sm_timing)                                                   \
+    {                                                                               \
+        (uint16_t)(latency), (uint16_t)(interval), (uint16_t)(pause), 0, unit, unit \
     }
     const __typeof__(s->param) *p = &s->param;
     TIMING(HD_COST_INT, UNIT_INT, p->int_latency, p->int_interval, 0);
@@ -29,6 +31,11 @@ static void set_timing(sm_state *s)
     TIMING(HD_COST_SHARED, UNIT_SHARED, p->int_latency, p->lsu_interval, 0);
     TIMING(HD_COST_MEMORY, UNIT_MEMORY, p->int_latency, p->lsu_interval, 0);
 #undef TIMING
+    s->timing[HD_COST_CONTROL].lead = (uint16_t)p->guard_latency;
+    if (p->int_mul_interval > p->fp32_interval) {
+        s->timing[HD_COST_INT_MUL].unit = UNIT_INT_MUL;
+        s->timing[HD_COST_INT_MUL].interval = (uint16_t)p->int_mul_interval;
+    }
 }
 
 static bool sm_init(void *self, const void *setup, hd_arena *arena)
@@ -135,6 +142,9 @@ static inline void plan(sm_state *s, uint64_t slot, hd_cycle earliest)
         return;
     }
     unsigned unit = s->timing[op->cost].unit;
+    if (HD_UNLIKELY(s->cold_code))
+        earliest = hd_fetch_arrival(s, op, hd_max(earliest, s->component.now));
+    at += s->timing[op->cost].lead;
     at = hd_max(hd_max(at, earliest), s->subcores[s->subcore_of[slot]].unit_at[unit]);
     prefetch_rows(warp->warp);
     s->next_unit[slot] = (uint8_t)unit;
@@ -191,6 +201,18 @@ static void make_youngest(sm_state *s, uint64_t slot)
     s->older[slot] = ~hd_bit(slot);
 }
 
+/* Kernels that share the SM leave L1 what the greedier of them does. */
+static void meet_kernel(sm_state *s, const hd_dispatch *dispatch)
+{
+    bool is_alone = hd_count_bits(s->residents.used_blocks) == 1;
+    s->last_launch[dispatch->account] = dispatch->launch->id;
+    s->lsu.carve_out = (uint32_t)hd_max(dispatch->carve_out, is_alone ? 0 : s->lsu.carve_out);
+    for (size_t cache = 0; cache < CACHES; cache++)
+        if (!s->lsu.to_invalidate[cache])
+            s->lsu.to_invalidate[cache] = HD_PACKET_NEW_KERNEL;
+    hd_fetch_new_kernel(s, dispatch);
+}
+
 static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
 {
     const hd_launch *launch = dispatch->launch;
@@ -207,12 +229,10 @@ static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
     hd_charge(&s->component, block->account);
     s->count.ctas++;
 
-    if (s->last_launch[block->account] != launch->id) {
-        s->last_launch[block->account] = launch->id;
-        for (size_t cache = 0; cache < CACHES; cache++)
-            if (!s->lsu.to_invalidate[cache])
-                s->lsu.to_invalidate[cache] = HD_PACKET_NEW_KERNEL;
-    }
+    block->stores = 0;
+    block->first_access = s->lsu.sequence;
+    if (s->last_launch[block->account] != launch->id)
+        meet_kernel(s, dispatch);
     size_t index = 0;
     HD_EACH_BIT(slot, block->slots) {
         s->warps[slot] = (sm_warp){.warp = warps[index],
@@ -242,11 +262,11 @@ static void take_dispatch(sm_state *s, const hd_dispatch *dispatch, hd_cycle now
 
 /* ---- Issue */
 
-/* The shared-memory pipe takes instructions in order. Returns when this one's last pass starts. */
+/* The shared-memory pipe takes instructions in order. Returns when this one starts. */
 static hd_cycle use_pipe(sm_state *s, uint64_t cycles, hd_cycle now)
 {
     s->pipe_at = hd_max(s->pipe_at, now) + cycles;
-    return s->pipe_at - 1;
+    return s->pipe_at - cycles;
 }
 
 static void take_access(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events, hd_cycle now)
@@ -254,16 +274,30 @@ static void take_access(sm_state *s, uint64_t slot, const hd_op *op, uint32_t ev
     const hd_access *access = s->step.access;
     if (access->shared_lanes) {
         hd_bank_cost cost = hd_shared_cost(access, (unsigned)s->param.shared_banks);
-        uint64_t each = access->kind >= HD_ATOMIC ? s->param.shared_atomic_interval : 1;
+        bool is_atomic = access->kind >= HD_ATOMIC;
+        uint64_t each = is_atomic ? s->param.shared_atomic_interval : 1;
+        uint64_t latency = (is_atomic ? s->param.shared_atomic_latency : s->param.shared_latency) +
+                           (cost.passes - 1) * hd_max(each, s->param.conflict_latency);
         s->count.shared_accesses++;
         s->count.bank_conflicts += (cost.passes - cost.least) * each;
-        hd_sm_set_results(&s->warps[slot], op,
-                          use_pipe(s, cost.passes * each, now) + s->param.shared_latency);
+        hd_sm_set_results(&s->warps[slot], op, use_pipe(s, cost.passes * each, now) + latency);
         if (HD_UNLIKELY(s->profile))
             hd_profile_shared(s, slot, op, (cost.passes - cost.least) * each);
     }
     if (access->lanes)
         hd_lsu_accept(s, slot, op, events);
+}
+
+/* One unit counts the arrivals at all barriers, in turn. */
+static void arrive_at_barrier(sm_state *s, const sm_warp *warp, uint32_t events, hd_cycle now)
+{
+    hd_cycle counted = hd_max(s->barrier_at, now);
+    s->barrier_at = counted + s->param.barrier_interval;
+    if (!(events & HD_WAKES))
+        return;
+    s->released_at = counted + s->param.barrier_latency;
+    HD_EACH_BIT(index, s->step.woken)
+        plan(s, warp->block->placement.slot[index], s->released_at);
 }
 
 /* Does what a step asked for, and plans the warp's next instruction if it has one. */
@@ -289,9 +323,8 @@ static void follow_events(sm_state *s, sm_subcore *subcore, uint64_t slot, const
             subcore->scheduler.last = 0;
         }
     }
-    if (events & HD_WAKES)
-        HD_EACH_BIT(index, s->step.woken)
-            plan(s, warp->block->placement.slot[index], now + s->param.barrier_latency);
+    if (events & (HD_WAITS | HD_WAKES))
+        arrive_at_barrier(s, warp, events, now);
 
     if (HD_UNLIKELY(events & HD_SLEEPS))
         next = hd_max(next, now + s->step.sleep);
@@ -330,7 +363,10 @@ static inline __attribute__((always_inline)) hd_outcome issue(sm_state *s, sm_su
     hd_cycle result =
         now + hd_max((uint64_t)op->chain * timing.latency,
                      timing.latency + hd_max(busy, timing.interval) - timing.interval);
-    if (timing.unit >= UNIT_SHARED) {
+    if (HD_UNLIKELY(timing.unit == UNIT_TENSOR)) {
+        subcore->issue_at = now + hd_div_ceil(count, s->param.tensor_steps);
+        result = hd_max(result, now + timing.latency + TENSOR_STEP_LATENCY * (count - 1));
+    } else if (timing.unit >= UNIT_SHARED) {
         subcore->unit_at[UNIT_SHARED] = subcore->unit_at[UNIT_MEMORY] = now + busy;
         s->last_in_lsu = hd_bit(slot);
         if (op->cost == HD_COST_SHUFFLE)
@@ -341,9 +377,9 @@ static inline __attribute__((always_inline)) hd_outcome issue(sm_state *s, sm_su
         hd_sm_set_results(warp, op, result);
 
     hd_charge(&s->component, warp->account);
-    (&s->count.int_issues)[timing.unit] += count;
+    (&s->count.int_issues)[timing.counted_as - UNIT_INT] += count;
     s->count.warp_instructions += op->instructions;
-    hd_cycle next = now + count + timing.pause;
+    hd_cycle next = subcore->issue_at + timing.pause;
     hd_outcome outcome = op->step(warp->warp, op, &s->step);
     s->count.thread_instructions += outcome.thread_instructions;
     if (HD_LIKELY(!outcome.events))
@@ -362,6 +398,7 @@ issue_and_profile(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cycle now)
         hd_profile_gap(s, subcore, slot, now);
     hd_outcome outcome = issue(s, subcore, slot, now);
     profile->executions++;
+    profile->issued += subcore->issue_at - now;
     profile->thread_instructions += outcome.thread_instructions;
     if (outcome.events || op->cost >= HD_COST_CONTROL)
         hd_profile_effects(s, slot, op, outcome.events);
@@ -447,13 +484,14 @@ static hd_cycle sm_tick(void *self, hd_cycle now)
         hd_lsu_take_responses(s, &s->l1_response);
     if (hd_peek(&s->constant_response))
         hd_lsu_take_responses(s, &s->constant_response);
-    bool sent = hd_lsu_has_work(&s->lsu) && hd_lsu_send(s);
+    if (hd_lsu_has_work(&s->lsu) && s->lsu.free_at <= now)
+        hd_lsu_send(s);
     uint64_t queued = s->lsu.sequence;
 
     if (s->ready)
         schedule_all(s, now);
 
-    if (HD_UNLIKELY(residents->ended_blocks))
+    if (HD_UNLIKELY(residents->ended_blocks | residents->drained_count))
         hd_report_blocks(residents, &s->report);
     bool started = hd_peek(&s->dispatch) && !residents->faulted;
     if (HD_UNLIKELY(started)) {
@@ -465,8 +503,11 @@ static hd_cycle sm_tick(void *self, hd_cycle now)
     hd_cycle wake = HD_NEVER;
     if (HD_UNLIKELY(residents->setup.reports_instructions))
         wake = hd_report_instructions(residents, &s->report, s->count.thread_instructions, now);
-    if (s->ready || started || ((sent || queued != s->lsu.sequence) && hd_lsu_has_work(&s->lsu)))
+    if (s->ready || started)
         return now + 1;
+    /* Otherwise the coalescer is blocked, and a credit or an answer will wake the SM. */
+    if (hd_lsu_has_work(&s->lsu) && (s->lsu.free_at > now || queued != s->lsu.sequence))
+        wake = hd_min(wake, hd_max(s->lsu.free_at, now + 1));
     return hd_min(wake, next_unpark(s, now));
 }
 

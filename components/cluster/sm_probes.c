@@ -50,7 +50,7 @@ static uint64_t reason_for_parking(const sm_state *s, const sm_warp *warp, hd_cy
         ready = hd_max(ready, warp->scoreboard[op->sources[i]]);
     for (const uint16_t *entry = op->more_sources; entry && *entry; entry++)
         ready = hd_max(ready, warp->scoreboard[*entry]);
-    if (hd_pending(ready, now, change))
+    if (hd_pending(ready + s->timing[op->cost].lead, now, change))
         return OPERAND;
     hd_cycle room_at = s->pipe_at + 1 - hd_min(s->pipe_at + 1, s->param.shared_queue);
     return s->timing[op->cost].unit >= UNIT_SHARED && hd_pending(room_at, now, change) ? PIPE_FULL
@@ -108,8 +108,10 @@ static hd_cycle read_subcores(void *self, hd_cycle now, void *values, size_t par
         uint64_t busy[UNIT_SHARED + 1];
         for (size_t unit = 0; unit <= UNIT_SHARED; unit++)
             busy[unit] = hd_pending(subcore->unit_at[unit], now, &change);
+        busy[UNIT_FP32] |= busy[UNIT_INT_MUL];
         v->warp = hd_pending(subcore->issue_at, now, &change) ? subcore->issued : HD_NO_VALUE;
-        memcpy((char *)v + offsetof(subcore_values, int_busy), busy, sizeof busy);
+        memcpy((char *)v + offsetof(subcore_values, int_busy), busy + UNIT_INT,
+               sizeof busy - UNIT_INT * sizeof *busy);
     }
     return change;
 }

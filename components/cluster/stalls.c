@@ -75,7 +75,7 @@ static void charge_operands(sm_state *s, uint64_t slot, hd_op_profile *waiter, g
 {
     const sm_warp *warp = &s->warps[slot];
     uint16_t entry = latest_source(warp->scoreboard, warp->warp->op);
-    uint64_t cycles = take(g, warp->scoreboard[entry]);
+    uint64_t cycles = take(g, warp->scoreboard[entry] + s->timing[warp->warp->op->cost].lead);
     if (!cycles)
         return;
     const op_delay *shared = &s->profile->warps[slot].shared_results[entry];
@@ -224,9 +224,8 @@ void hd_profile_sync(sm_state *s, uint64_t slot, uint32_t events)
     hd_sm_profile *profile = s->profile;
     warp_waits *waits = &profile->warps[slot];
     const sm_warp *warp = &s->warps[slot];
-    hd_cycle now = s->component.now;
     if (events & HD_EXITED) {
-        hd_sm_settle_profile(&s->component, now + 1);
+        hd_sm_settle_profile(&s->component, s->component.now + 1);
         profile->running &= ~hd_bit(slot);
     } else if (s->awaits_fence & hd_bit(slot)) {
         waits->held_until = HD_NEVER;
@@ -237,8 +236,7 @@ void hd_profile_sync(sm_state *s, uint64_t slot, uint32_t events)
     }
     if (events & HD_WAKES)
         HD_EACH_BIT(index, s->step.woken)
-            profile->warps[warp->block->placement.slot[index]].held_until =
-                now + s->param.barrier_latency;
+            profile->warps[warp->block->placement.slot[index]].held_until = s->released_at;
 }
 
 void hd_profile_fence(sm_state *s, uint64_t slot)
@@ -251,8 +249,9 @@ void hd_profile_awaited(sm_state *s, const sm_flight *flight)
     warp_waits *waits = &s->profile->warps[flight->slot];
     if (s->awaits_load & hd_bit(flight->slot))
         return;
-    waits->load = hd_delay_by(s, flight->slot, flight->op, s->component.now);
-    waits->plain_from = hd_max(waits->plain_from, s->component.now);
+    hd_cycle ready = s->component.now + (flight->ticket ? 0 : flight->passes_after);
+    waits->load = hd_delay_by(s, flight->slot, flight->op, ready);
+    waits->plain_from = hd_max(waits->plain_from, ready);
     hd_profile_of(s, flight->slot, flight->op)->caused += waits->owed;
     waits->owed = 0;
 }

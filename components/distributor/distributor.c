@@ -20,7 +20,7 @@
     X(max_concurrent_kernels, "kernel", 128, 1, HD_ACCOUNTS - 1, "Slots for kernels")         \
     X(concurrent_kernels_per_sm, "bool", 0, 0, 1,                                             \
       "Whether blocks of different kernels share an SM")                                      \
-    X(ctas_per_cycle, "block", 1, 1, 1024, "Blocks dispatched in one cycle")                  \
+    X(cta_rate, "block/kcycle", 1000, 1, 1000000, "Blocks dispatched in 1,000 cycles")        \
     X(latency, "cycle", 64, 1, 10000, "Of a message to or from an SM or the host")            \
     X(queue, "message", 384, 1, 4096, "Blocks under way to the SMs")
 
@@ -41,6 +41,7 @@
 #define SM_VIEW_PROBES(X) \
     X(blocks, 7, "block", "Blocks on that SM, as far as the distributor knows")
 
+enum { KILOCYCLE = 1000 };
 enum { LAUNCHING, DISPATCHING, DRAINING };
 
 typedef struct {
@@ -53,6 +54,8 @@ typedef struct {
     hd_out dispatch, report;
     hd_machine_view view;
     hd_limits limits;
+    hd_resources sm;
+    uint64_t free_at; /* when the next block can go, in cycles times cta_rate */
     hd_kernel_slot *by_account;
     uint64_t thread_instructions;
     hd_job_event limit; /* the one reached, or HD_JOB_DONE */
@@ -71,6 +74,7 @@ static bool distributor_init(void *self, const void *setup, hd_arena *arena)
     const hd_distributor_setup *machine = setup;
     size_t sms = (size_t)machine->clusters * machine->sms_per_cluster;
     s->limits = machine->limits;
+    s->sm = machine->sm;
     s->by_account = hd_arena_alloc(arena, HD_ACCOUNTS, sizeof *s->by_account);
     s->view = (hd_machine_view){
         .kernels = hd_arena_alloc(arena, s->param.max_concurrent_kernels, sizeof(hd_kernel_slot *)),
@@ -91,7 +95,7 @@ static bool untimed_init(void *self, const void *setup, hd_arena *arena)
     s->param.kernel_launch_latency = s->param.child_launch_latency = s->param.cta_launch_latency =
         0;
     s->param.cta_setup_latency = 0;
-    s->param.ctas_per_cycle = s->param.queue;
+    s->param.cta_rate = s->param.queue * KILOCYCLE;
     return distributor_init(self, setup, arena);
 }
 
@@ -111,21 +115,32 @@ static void adjust_room(hd_sm_view *sm, hd_resources needs, int sign)
     sm->resident -= (uint32_t)sign;
 }
 
+static void end_if_done(hd_kernel_slot *kernel, hd_cycle now)
+{
+    if (kernel->report.blocks_completed == kernel->blocks && !kernel->draining)
+        kernel->report.ended = now;
+}
+
 static void take_sm_report(distributor_state *s, const hd_sm_report *report, hd_cycle now)
 {
     s->thread_instructions += report->thread_instructions;
     if (s->limits.thread_instructions && s->thread_instructions >= s->limits.thread_instructions)
         s->limit = HD_REACHED_MAX_INSTRUCTIONS;
+    if (report->drained != HD_NO_ACCOUNT) {
+        s->by_account[report->drained].draining--;
+        end_if_done(&s->by_account[report->drained], now);
+    }
     if (report->finished == HD_NO_ACCOUNT)
         return;
     hd_kernel_slot *kernel = &s->by_account[report->finished];
     adjust_room(&s->view.sms[report->sm], kernel->job.needs, 1);
     hd_charge(&s->component, report->finished);
     s->count.ctas_completed++;
-    if (++kernel->report.blocks_completed == kernel->blocks)
-        kernel->report.ended = now;
-    else if (kernel->report.blocks_completed == s->limits.completed_ctas)
+    kernel->draining += report->drains;
+    if (++kernel->report.blocks_completed < kernel->blocks &&
+        kernel->report.blocks_completed == s->limits.completed_ctas)
         s->limit = HD_REACHED_MAX_COMPLETED_CTAS;
+    end_if_done(kernel, now);
 }
 
 static void free_slot(hd_machine_view *view, size_t position)
@@ -177,6 +192,7 @@ static void take_job(distributor_state *s, const hd_job *job, hd_cycle queued)
         .blocks = job->end_block,
         .dispatched = job->first_block,
         .launch_id = job->launch->id,
+        .carve_out = hd_carve_out(job->needs, s->sm),
         .ready_at = queued + latency + hd_min(for_blocks, hd_bit(40)),
         .report = {.account = job->account,
                    .queued = queued,
@@ -223,7 +239,8 @@ static bool dispatch_block(distributor_state *s, hd_cycle now)
     if (!kernel)
         return false;
     *(hd_dispatch *)hd_send_to(&s->dispatch, choice.sm, s->param.cta_setup_latency) =
-        (hd_dispatch){kernel->job.launch, kernel->dispatched++, kernel->job.account};
+        (hd_dispatch){kernel->job.launch, kernel->dispatched++, kernel->job.account,
+                      kernel->job.is_cold, kernel->carve_out};
     kernel->can_dispatch = kernel->dispatched < kernel->blocks;
     kernel->report.started = hd_min(kernel->report.started, now);
     adjust_room(&s->view.sms[choice.sm], kernel->job.needs, -1);
@@ -238,10 +255,13 @@ static bool held_by_max_ctas(const distributor_state *s)
 {
     if (may_issue_more(s) || s->count.ctas_completed < s->count.ctas_dispatched)
         return false;
-    for (size_t i = 0; i < s->view.kernel_count; i++)
-        if (s->view.kernels[i]->dispatched < s->view.kernels[i]->blocks)
-            return true;
-    return false;
+    bool holds_back = false;
+    for (size_t i = 0; i < s->view.kernel_count; i++) {
+        if (s->view.kernels[i]->draining)
+            return false;
+        holds_back |= s->view.kernels[i]->dispatched < s->view.kernels[i]->blocks;
+    }
+    return holds_back;
 }
 
 static hd_cycle distribute(distributor_state *s, hd_cycle now)
@@ -251,12 +271,12 @@ static hd_cycle distribute(distributor_state *s, hd_cycle now)
          hd_take(&s->job))
         take_job(s, job, now - job->waited);
     hd_cycle next_ready = count_down(s, now);
-    uint64_t sent = 0;
-    while (sent < s->param.ctas_per_cycle && dispatch_block(s, now))
-        sent++;
+    const uint64_t rate = s->param.cta_rate;
+    while (s->free_at < (now + 1) * rate && dispatch_block(s, now))
+        s->free_at = hd_max(s->free_at, now * rate) + KILOCYCLE;
     if (held_by_max_ctas(s))
         s->limit = HD_REACHED_MAX_CTAS;
-    return sent ? now + 1 : next_ready;
+    return s->free_at < (now + 1) * rate ? next_ready : hd_min(next_ready, s->free_at / rate);
 }
 
 /* Once a limit is reached the distributor stands still, so that its figures are the limit's. */

@@ -7,6 +7,8 @@ typedef struct {
     hd_job job;
     uint64_t launch_id, blocks, dispatched;
     bool can_dispatch; /* its launch latency is over, and it has blocks left */
+    uint32_t carve_out;
+    uint32_t draining; /* SMs that still wait for its stores to be acknowledged */
     hd_cycle ready_at;
     hd_job_report report;
 } hd_kernel_slot;

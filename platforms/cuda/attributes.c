@@ -117,6 +117,8 @@ static uint64_t value_of(const hd_cuda *cuda, int attribute)
     case cudaDevAttrMaxRegistersPerBlock:
     case cudaDevAttrMaxRegistersPerMultiprocessor:
         return hd_cuda_parameter(cuda, "sm.registers");
+    case cudaDevAttrReservedSharedMemoryPerBlock:
+        return hd_cuda_parameter(cuda, "sm.reserved_shared");
     case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
         return hd_cuda_parameter(cuda, "sm.shared_memory");
     case cudaDevAttrMaxSharedMemoryPerBlock:

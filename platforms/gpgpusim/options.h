@@ -70,7 +70,7 @@ enum { HD_DRAM_TIMINGS(HD_DRAM_TIMING_FIELD) };
     X(TRACE_SFU, "trace_opcode_latency_initiation_sfu", pair, NULL, "") \
     X(TRACE_TENSOR, "trace_opcode_latency_initiation_tensor", pair, NULL, "") \
     X(L1, "gpgpu_cache:dl1", cache, "none", "Sets x line x ways. Policies and the line size are Heddle's own") \
-    X(ADAPTIVE, "gpgpu_adaptive_cache_config", switch, "0", "1 gives L1 the whole unified size, whatever shared memory a kernel uses") \
+    X(ADAPTIVE, "gpgpu_adaptive_cache_config", switch, "0", "1 gives L1 the unified size, less each kernel's shared memory") \
     X(UNIFIED, "gpgpu_unified_l1d_size", count, "0", "") \
     X(SKIP_L1, "gpgpu_gmem_skip_L1D", switch, "0", "1 removes L1, for local memory too") \
     X(L1_LATENCY, "gpgpu_l1_latency", count, "1", "At least 3") \

@@ -197,6 +197,7 @@ static const rule rules[] = {
     INTERVAL("sm.tensor_interval", TRACE_TENSOR, PAIR_INITIATION, on_tensor, OPTION_TENSOR_UNITS),
 
     COMBINE("l1.size", L1, CACHE_SETS, l1_size, OPTION_ADAPTIVE, OPTION_UNIFIED, OPTION_SKIP_L1),
+    COPY("l1.unified", ADAPTIVE, 0),
     CONVERT("l1.size", SKIP_L1, 0, zero_if_set),
     CONVERT("l1.ways", L1, CACHE_WAYS, ways),
     CONVERT("l1.mshrs", L1, CACHE_MSHRS, if_given),

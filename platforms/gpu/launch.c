@@ -108,8 +108,10 @@ static bool find_needs(const hd_gpu *gpu, const hd_kernel *kernel, uint32_t thre
                        "sm.shared_memory and sm.max_shared_per_cta",
                        kernel->shared_bytes, dynamic_bytes, most_shared);
     uint32_t registers = registers_of(gpu, kernel);
-    *needs = hd_block_needs(threads, registers, (uint32_t)(kernel->shared_bytes + dynamic_bytes));
-    needs->shared_bytes = (uint32_t)hd_min(needs->shared_bytes, sm->shared_bytes);
+    uint64_t shared =
+        kernel->shared_bytes + dynamic_bytes + hd_config_get(gpu->config, "sm.reserved_shared");
+    *needs = hd_block_needs(threads, registers, (uint32_t)shared, *sm,
+                            (uint32_t)hd_config_get(gpu->config, "sm.subcores"));
     if (needs->warps > sm->warps)
         return hd_fail(error, HD_ERROR_LAUNCH_RESOURCES,
                        "a block of %" PRIu32 " threads needs %" PRIu32

@@ -71,7 +71,6 @@ static void add_op(hd_profile_line *line, const reached_op *op, uint64_t earlier
     HD_LINE_COUNTS(ADD)
 #undef ADD
     line->executions = executions; /* the parts of an expansion are one execution */
-    line->issued += op->counts->executions * op->place.op->count;
     line->warp_instructions += op->counts->executions * op->place.op->instructions;
 }
 

@@ -278,7 +278,8 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
                   .waited = gpu->host->component.now - command->sent,
                   .priority = gpu->streams.items[command->stream].priority,
                   .account = (hd_account)account,
-                  .is_child = command->kernel.parent};
+                  .is_child = command->kernel.parent,
+                  .is_cold = gpu->flushes_l2 && !command->kernel.parent};
     if (!gpu->fast_forward || !hd_fast_forward_takes(gpu, &job, skipped)) {
         hd_machine_refresh_caches(&gpu->machine);
         *(hd_job *)hd_send(&gpu->host->job) = job;

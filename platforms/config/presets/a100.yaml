@@ -1,24 +1,33 @@
 # A100 SXM4 40 GB at its boost clock. What is not named here is as on the V100.
 # Sources: [W] NVIDIA's A100 whitepaper, [G] the CUDA programming guide, [S] Sun et al.,
-# arXiv:2206.02874, [R] RRZE-HPC/gpu-benches, [H] our recording of an H200.
+# arXiv:2206.02874, [R] RRZE-HPC/gpu-benches, [H] our recording of an H200,
+# [B] burtscher/SyncPerformance, [Z] Zhang et al., SC23 poster.
 version: 1
 gpu: {clusters: 108, compute_capability: 80} # [W]
 clock: {core: 1410MHz, interconnect: 1410MHz, l2: 1410MHz, dram: 1215MHz} # [W]
 distributor:
-  kernel_launch_latency: 2600 # fitted: the shortest kernels take 2.6 us under the profiler
-  child_launch_latency: 2600 # assumed to be the same
+  kernel_launch_latency: 1800 # fitted to [Z]: kernels follow each other every 1.5 us
+  child_launch_latency: 1800 # assumed to be the same
+  cta_rate: 840 # [H]
 sm:
   shared_memory: 164KiB # [W]
   max_shared_per_cta: 163KiB # [G]
+  reserved_shared: 1KiB # [G]
   fp16_interval: 1 # [G] 256 results a cycle
   int_mul_latency: 4 # [H]
   sfu_latency: 17 # [H]
   convert_latency: 17 # [H]
   tensor_interval: 1 # [S] 1,024 FMA a cycle
-  tensor_latency: 10 # fitted to [S]: m16n8k16 takes 25 cycles
+  tensor_latency: 11 # fitted to [S]: m16n8k8 takes 17.7 cycles
+  tensor_steps: 8 # m16n8k16 is one machine instruction
   shared_latency: 23 # [S]
   shuffle_latency: 25 # [H]
+  shared_atomic_latency: 26 # [H]
+  barrier_latency: 23 # [B]
+  fence_latency: 210 # an L2 hit, as in [H]
+  fetch_latency: 600 # a miss in L2; the shortest kernels then take the profiler's 2.6 us
 l1: {size: 192KiB, latency: 33} # [W], [R]
+constant: {latency: 28, far_latency: 70} # [H]
 crossbar: {slice_width: 64} # [W] 5,120 bytes a cycle
 l2: {size: 40MiB, latency: 42} # [W]; fitted to [R]: a near hit takes 206 cycles
 dram:

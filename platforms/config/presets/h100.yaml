@@ -5,11 +5,13 @@ version: 1
 gpu: {clusters: 132, compute_capability: 90} # [W]
 clock: {core: 1980MHz, interconnect: 1980MHz, l2: 1980MHz, dram: 2619MHz} # [M]
 distributor:
-  kernel_launch_latency: 3200 # fitted: the shortest kernels take 2.2 us under the profiler
-  child_launch_latency: 3200 # assumed to be the same
+  kernel_launch_latency: 2300 # fitted to [H]: a kernel adds 1.3 to 1.4 us to a stream
+  child_launch_latency: 2300 # assumed to be the same
+  cta_rate: 840 # [H]
 sm:
   shared_memory: 228KiB # [W]
   max_shared_per_cta: 227KiB # [G]
+  reserved_shared: 1KiB # [G]
   fp16_latency: 8 # [H]
   fp16_interval: 1 # [G] 256 results a cycle
   fp32_interval: 1 # [W] 128 lanes
@@ -18,11 +20,17 @@ sm:
   sfu_latency: 17 # [H]
   convert_latency: 17 # [H]
   tensor_interval: 1 # as on the A100: only wgmma reaches twice that rate
-  tensor_latency: 9 # fitted to [H]: m16n8k16 takes 24 cycles
+  tensor_latency: 11 # fitted to [H]: m16n8k8 takes 17 cycles
+  tensor_steps: 8 # m16n8k16 is one machine instruction
   shared_latency: 23 # [H]
   shuffle_latency: 26 # [H]
+  shared_atomic_latency: 26 # [H]
+  shared_atomic_interval: 1 # [H]
+  barrier_latency: 14 # [H]
+  fence_latency: 265 # [H]
+  fetch_latency: 750 # a miss in L2; the shortest kernels then take the profiler's 2.2 us
 l1: {size: 256KiB, latency: 32} # [W], [H]
-constant: {latency: 28} # [H]
+constant: {latency: 28, far_latency: 70} # [H]
 crossbar: {latency: 96, slice_width: 64, input_queue: 256}
 l2: {size: 50MiB, latency: 54, request_queue: 160} # [W]; fitted to [H]: a near hit takes 281 cycles
 dram:

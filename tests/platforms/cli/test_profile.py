@@ -155,7 +155,7 @@ class ByHandTest(ProfileTest):
             "setp.lt.u32 %q, %a, 10;",
             "@%q bra AGAIN;",
         )
-        self.assert_waits(branch, branch=9 * (14 - 1) + (6 - 1), execution_dependency=10 * 3)
+        self.assert_waits(branch, branch=9 * (10 - 1) + (5 - 1), execution_dependency=10 * (13 - 1))
         self.assert_has(branch, executions=10, thread_instructions=9 * 32)
 
     def test_a_barrier_pays_for_itself(self) -> None:
@@ -164,14 +164,14 @@ class ByHandTest(ProfileTest):
 
     def test_a_fence_lasts_as_long_as_the_way_to_l2(self) -> None:
         body = "st.global.u32 [%word], %t;", "membar.gl;"
-        near = self.probe(*body, settings="l2.latency=10")[1]
-        far = self.probe(*body, settings="l2.latency=17")[1]
+        near = self.probe(*body, settings="l2.latency=10 sm.fence_latency=0")[1]
+        far = self.probe(*body, settings="l2.latency=17 sm.fence_latency=0")[1]
         self.assertEqual(far["fence"] - near["fence"], 7)
 
     def test_bank_conflicts_show_at_the_load_and_at_its_use(self) -> None:
         load, use = self.probe("ld.shared.u32 %a, [%row];", "add.u32 %b, %a, %a;")
-        self.assert_waits(use, shared_dependency=31 + 19 - 1)
-        self.assert_has(load, shared_accesses=1, bank_conflicts=31, caused=31 + 19 - 1, accesses=0)
+        self.assert_waits(use, shared_dependency=62 + 19 - 1)
+        self.assert_has(load, shared_accesses=1, bank_conflicts=31, caused=62 + 19 - 1, accesses=0)
 
     def test_a_shuffle_is_a_shared_dependency_until_its_result_is_overwritten(self) -> None:
         shuffle, use, again = self.probe(
@@ -189,14 +189,14 @@ class ByHandTest(ProfileTest):
         self.assertEqual([line["caused"] for line in (first, second, third)], [0, 33 - 8, 0])
 
     def test_a_full_memory_queue_is_blamed_on_the_uncoalesced_access(self) -> None:
-        # The first leaves the queue with its 32nd request, 32 cycles after its issue.
-        scattered, dense = self.probe(
+        # The first holds L1 from cycle 1 to 33, and until then the second holds the queue.
+        scattered, dense, third = self.probe(
             "st.global.u32 [%line], %t;",
-            "st.global.u32 [%word], %t;",
+            *2 * ["st.global.u32 [%word], %t;"],
             settings="sm.memory_queue=1",
         )
-        self.assert_waits(dense, unit_busy=4 - 1, memory_pipe_full=32 - 4)
-        self.assert_has(scattered, caused=32 - 4, requests=32, sectors=32, ideal_sectors=4)
+        self.assert_waits(third, unit_busy=4 - 1, memory_pipe_full=33 - 8)
+        self.assert_has(scattered, caused=33 - 8, requests=32, sectors=32, ideal_sectors=4)
         self.assert_has(dense, caused=0, requests=1, sectors=4, ideal_sectors=4)
 
     def test_a_load_shows_where_it_was_served_and_who_waited(self) -> None:

@@ -85,7 +85,7 @@ static void a_rounded_division_holds_its_warp(void **state)
         cost((probe){.repeated = two, .after = "st.shared.v2.f32 [tile], {%f0, %f1};"}), 2 * one);
 }
 
-static void each_bank_conflict_adds_a_cycle(void **state)
+static void each_bank_conflict_adds_two_cycles(void **state)
 {
     (void)state;
     const unsigned ways[] = {1, 2, 8, 32};
@@ -95,7 +95,7 @@ static void each_bank_conflict_adds_a_cycle(void **state)
                  "mov.u32 %%r0, tile; mad.lo.u32 %%r0, %%t, %u, %%r0; st.shared.u32 [%%r0], %%r0;",
                  4 * ways[i]);
         probe p = {NULL, before, "ld.shared.u32 %r0, [%r0];", "st.global.u32 [%p], %r0;", 0};
-        assert_int_equal(cost(p), 19 + ways[i] - 1);
+        assert_int_equal(cost(p), 19 + 2 * (ways[i] - 1));
         rig *r = run(p, 1);
         assert_int_equal(rig_counter(r, "sm.bank_conflicts"), 2 * (ways[i] - 1));
         rig_free(r);
@@ -140,10 +140,10 @@ static void loads_that_hit_take_their_caches_latency(void **state)
                      L2_HIT + 1 + 12 + 1 + 80);
 }
 
-static void a_barrier_costs_its_latency(void **state)
+static void a_barrier_costs_its_latency_after_the_arrivals(void **state)
 {
     (void)state;
-    assert_int_equal(cost((probe){.repeated = "bar.sync 0;", .threads = 128}), 22);
+    assert_int_equal(cost((probe){.repeated = "bar.sync 0;", .threads = 128}), 22 + 3 * 2);
 }
 
 static void a_matrix_product_takes_a_step_for_256_multiply_adds(void **state)
@@ -171,7 +171,7 @@ static void ldmatrix_takes_a_pass_for_each_matrix(void **state)
                    "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%r1, %r2, %r3, %r4}, [%r0];"
                    "max.u32 %r0, %r0, %r4;",
                    "st.global.u32 [%p], %r0;", 0};
-        assert_int_equal(cost(p), 19 + 4 * ways - 1 + 4);
+        assert_int_equal(cost(p), 19 + 2 * (4 * ways - 1) + 4);
     }
 }
 
@@ -228,9 +228,10 @@ static void sst_takes_two_barriers_a_prefix_sum_and_its_stores(void **state)
     assert_int_equal(cost(ones), SST + 4);
     zeros.settings = "sm.barrier_latency=122 sm.shared_latency=29";
     assert_int_equal(cost(zeros), SST + 2 * 100 + 10);
-    /* Two warps take four stores in turn. The first finds out a step later that none is left. */
+    /* Two warps take four stores in turn. The first finds out a step later that none is left.
+     * They reach one of the barriers together, and are counted in turn. */
     ones.threads = 64;
-    assert_int_equal(cost(ones), SST + 2 * 4);
+    assert_int_equal(cost(ones), SST + 2 * 4 + 2);
 
     rig *r = run(ones, 1);
     assert_int_equal(rig_counter(r, "sm.shared_accesses"), 2 * 2);
@@ -243,7 +244,8 @@ static void a_fence_waits_for_the_stores_acknowledgement(void **state)
 {
     (void)state;
     assert_int_equal(cost((probe){.repeated = "st.global.u32 [%p], %t; membar.gl;", .threads = 1}),
-                     L2_HIT);
+                     L2_HIT + 200 / 2);
+    assert_int_equal(cost((probe){.repeated = "membar.gl;", .threads = 1}), 200);
 }
 
 static void streaming_reads_reach_the_peak_of_dram(void **state)
@@ -285,10 +287,10 @@ int main(void)
         cmocka_unit_test(independent_instructions_issue_an_interval_apart),
         cmocka_unit_test(integer_additions_share_two_units_when_lowered),
         cmocka_unit_test(a_rounded_division_holds_its_warp),
-        cmocka_unit_test(each_bank_conflict_adds_a_cycle),
+        cmocka_unit_test(each_bank_conflict_adds_two_cycles),
         cmocka_unit_test(the_coalescer_asks_once_for_each_line),
         cmocka_unit_test(loads_that_hit_take_their_caches_latency),
-        cmocka_unit_test(a_barrier_costs_its_latency),
+        cmocka_unit_test(a_barrier_costs_its_latency_after_the_arrivals),
         cmocka_unit_test(a_matrix_product_takes_a_step_for_256_multiply_adds),
         cmocka_unit_test(a_copy_holds_its_warp_only_at_a_wait),
         cmocka_unit_test(a_prefetch_fills_the_cache_that_it_names),

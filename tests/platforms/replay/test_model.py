@@ -63,14 +63,14 @@ class Timing(TraceTest):
         self.assertEqual(self.cost(f"{ALL} 1 R4 IMAD.WIDE 1 R5 0"), 5)
         self.assertEqual(self.cost(f"{ALL} 1 R4 IMAD.WIDE 1 R6 0"), 2)
         # 512 bytes take four passes.
-        self.assertEqual(self.cost(f"{ALL} 1 R4 LDS.128 1 R7 {strided(0, 16)}"), 19 + 3)
-        self.assertEqual(self.cost(f"{ALL} 1 R4 LDSM.16.M88.4 1 R7 {strided(0, 16)}"), 19 + 3)
-        self.assertEqual(self.cost(f"{ALL} 1 R4 LDSM.16.M88.2 1 R5 {strided(0, 16)}"), 19 + 1)
+        self.assertEqual(self.cost(f"{ALL} 1 R4 LDS.128 1 R7 {strided(0, 16)}"), 19 + 2 * 3)
+        self.assertEqual(self.cost(f"{ALL} 1 R4 LDSM.16.M88.4 1 R7 {strided(0, 16)}"), 19 + 2 * 3)
+        self.assertEqual(self.cost(f"{ALL} 1 R4 LDSM.16.M88.2 1 R5 {strided(0, 16)}"), 19 + 2)
 
     def test_shared_memory_has_banks(self) -> None:
         self.assertEqual(self.cost(f"{ALL} 1 R4 LDS 1 R4 {strided(0)}"), 19)
-        self.assertEqual(self.cost(f"{ALL} 1 R4 LDS 1 R4 {strided(0, 128)}"), 19 + 31)
-        self.assertEqual(self.cost(f"{ALL} 1 R4 LD.E 1 R4 {strided(SHARED, 8)}"), 19 + 1)
+        self.assertEqual(self.cost(f"{ALL} 1 R4 LDS 1 R4 {strided(0, 128)}"), 19 + 2 * 31)
+        self.assertEqual(self.cost(f"{ALL} 1 R4 LD.E 1 R4 {strided(SHARED, 8)}"), 19 + 2)
 
     def test_a_branch_is_taken_if_the_next_pc_says_so(self) -> None:
         def cost(target: int, *pcs: int) -> int:

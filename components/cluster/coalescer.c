@@ -1,0 +1,326 @@
+/* Makes an access into one request for each line that it touches, and is then busy for as long as
+ * L1 takes over them: either its tags, at several lines a cycle, or its banks, which are those of
+ * shared memory (RRZE-HPC/gpu-benches, gpu-strides). Not modelled: address translation. */
+#include "components/cluster/sm_profile.h"
+#include "components/cluster/texture_unit.h"
+
+enum { WORD = 4, LINE_WORDS = HD_LINE / WORD };
+
+static unsigned local_parts(unsigned size)
+{
+    return (unsigned)hd_div_ceil(size, LOCAL_WORD);
+}
+
+/* The lanes whose value, of which only the `bits` count, is `wanted`. */
+static inline hd_lanes lanes_with(const uint32_t *values, uint32_t bits, uint32_t wanted)
+{
+#define FOUR_LANES(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n)
+    static const hd_lanes each[HD_LANES] = {FOUR_LANES(0),  FOUR_LANES(4),  FOUR_LANES(8),
+                                            FOUR_LANES(12), FOUR_LANES(16), FOUR_LANES(20),
+                                            FOUR_LANES(24), FOUR_LANES(28)};
+#undef FOUR_LANES
+    hd_lanes lanes = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        lanes |= -(uint32_t)((values[lane] & bits) == wanted) & each[lane];
+    return lanes;
+}
+
+static inline sm_flight *take_flight(sm_state *s, const sm_queued *entry)
+{
+    sm_load_store *lsu = &s->lsu;
+    lsu->flight = hd_pool_take(&lsu->pool);
+    sm_flight *flight = &lsu->flights[lsu->flight];
+    flight->op = entry->op;
+    flight->issued = entry->issued;
+    flight->sequence = entry->sequence;
+    flight->slot = entry->slot;
+    flight->block = s->warps[entry->slot].block;
+    flight->account = s->warps[entry->slot].account;
+    flight->passes_after = 0;
+    flight->ticket = entry->ticket;
+    flight->lanes = entry->access.lanes;
+    flight->kind = entry->access.kind;
+    flight->size = entry->access.size;
+    return flight;
+}
+
+static void begin_flight(sm_state *s, const sm_queued *entry)
+{
+    sm_load_store *lsu = &s->lsu;
+    const hd_access *access = &entry->access;
+    lsu->lanes_left = access->lanes & ~access->local_lanes;
+    lsu->part = GLOBAL_PART;
+    if (!lsu->lanes_left) {
+        lsu->lanes_left = access->local_lanes;
+        lsu->part++;
+    }
+
+    sm_flight *flight = take_flight(s, entry);
+    flight->missing =
+        (uint16_t)(hd_count_bits(access->lanes) +
+                   hd_count_bits(access->local_lanes) * (local_parts(access->size) - 1));
+    /* The heap and local memory each span under 2^32 lines, so these tell lines apart. */
+    uint32_t low[HD_LANES], out_of_order = access->local_lanes | ~access->lanes;
+    for (size_t lane = 0; lane < HD_LANES; lane++) {
+        lsu->lines[lane] = (uint32_t)(access->address[lane] / HD_LINE);
+        low[lane] = (uint32_t)access->address[lane];
+    }
+    for (uint32_t lane = 0; lane < HD_LANES; lane++)
+        out_of_order |= (low[lane] - lane * access->size) ^ low[0];
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        flight->offsets[lane] = low[lane] % HD_LINE;
+    hd_lanes odd = lanes_with(low, HD_SECTOR, HD_SECTOR),
+             upper = lanes_with(low, 2 * HD_SECTOR, 2 * HD_SECTOR);
+    memcpy(flight->sector_lanes,
+           (hd_lanes[]){~upper & ~odd, ~upper & odd, upper & ~odd, upper & odd},
+           sizeof flight->sector_lanes);
+    flight->in_order =
+        !out_of_order && lsu->lines[HD_LANES - 1] - lsu->lines[0] <= HD_MAX_LANE_BYTES;
+}
+
+/* Lanes that lie in order in a line are one run of bytes. */
+static void pack_run(hd_packet *packet, const hd_access *access, const sm_flight *flight)
+{
+    size_t first = hd_lowest_bit(packet->header.lanes), start = flight->offsets[first];
+    size_t size = (size_t)hd_count_bits(packet->header.lanes) * access->size;
+    hd_choose_bytes(packet, start, size);
+    memcpy(packet->data + start, access->data + first * access->size, size);
+}
+
+static void pack_lanes(hd_packet *packet, const hd_access *access, const sm_flight *flight,
+                       unsigned part)
+{
+    unsigned sectors = 0, size = hd_part_size(access->size, part);
+    for (unsigned sector = 0; sector < HD_SECTORS; sector++)
+        sectors |= (unsigned)((packet->header.lanes & flight->sector_lanes[sector]) != 0) << sector;
+    packet->header.sectors = (uint8_t)sectors;
+    if (access->kind != HD_STORE)
+        return;
+    memset(packet->written, 0, sizeof packet->written);
+    HD_EACH_BIT(lane, packet->header.lanes) {
+        unsigned offset = flight->offsets[lane];
+        packet->written[offset / HD_SECTOR] |= ((1U << size) - 1) << offset % HD_SECTOR;
+        hd_copy_datum(packet->data + offset,
+                      access->data + lane * access->size + hd_part_start(part), size);
+    }
+}
+
+/* Takes as many of the lanes as the packet has room for. */
+static void pack_atomics(hd_packet *packet, const hd_access *access, const sm_flight *flight)
+{
+    hd_header *header = &packet->header;
+    size_t bytes = (size_t)access->size * access->operands;
+    hd_lanes taken = 0;
+    header->atomic = access->atomic;
+    header->size = access->size;
+    header->operands = access->operands;
+    HD_EACH_BIT(lane, header->lanes) {
+        if ((header->count + 1U) * bytes > HD_LINE)
+            break;
+        hd_copy_datum(packet->data + header->count * bytes, access->data + lane * bytes, bytes);
+        packet->offsets[header->count++] = flight->offsets[lane];
+        header->sectors |= (uint8_t)(1U << flight->offsets[lane] / HD_SECTOR);
+        taken |= (hd_lanes)hd_bit(lane);
+    }
+    header->lanes = taken;
+}
+
+static const uint8_t packet_kinds[] = {[HD_LOAD] = HD_PACKET_READ,
+                                       [HD_STORE] = HD_PACKET_WRITE,
+                                       [HD_ATOMIC] = HD_PACKET_ATOMIC,
+                                       [HD_REDUCE] = HD_PACKET_REDUCE};
+
+static inline void count_request(sm_state *s, const sm_queued *entry, const hd_header *request)
+{
+    hd_charge(&s->component, request->account);
+    s->count.requests++;
+    s->count.sectors += hd_count_bits(request->sectors);
+    if (HD_UNLIKELY(s->profile))
+        hd_profile_request(s, entry, request);
+}
+
+static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
+{
+    sm_load_store *lsu = &s->lsu;
+    const hd_access *access = &entry->access;
+    const sm_flight *flight = &lsu->flights[lsu->flight];
+    const hd_sm_setup *setup = &s->residents.setup;
+    unsigned first = hd_lowest_bit(lsu->lanes_left);
+    packet->header = (hd_header){
+        .address = access->address[first] / HD_LINE * HD_LINE +
+                   hd_part_start(lsu->part) / WORD * hd_local_stride(setup->sms, setup->warp_slots),
+        .tag = (uint32_t)lsu->flight << PART_BITS | lsu->part,
+        .lanes = lanes_with(lsu->lines, UINT32_MAX, lsu->lines[first]) & lsu->lanes_left,
+        .id = hd_request_id(setup->index, s->count.requests),
+        .kind = packet_kinds[access->kind],
+        .flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0,
+        .account = flight->account,
+    };
+    if (access->kind >= HD_ATOMIC)
+        pack_atomics(packet, access, flight);
+    else if (flight->in_order && access->kind == HD_STORE)
+        pack_run(packet, access, flight);
+    else
+        pack_lanes(packet, access, flight, lsu->part);
+    lsu->lanes_left &= ~packet->header.lanes;
+    lsu->requests++;
+    count_request(s, entry, &packet->header);
+}
+
+/* ---- Time */
+
+/* The most words that `lanes` want of one bank. Those of a wide access are in step with its first.
+ */
+static unsigned bank_passes(const sm_load_store *lsu, const sm_flight *flight, hd_lanes lanes)
+{
+    uint8_t words[LINE_WORDS] = {0}, most = 0;
+    while (lanes) {
+        hd_lanes in_line =
+            lanes & lanes_with(lsu->lines, UINT32_MAX, lsu->lines[hd_lowest_bit(lanes)]);
+        uint32_t banks = 0;
+        HD_EACH_BIT(lane, in_line)
+            banks |= 1U << flight->offsets[lane] / WORD;
+        HD_EACH_BIT(bank, banks)
+            words[bank]++;
+        lanes &= ~in_line;
+    }
+    for (size_t bank = 0; bank < LINE_WORDS; bank++)
+        most = words[bank] > most ? words[bank] : most;
+    return most;
+}
+
+/* Lanes go through the banks in groups of 128 bytes, even if they share their addresses. */
+static unsigned lane_groups(hd_lanes lanes, unsigned size)
+{
+    unsigned groups = 0, together = HD_LINE / (unsigned)hd_max(size, WORD);
+    for (uint64_t left = lanes; left; left >>= together)
+        groups += (left & hd_low_bits(together)) != 0;
+    return groups;
+}
+
+/* Returns the cycles that the part takes. */
+static uint64_t occupy_l1(sm_state *s, const hd_access *access, const sm_flight *flight)
+{
+    sm_load_store *lsu = &s->lsu;
+    const hd_cycle now = s->component.now;
+    const hd_lanes lanes =
+        lsu->part == GLOBAL_PART ? access->lanes & ~access->local_lanes : access->local_lanes;
+    uint64_t passes = lane_groups(lanes, hd_part_size(access->size, lsu->part));
+    if (lsu->requests > passes && !flight->in_order)
+        passes = hd_max(passes, bank_passes(lsu, flight, lanes));
+    s->pipe_at = hd_max(s->pipe_at, now) + passes;
+
+    uint32_t rate = (uint32_t)s->param.l1_lookups;
+    uint32_t lookups = (lsu->free_at == now ? lsu->lookups_used : 0) + rate - 1 + lsu->requests;
+    bool tags_are_slower = lookups > passes * rate;
+    uint64_t cycles = tags_are_slower ? lookups / rate : passes;
+    lsu->lookups_used = tags_are_slower ? lookups % rate : 0;
+    lsu->free_at = now + cycles;
+    return cycles;
+}
+
+/* The constant cache serves one address at a time. Returns the cycles that the load takes. */
+static uint64_t occupy_constant_cache(sm_state *s, const hd_access *access)
+{
+    uint32_t low[HD_LANES];
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        low[lane] = (uint32_t)access->address[lane];
+    uint64_t addresses = 0;
+    for (hd_lanes left = access->lanes; left; addresses++)
+        left &= ~lanes_with(low, UINT32_MAX, low[hd_lowest_bit(left)]);
+    s->lsu.free_at = s->component.now + addresses;
+    s->lsu.lookups_used = 0;
+    return 1 + (addresses - 1) * s->param.constant_replay;
+}
+
+static void finish_part(sm_state *s, const hd_access *access)
+{
+    sm_load_store *lsu = &s->lsu;
+    sm_flight *flight = &lsu->flights[lsu->flight];
+    uint64_t cycles = access->caching == HD_CACHE_CONSTANT ? occupy_constant_cache(s, access)
+                                                           : occupy_l1(s, access, flight);
+    flight->passes_after = (uint16_t)(cycles - 1);
+    lsu->requests = 0;
+    if (access->local_lanes && lsu->part < local_parts(access->size)) {
+        lsu->part++;
+        lsu->lanes_left = access->local_lanes;
+    } else {
+        hd_lsu_dequeue(s);
+    }
+}
+
+/* ---- Sending */
+
+static void take_one_cycle(sm_state *s)
+{
+    s->lsu.free_at = s->component.now + 1;
+    s->lsu.lookups_used = 0;
+}
+
+static hd_out *port_to(sm_state *s, bool constant_cache)
+{
+    return constant_cache ? &s->constant_request : &s->l1_request;
+}
+
+static void send_invalidation(sm_state *s)
+{
+    size_t cache = s->lsu.to_invalidate[TO_L1] ? TO_L1 : TO_CONSTANT;
+    hd_out *port = port_to(s, cache == TO_CONSTANT);
+    if (!hd_can_send(port))
+        return;
+    ((hd_packet *)hd_send(port))->header =
+        (hd_header){.kind = s->lsu.to_invalidate[cache], .tag = s->lsu.carve_out};
+    s->lsu.to_invalidate[cache] = 0;
+    take_one_cycle(s);
+}
+
+static __attribute__((noinline)) void send_fetch(sm_state *s, const sm_queued *entry)
+{
+    sm_load_store *lsu = &s->lsu;
+    if (!lsu->flight && !hd_texture_has_room(s))
+        return;
+    take_one_cycle(s);
+    if (!lsu->flight) {
+        sm_flight *flight = take_flight(s, entry);
+        flight->missing = hd_texture_begin(s, entry);
+        if (!flight->missing) { /* all of it is border */
+            hd_lsu_land_fetch(s, lsu->flight);
+            hd_lsu_dequeue(s);
+            return;
+        }
+    }
+    hd_header *request = &hd_send_packet(&s->l1_request, 0, HD_PACKET_READ)->header;
+    *request = (hd_header){.tag = (uint32_t)lsu->flight << PART_BITS | TEXTURE_PART,
+                           .id = hd_request_id(s->residents.setup.index, s->count.requests),
+                           .kind = HD_PACKET_READ,
+                           .account = s->warps[entry->slot].account};
+    bool has_more = hd_texture_request(s, request);
+    count_request(s, entry, request);
+    s->pipe_at = hd_max(s->pipe_at, s->component.now) + 1;
+    if (!has_more)
+        hd_lsu_dequeue(s);
+}
+
+void hd_lsu_send(sm_state *s)
+{
+    sm_load_store *lsu = &s->lsu;
+    if (HD_UNLIKELY(lsu->to_invalidate[TO_L1] | lsu->to_invalidate[TO_CONSTANT])) {
+        send_invalidation(s);
+        return;
+    }
+    const sm_queued *entry = &lsu->queue[lsu->first];
+    hd_out *port = port_to(s, entry->access.caching == HD_CACHE_CONSTANT);
+    if (!(lsu->flight || hd_pool_has_room(&lsu->pool)) || !hd_can_send(port))
+        return;
+    if (HD_UNLIKELY(entry->access.caching == HD_CACHE_TEXTURE)) {
+        send_fetch(s, entry);
+        return;
+    }
+    if (!lsu->flight)
+        begin_flight(s, entry);
+    do
+        coalesce(s, entry, hd_send_packet(port, 0, packet_kinds[entry->access.kind]));
+    while (lsu->lanes_left && hd_can_send(port));
+    if (!lsu->lanes_left)
+        finish_part(s, &entry->access);
+}
