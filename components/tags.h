@@ -8,7 +8,9 @@
 
 /* A line's tag is one word, so that a set takes one or two lines of the host's cache: its number in
  * device memory, above the time of its last use. An empty line's is 0. */
-enum { HD_USE_BITS = 28, HD_PINNED = (1 << HD_USE_BITS) - 1 };
+enum { HD_USE_BITS = 27, HD_PINNED = (1 << HD_USE_BITS) - 1 };
+static_assert(2 * (HD_MEMORY_END - HD_HEAP_BASE) / HD_LINE - 1 <= UINT64_MAX >> HD_USE_BITS,
+              "room for the tags of copies in L2");
 
 typedef struct hd_user_replacement hd_user_replacement;
 struct hd_user_policy;
@@ -40,6 +42,11 @@ static inline uint32_t hd_tags_set(const hd_tags *tags, uint64_t number)
     return hd_spread(number, tags->sets).place << tags->way_bits;
 }
 
+static inline uint32_t hd_tags_set_of_line(const hd_tags *tags, uint32_t line)
+{
+    return line >> tags->way_bits << tags->way_bits;
+}
+
 static inline void hd_tags_prefetch(const hd_tags *tags, uint32_t set)
 {
     hd_prefetch_bytes(&tags->words[set], tags->ways * sizeof *tags->words);
@@ -64,6 +71,11 @@ static inline uint64_t hd_tags_address(const hd_tags *tags, uint32_t line)
     return (tags->words[line] >> HD_USE_BITS) * HD_LINE + HD_HEAP_BASE;
 }
 
+static inline uint32_t hd_tags_last_use(const hd_tags *tags, uint32_t line)
+{
+    return tags->words[line] & HD_PINNED;
+}
+
 static inline uint8_t *hd_tags_data(const hd_tags *tags, uint32_t line)
 {
     size_t way = line & ((1U << tags->way_bits) - 1);
@@ -79,6 +91,12 @@ static inline void hd_tags_touch(hd_tags *tags, uint32_t line, bool pinned)
         hd_tags_attend(tags, line);
     tags->words[line] =
         (tags->words[line] & ~(uint64_t)HD_PINNED) | (pinned ? HD_PINNED : tags->uses);
+}
+
+/* Until it is next touched. */
+static inline void hd_tags_pin(hd_tags *tags, uint32_t line)
+{
+    tags->words[line] |= HD_PINNED;
 }
 
 /* An empty line of the set, else the least recently used, or HD_NO_LINE if all are pinned. */

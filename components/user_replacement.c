@@ -26,23 +26,18 @@ bool hd_tags_use_policy(hd_tags *tags, hd_user_policy *policy, hd_arena *arena)
     return user->lines && user->candidates;
 }
 
-static uint64_t time_of_use(const hd_tags *tags, uint32_t line)
-{
-    return tags->words[line] & HD_PINNED;
-}
-
 /* A line that has just been assigned has no time of use. One that is pinned is being filled. */
 void hd_user_note_use(const hd_tags *tags, uint32_t line)
 {
     hd_user_replacement *user = tags->user;
     hd_cached_line *history = &user->lines[line];
     hd_cycle now = user->policy->owner->now;
-    if (!time_of_use(tags, line)) {
+    if (!hd_tags_last_use(tags, line)) {
         *history = (hd_cached_line){.address = hd_tags_address(tags, line),
                                     .filled_at = now,
                                     .set = line >> tags->way_bits,
                                     .way = line & (uint32_t)hd_low_bits(tags->way_bits)};
-    } else if (time_of_use(tags, line) != HD_PINNED) {
+    } else if (hd_tags_last_use(tags, line) != HD_PINNED) {
         history->uses++;
     }
     history->used_at = now;
@@ -55,10 +50,11 @@ static size_t gather(const hd_tags *tags, uint32_t set)
     hd_cached_line *candidates = tags->user->candidates;
     size_t count = 0;
     for (uint32_t line = set; line < set + tags->ways; line++) {
-        if (time_of_use(tags, line) == HD_PINNED)
+        if (hd_tags_last_use(tags, line) == HD_PINNED)
             continue;
         size_t at = count++;
-        for (; at && time_of_use(tags, set + candidates[at - 1].way) > time_of_use(tags, line);
+        for (; at &&
+               hd_tags_last_use(tags, set + candidates[at - 1].way) > hd_tags_last_use(tags, line);
              at--)
             candidates[at] = candidates[at - 1];
         candidates[at] = tags->user->lines[line];

@@ -4,13 +4,15 @@
  * Not modelled: header flits, more than one stage, distance. */
 #include "components/interconnect/crossbar.h"
 
-#define CROSSBAR_PARAMS(X) /* name, unit, default, min, max, help */                          \
-    X(latency, "cycle", 64, 1, 10000, "From an input to an output")                           \
-    X(cluster_width, "byte/cycle", 64, 1, 1024, "Payload through a cluster's port, each way") \
-    X(slice_width, "byte/cycle", 32, 1, 1024, "Payload through an L2 slice's port, each way") \
-    X(input_queue, "packet", 192, 1, 4096,                                                    \
-      "Packets under way from one input; full rate takes "                                    \
-      "twice the latency")                                                                    \
+#define CROSSBAR_PARAMS(X) /* name, unit, default, min, max, help */          \
+    X(latency, "cycle", 64, 1, 10000, "From an input to an output")           \
+    X(request_width, "byte/cycle", 32, 1, 1024, "Payload out of a cluster")   \
+    X(response_width, "byte/cycle", 64, 1, 1024, "Payload into a cluster")    \
+    X(slice_width, "byte/cycle", 32, 1, 1024,                                 \
+      "Payload through an L2 slice's port, each way, in a cycle of clock.l2") \
+    X(input_queue, "packet", 192, 1, 4096,                                    \
+      "Packets under way from one input; full rate takes "                    \
+      "twice the latency")                                                    \
     X(output_queue, "packet", 16, 1, 4096, "Packets between a cluster's output and its caches")
 
 #define CROSSBAR_COUNTERS(X) /* name, unit, help */  \
@@ -26,6 +28,8 @@ typedef struct {
     hd_cycle free_at;
     hd_crossbar_setup setup;
     uint32_t width;
+    uint32_t
+        owed; /* bytes beyond the last packet's whole flits, which delay one that follows at once */
     bool is_output;
     struct {
         CROSSBAR_COUNTERS(HD_FIELD)
@@ -40,8 +44,9 @@ static bool port_init(void *self, const void *setup, hd_arena *arena)
     (void)arena;
     port_state *s = self;
     s->setup = *(const hd_crossbar_setup *)setup;
-    bool at_cluster = s->setup.route == HD_ROUTE_BY_ADDRESS || s->setup.route == HD_ROUTE_BY_CLIENT;
-    s->width = (uint32_t)(at_cluster ? s->param.cluster_width : s->param.slice_width);
+    s->width = (uint32_t)(s->setup.route == HD_ROUTE_BY_ADDRESS  ? s->param.request_width
+                          : s->setup.route == HD_ROUTE_BY_CLIENT ? s->param.response_width
+                                                                 : s->param.slice_width);
     s->is_output = s->component.type == &hd_crossbar_output;
     return true;
 }
@@ -71,8 +76,9 @@ static hd_cycle port_tick(void *self, hd_cycle now)
     if (!hd_can_send(&s->out))
         return HD_NEVER;
 
-    unsigned bytes = hd_payload_bytes(&packet->header);
-    unsigned flits = bytes <= s->width ? 1 : (bytes + s->width - 1) / s->width;
+    unsigned bytes = hd_payload_bytes(&packet->header) + (now == s->free_at ? s->owed : 0);
+    unsigned flits = bytes <= s->width ? 1 : bytes / s->width;
+    s->owed = bytes <= s->width ? 0 : bytes % s->width;
     hd_charge(&s->component, packet->header.account);
     s->count.packets++;
     s->count.flits += flits;

@@ -1,7 +1,8 @@
 /* One DRAM channel: banks in groups, open rows, refresh, and an FR-FCFS controller that can give
- * one row command and one column command in a cycle, as HBM allows. The sectors of a request go as
- * one run of bursts. Defaults are for the V100's HBM2, in DRAM cycles. Not modelled: ranks,
- * per-bank refresh, power-down, ECC. */
+ * one row command and one column command in a cycle, as HBM allows. Reads and writes take turns, so
+ * that the bus seldom turns round. The sectors of a request go as one run of bursts.
+ * Defaults are for the V100's HBM2, in DRAM cycles.
+ * Not modelled: ranks, per-bank refresh, power-down. */
 #include "components/memory/dram.h"
 
 #include "components/pool.h"
@@ -13,11 +14,16 @@
     X(bus_width, "byte", 16, 1, 128, "Width of a channel's data bus")                         \
     X(data_rate, "transfer/cycle", 2, 1, 32, "Transfers on the bus in each cycle")            \
     X(bank_groups, "group", 4, 1, 8, "Bank groups in a channel")                              \
-    X(banks_per_group, "bank", 4, 1, 8, "Banks in each group")                                \
+    X(banks_per_group, "bank", 8, 1, 8, "Banks in each group")                                \
     X(row_size, "byte", 2 * HD_KIB, 128, 64 * HD_KIB, "Row buffer of a bank")                 \
-    X(queue, "request", 64, 1, 4096, "Requests among which the scheduler chooses")            \
-    X(max_overtakes, "request", 256, 0, 1000000,                                              \
-      "Requests served since the oldest came, after which it goes next; 0 serves in order")   \
+    X(queue, "request", 128, 1, 4096, "Requests among which the scheduler chooses")           \
+    X(write_batch, "request", 64, 0, 4096,                                                    \
+      "Writes give way to reads until this many wait; 0 treats them alike")                   \
+    X(max_overtakes, "request", 1024, 0, 1000000,                                             \
+      "Requests served since one came, after which none overtakes it; 0 serves each bank in " \
+      "order")                                                                                \
+    X(ecc, "bool", 1, 0, 1,                                                                   \
+      "Whether writing part of a sector takes a second burst, to read the rest")              \
     X(return_queue, "packet", 192, 1, 4096, "Read data under way to L2")                      \
     X(latency, "cycle", 80, 1, 10000, "Controller and PHY, added to each read")               \
     X(t_cl, "cycle", 12, 1, 1000, "Read command to data")                                     \
@@ -67,17 +73,35 @@ typedef struct {
     uint64_t row;
     hd_cycle arrived;
     uint64_t served_before; /* requests that the channel had served when it came */
-    uint16_t next;          /* in its bank */
+    uint16_t next;          /* in its bank's list */
+    uint8_t bursts;
 } request;
+
+/* Whose turn it is. If reads and writes are treated alike, all count as reads. */
+enum { READS, WRITES };
+
+typedef struct {
+    uint16_t first, last; /* oldest first */
+} request_list;
 
 typedef struct {
     uint64_t open_row;
     hd_cycle activate_at, column_at, precharge_at; /* the earliest that each is allowed */
-    uint16_t first, last;                          /* its requests, oldest first */
-    uint16_t choice;                               /* the oldest to the open row, else the oldest */
+    hd_cycle choice_arrived;
+    request_list waiting[2]; /* by turn */
+    uint16_t choice;         /* in this turn: the oldest to the open row, else the oldest */
     uint8_t group;
-    bool just_opened;
+    bool choice_writes, just_opened;
 } bank;
+
+/* One of the two command buses, and its next command: the one that can go first, and among those
+ * the oldest request's. */
+typedef struct {
+    uint64_t banks; /* whose choice needs a command on it */
+    hd_cycle at;
+    bank *bank;
+    bool is_planned;
+} command_bus;
 
 /* The latest command of one bus, for waveforms. */
 typedef struct {
@@ -94,11 +118,17 @@ typedef struct {
     request *requests;
     hd_pool pool;
     bank *banks;
-    uint64_t banks_with_work;
+    command_bus rows, columns;
+    struct {
+        uint64_t banks;
+        uint32_t count;
+    } waiting[2];
+    uint32_t turn, turn_left;       /* requests until the other kind may take over */
     hd_user_policy *user_scheduler; /* or NULL */
     hd_queued_request *candidates;  /* for that */
     hd_cycle burst;                 /* cycles for one sector */
-    hd_cycle read_at, write_at, activate_at, refresh_at;
+    hd_cycle transfer_at[2];        /* of a read, and of a write */
+    hd_cycle activate_at, refresh_at;
     hd_cycle group_at[MAX_GROUPS];
     hd_cycle window_ends[ACTIVATE_WINDOW];
     uint64_t activates;
@@ -138,10 +168,10 @@ bool hd_dram_use_policy(hd_user_policy *policy, hd_arena *arena)
     return s->candidates;
 }
 
-static void let_user_choose(const dram_state *s, bank *b)
+static uint16_t let_user_choose(const dram_state *s, const bank *b, uint16_t first)
 {
     size_t count = 0;
-    for (uint16_t number = b->first; number; number = s->requests[number].next) {
+    for (uint16_t number = first; number; number = s->requests[number].next) {
         const request *r = &s->requests[number];
         s->candidates[count++] = (hd_queued_request){.address = r->header.address,
                                                      .row = r->row,
@@ -151,25 +181,66 @@ static void let_user_choose(const dram_state *s, bank *b)
                                                      .is_write = r->header.kind != HD_PACKET_READ,
                                                      .row_is_open = r->row == b->open_row};
     }
-    hd_account account = s->requests[b->first].header.account;
+    hd_account account = s->requests[first].header.account;
     size_t pick = s->user_scheduler->pick(s->user_scheduler, account, s->candidates, count);
-    for (b->choice = b->first; pick; pick--)
-        b->choice = s->requests[b->choice].next;
+    uint16_t choice = first;
+    for (; pick; pick--)
+        choice = s->requests[choice].next;
+    return choice;
 }
 
-static void choose(const dram_state *s, bank *b)
+static bool is_overdue(const dram_state *s, uint16_t number)
 {
-    if (HD_UNLIKELY(s->user_scheduler) && b->first) {
-        let_user_choose(s, b);
-        return;
-    }
-    uint16_t hit = b->first;
-    while (hit && s->requests[hit].row != b->open_row)
-        hit = s->requests[hit].next;
-    b->choice = hit ? hit : b->first;
+    return s->count.requests - s->requests[number].served_before >= s->param.max_overtakes;
 }
 
-/* Refreshes are caught up with when there is work, so an idle channel never wakes. */
+static void set_wanted(command_bus *bus, uint64_t bit, bool wanted)
+{
+    bus->is_planned &= !wanted && !(bus->banks & bit);
+    bus->banks = wanted ? bus->banks | bit : bus->banks & ~bit;
+}
+
+static void set_choice(dram_state *s, bank *b, uint16_t number)
+{
+    const request *r = &s->requests[number];
+    uint64_t bit = hd_bit((uint64_t)(b - s->banks));
+    b->choice = number;
+    b->choice_arrived = r->arrived;
+    b->choice_writes = r->header.kind != HD_PACKET_READ;
+    set_wanted(&s->columns, bit, number && r->row == b->open_row);
+    set_wanted(&s->rows, bit, number && r->row != b->open_row);
+}
+
+static void choose(dram_state *s, bank *b)
+{
+    uint16_t first = b->waiting[s->turn].first, hit = first;
+    if (first && !is_overdue(s, first)) {
+        if (HD_UNLIKELY(s->user_scheduler))
+            hit = let_user_choose(s, b, first);
+        else
+            while (hit && s->requests[hit].row != b->open_row)
+                hit = s->requests[hit].next;
+    }
+    set_choice(s, b, hit ? hit : first);
+}
+
+/* A turn lasts for as many requests as waited when it began. Writes that have one only because no
+ * read waits give way at once. */
+static void take_turns(dram_state *s)
+{
+    if (s->turn == WRITES && !s->waiting[READS].count &&
+        s->waiting[WRITES].count >= s->param.write_batch)
+        s->turn_left = s->waiting[WRITES].count;
+    uint32_t other = !s->turn, count = s->waiting[other].count;
+    bool is_urgent = other == READS || count >= s->param.write_batch;
+    if (!count || (s->waiting[s->turn].count && (s->turn_left || !is_urgent)))
+        return;
+    s->turn = other;
+    s->turn_left = is_urgent ? count : 0;
+    HD_EACH_BIT(index, s->waiting[READS].banks | s->waiting[WRITES].banks)
+        choose(s, &s->banks[index]);
+}
+
 static void refresh(dram_state *s)
 {
     hd_cycle start = s->refresh_at;
@@ -203,38 +274,58 @@ static void store(const dram_state *s, const hd_packet *write)
                      write->written);
 }
 
-/* A write changes the storage as it enters, so no later read can overtake it. */
+static uint8_t bursts_of(const dram_state *s, const hd_packet *packet)
+{
+    unsigned bursts = hd_count_bits(packet->header.sectors);
+    /* A sector with no byte to write was published through the back door. */
+    if (s->param.ecc && packet->header.kind == HD_PACKET_WRITE)
+        HD_EACH_BIT(sector, packet->header.sectors)
+            bursts += packet->written[sector] && packet->written[sector] != UINT32_MAX;
+    return (uint8_t)bursts;
+}
+
+/* A write changes the storage as it enters, so a later read may overtake it. */
 static void accept(dram_state *s, const hd_packet *packet, hd_cycle now)
 {
-    if (packet->header.kind == HD_PACKET_WRITE)
+    bool writes = packet->header.kind == HD_PACKET_WRITE;
+    if (writes)
         store(s, packet);
     uint16_t number = hd_pool_take(&s->pool);
     request *r = &s->requests[number];
-    *r = (request){.header = packet->header, .arrived = now, .served_before = s->count.requests};
+    *r = (request){.header = packet->header,
+                   .arrived = now,
+                   .served_before = s->count.requests,
+                   .bursts = bursts_of(s, packet)};
     size_t index = locate(s, r->header.address, &r->row);
+    uint32_t turn = writes && s->param.write_batch ? WRITES : READS;
     bank *b = &s->banks[index];
-    *(b->first ? &s->requests[b->last].next : &b->first) = number;
-    b->last = number;
-    if (HD_UNLIKELY(s->user_scheduler))
-        let_user_choose(s, b);
-    else if (!b->choice || (r->row == b->open_row && s->requests[b->choice].row != b->open_row))
-        b->choice = number;
-    s->banks_with_work |= hd_bit(index);
+    request_list *list = &b->waiting[turn];
+    *(list->first ? &s->requests[list->last].next : &list->first) = number;
+    list->last = number;
+    s->waiting[turn].banks |= hd_bit(index);
+    s->waiting[turn].count++;
+    if (turn == s->turn && (!b->choice || s->user_scheduler ||
+                            (r->row == b->open_row && s->rows.banks & hd_bit(index))))
+        choose(s, b);
+    take_turns(s);
 }
 
-static void retire(dram_state *s, bank *b, uint16_t number)
+static void retire(dram_state *s, bank *b)
 {
-    uint16_t before = 0;
-    uint16_t *link = &b->first;
-    for (; *link != number; link = &s->requests[before].next)
+    request_list *list = &b->waiting[s->turn];
+    uint16_t before = 0, *link = &list->first;
+    for (; *link != b->choice; link = &s->requests[before].next)
         before = *link;
-    *link = s->requests[number].next;
-    if (b->last == number)
-        b->last = before;
-    hd_pool_give(&s->pool, number);
+    *link = s->requests[b->choice].next;
+    if (list->last == b->choice)
+        list->last = before;
+    hd_pool_give(&s->pool, b->choice);
+    if (!list->first)
+        s->waiting[s->turn].banks &= ~hd_bit((uint64_t)(b - s->banks));
+    s->waiting[s->turn].count--;
+    s->turn_left -= s->turn_left > 0;
     choose(s, b);
-    if (!b->first)
-        s->banks_with_work &= ~hd_bit((uint64_t)(b - s->banks));
+    take_turns(s);
 }
 
 static void read_columns(dram_state *s, bank *b, const hd_header *header, hd_cycle now,
@@ -245,9 +336,10 @@ static void read_columns(dram_state *s, bank *b, const hd_header *header, hd_cyc
     response->header.kind = HD_PACKET_DATA;
     hd_storage_read(s->setup.storage, header->address, response->data, header->sectors);
     s->count.reads += hd_count_bits(header->sectors);
-    s->read_at = now + length;
+    s->transfer_at[READS] = now + length;
     /* Written data may follow the read data after one idle cycle. */
-    s->write_at = now + length + hd_max(s->param.t_cl + 1, s->param.t_wl) - s->param.t_wl;
+    s->transfer_at[WRITES] =
+        now + length + hd_max(s->param.t_cl + 1, s->param.t_wl) - s->param.t_wl;
     b->precharge_at = hd_max(b->precharge_at, now + length - s->burst + s->param.t_rtp);
 }
 
@@ -256,34 +348,34 @@ static void write_columns(dram_state *s, bank *b, const hd_header *header, hd_cy
 {
     hd_cycle data_ends = now + s->param.t_wl + length;
     s->count.writes += hd_count_bits(header->sectors);
-    s->write_at = now + length;
-    s->read_at = data_ends + s->param.t_wtr;
+    s->transfer_at[WRITES] = now + length;
+    s->transfer_at[READS] = data_ends + s->param.t_wtr;
     b->precharge_at = hd_max(b->precharge_at, data_ends + s->param.t_wr);
 }
 
-static void give_column_command(dram_state *s, bank *b, uint16_t number, hd_cycle now)
+static void give_column_command(dram_state *s, bank *b, hd_cycle now)
 {
-    const request *r = &s->requests[number];
-    uint64_t sectors = hd_count_bits(r->header.sectors);
+    const request *r = &s->requests[b->choice];
     hd_charge(&s->component, r->header.account);
     s->column_given = (given_command){now + 1, r->header.id, r->header.kind != HD_PACKET_READ,
                                       (uint8_t)(b - s->banks)};
     if (r->header.kind == HD_PACKET_READ)
-        read_columns(s, b, &r->header, now, sectors * s->burst);
+        read_columns(s, b, &r->header, now, r->bursts * s->burst);
     else
-        write_columns(s, b, &r->header, now, sectors * s->burst);
-    s->group_at[b->group] = now + sectors * hd_max(s->burst, s->param.t_ccd_l);
+        write_columns(s, b, &r->header, now, r->bursts * s->burst);
+    s->group_at[b->group] = now + r->bursts * hd_max(s->burst, s->param.t_ccd_l);
     s->count.requests++;
     s->count.row_misses += b->just_opened;
     s->count.row_hits += !b->just_opened;
-    s->count.busy += sectors * s->burst;
+    s->count.busy += r->bursts * s->burst;
     s->count.queue_wait += now - r->arrived;
     b->just_opened = false;
-    retire(s, b, number);
+    retire(s, b);
 }
 
-static void give_row_command(dram_state *s, bank *b, uint16_t number, hd_cycle now)
+static void give_row_command(dram_state *s, bank *b, hd_cycle now)
 {
+    uint16_t number = b->choice;
     s->row_given = (given_command){now + 1, s->requests[number].header.id, b->open_row != NO_ROW,
                                    (uint8_t)(b - s->banks)};
     if (b->open_row != NO_ROW) {
@@ -298,63 +390,70 @@ static void give_row_command(dram_state *s, bank *b, uint16_t number, hd_cycle n
         s->activate_at =
             hd_max(now + s->param.t_rrd, s->window_ends[s->activates % ACTIVATE_WINDOW]);
     }
-    b->choice = number;
+    set_choice(s, b, number);
 }
 
-/* The command that could go first, and among those that could go now, the oldest request's. */
-typedef struct {
-    hd_cycle at, arrived;
-    bank *bank;
-    uint16_t number;
-} command;
-
-typedef struct {
-    command row, column;
-} plan;
-
-static void consider(dram_state *s, plan *p, bank *b, uint16_t number, hd_cycle now)
+static hd_cycle column_allowed_at(const dram_state *s, const bank *b)
 {
-    const request *r = &s->requests[number];
-    command *best = &p->row;
-    hd_cycle at = 0;
-    if (b->open_row == r->row) {
-        bool is_read = r->header.kind == HD_PACKET_READ;
-        if (is_read && !hd_can_send(&s->response))
-            return;
-        best = &p->column;
-        at =
-            hd_max(hd_max(b->column_at, s->group_at[b->group]), is_read ? s->read_at : s->write_at);
-    } else {
-        at = b->open_row == NO_ROW ? hd_max(b->activate_at, s->activate_at) : b->precharge_at;
-    }
-    at = hd_max(at, now);
-    if (at < best->at || (at == best->at && r->arrived < best->arrived))
-        *best = (command){at, r->arrived, b, number};
+    return hd_max(hd_max(b->column_at, s->group_at[b->group]), s->transfer_at[b->choice_writes]);
 }
 
-static plan make_plan(dram_state *s, hd_cycle now)
+static hd_cycle row_allowed_at(const dram_state *s, const bank *b)
 {
-    const plan none = {.row.at = HD_NEVER, .column.at = HD_NEVER};
-    plan p = none;
-    bank *oldest = NULL;
-    HD_EACH_BIT(index, s->banks_with_work) {
-        bank *b = &s->banks[index];
-        consider(s, &p, b, b->choice, now);
-        if (!oldest || s->requests[b->first].arrived < s->requests[oldest->first].arrived)
-            oldest = b;
-    }
-    if (oldest &&
-        s->count.requests - s->requests[oldest->first].served_before >= s->param.max_overtakes) {
-        p = none;
-        consider(s, &p, oldest, oldest->first, now);
-    }
-    return p;
+    hd_cycle at = b->open_row == NO_ROW ? hd_max(b->activate_at, s->activate_at) : b->precharge_at;
+    return hd_max(at, s->row_given.ends);
 }
 
+/* Candidates are compared as one number, without a branch: the wait, the age, and the bank. */
+static inline void plan(dram_state *s, command_bus *bus, hd_cycle now,
+                        hd_cycle allowed_at(const dram_state *s, const bank *b))
+{
+    enum { BANK_BITS = 6, WAIT_SHIFT = 44 };
+    const uint64_t below_wait = hd_low_bits(WAIT_SHIFT);
+    uint64_t best = UINT64_MAX, oldest = UINT64_MAX;
+    bus->is_planned = true;
+    bus->at = HD_NEVER;
+    if (!bus->banks)
+        return;
+    HD_EACH_BIT(index, bus->banks) {
+        const bank *b = &s->banks[index];
+        uint64_t rank = ((b->choice_arrived - now - 1) << BANK_BITS | index) & below_wait;
+        oldest = hd_min(oldest, rank);
+        best = hd_min(best, (hd_max(allowed_at(s, b), now) - now) << WAIT_SHIFT | rank);
+    }
+    bus->bank = &s->banks[oldest % hd_bit(BANK_BITS)];
+    if (!is_overdue(s, bus->bank->choice))
+        bus->bank = &s->banks[best % hd_bit(BANK_BITS)];
+    bus->at = hd_max(allowed_at(s, bus->bank), now);
+}
+
+static hd_cycle next_column_at(dram_state *s, hd_cycle now)
+{
+    if (!s->columns.is_planned)
+        plan(s, &s->columns, now, column_allowed_at);
+    bool is_held =
+        s->columns.at <= now && !s->columns.bank->choice_writes && !hd_can_send(&s->response);
+    return is_held ? HD_NEVER : s->columns.at;
+}
+
+static hd_cycle next_row_at(dram_state *s, hd_cycle now)
+{
+    if (!s->rows.is_planned)
+        plan(s, &s->rows, now, row_allowed_at);
+    return s->rows.at;
+}
+
+/* An idle channel never wakes. Of the refreshes that it slept through, the first closed its rows,
+ * and the last may still hold its banks. */
 static void catch_up_with_refreshes(dram_state *s, hd_cycle now)
 {
-    while (s->refresh_at <= now)
+    if (now < s->refresh_at)
+        return;
+    refresh(s);
+    if (now >= s->refresh_at) {
+        s->refresh_at = now - now % s->param.t_refi;
         refresh(s);
+    }
 }
 
 static hd_cycle dram_tick(void *self, hd_cycle now)
@@ -366,19 +465,15 @@ static hd_cycle dram_tick(void *self, hd_cycle now)
         accept(s, packet, now);
         hd_take(&s->request);
     }
+    if (next_column_at(s, now) <= now)
+        give_column_command(s, s->columns.bank, now);
+    if (next_row_at(s, now) <= now)
+        give_row_command(s, s->rows.bank, now);
 
-    plan p = make_plan(s, now);
-    if (p.column.at == now)
-        give_column_command(s, p.column.bank, p.column.number, now);
-    if (p.row.at == now)
-        give_row_command(s, p.row.bank, p.row.number, now);
-    if (p.column.at == now || p.row.at == now)
-        p = make_plan(s, now + 1);
-
-    hd_cycle wake = hd_pool_has_room(&s->pool) ? hd_again(&s->request, now + 1) : HD_NEVER;
-    if (s->banks_with_work)
-        wake = hd_min(hd_min(wake, s->refresh_at), hd_min(p.column.at, p.row.at));
-    return wake;
+    hd_cycle wake = hd_min(next_column_at(s, now), next_row_at(s, now));
+    if (hd_pool_has_room(&s->pool))
+        wake = hd_min(wake, hd_again(&s->request, now + 1));
+    return hd_pool_in_use(&s->pool) ? hd_min(wake, s->refresh_at) : wake;
 }
 
 static void dram_settle(void *self, hd_cycle now)

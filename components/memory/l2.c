@@ -2,79 +2,15 @@
  * without reading; DRAM is asked only when a read needs bytes that are not known. Requests for one
  * line are served in the order in which they came. With no capacity, a line stays only while a
  * request needs it.
- * Not modelled: near and far partitions, compression, eviction priorities. */
-#include "components/memory/l2.h"
-
-#include "components/pool.h"
-#include "components/tags.h"
+ * Not modelled: compression, eviction priorities. */
+#include "components/memory/l2_state.h"
 #include "components/user_policy.h"
-
-#define L2_PARAMS(X) /* name, unit, default, min, max, help */                                    \
-    X(size, "byte", 6 * HD_MIB, 0, 4 * HD_GIB, "Capacity of all slices together; 0 for no L2")    \
-    X(slices_per_channel, "slice", 2, 1, 16, "Slices in front of each DRAM channel")              \
-    X(interleave, "byte", 256, 128, 64 * HD_KIB, "Run of addresses in one slice; a power of two") \
-    X(ways, "way", 16, 1, 256, "Associativity")                                                   \
-    X(latency, "cycle", 44, 1, 10000, "From a request to its response, on a hit")                 \
-    X(mshrs, "request", 192, 1, 4096, "Requests that can wait for DRAM in one slice")             \
-    X(atomic_interval, "cycle", 2, 1, 1000,                                                       \
-      "For each sector of an atomic, or each lane on one word")                                   \
-    X(request_queue, "packet", 128, 1, 4096,                                                      \
-      "Requests under way from the crossbar; full rate takes twice the latency")                  \
-    X(response_queue, "packet", 16, 1, 4096, "Responses waiting for the crossbar")                \
-    X(miss_queue, "packet", 32, 1, 4096, "Requests between a slice and its DRAM channel")         \
-    X(flush_between_kernels, "bool", 0, 0, 1,                                                     \
-      "Start each kernel with cold caches, as a profiler does")
-
-#define L2_COUNTERS(X) /* name, unit, help */                                       \
-    X(requests, "packet", "Requests taken")                                         \
-    X(responses, "packet", "Responses sent")                                        \
-    X(accesses, "sector", "Sectors that kernels read, wrote or changed atomically") \
-    X(hits, "sector", "Those that were there")                                      \
-    X(misses, "sector", "Those that were not, or were still on their way")          \
-    X(writes, "sector", "Accesses that were writes")                                \
-    X(write_hits, "sector", "Hits among those")                                     \
-    X(atomics, "sector", "Accesses that were atomic")                               \
-    X(copy_accesses, "sector", "Sectors that copy engines read or wrote")           \
-    X(fills, "sector", "Sectors asked of DRAM")                                     \
-    X(writebacks, "sector", "Sectors written to DRAM")
 
 #define L2_PROBES(X) /* name, bits, unit, help */                       \
     X(hits, 3, "sector/cycle", "Sectors that a kernel's request finds") \
     X(misses, 3, "sector/cycle", "Sectors that it does not")            \
     X(mshrs, 13, "request", "Requests that wait for DRAM")              \
     X(atomic_busy, 1, "bool", "An atomic holds the slice")
-
-typedef struct {
-    uint32_t known[HD_SECTORS]; /* bytes that hold the current value */
-    uint16_t first, last;       /* waiting requests, oldest first */
-    uint8_t dirty, awaited;     /* sectors */
-    uint8_t unpublished;        /* those dirty sectors whose bytes the storage lacks */
-    bool transient;             /* to leave as soon as nothing needs it */
-    bool to_clean;              /* to be written back as soon as nothing needs it */
-    bool listed;                /* is in the list of lines of those two kinds */
-    uint32_t next_listed;
-} line_state;
-
-typedef struct {
-    hd_component component;
-    hd_in request, fill;
-    hd_out response, miss;
-    hd_l2_setup setup;
-    hd_tags tags;
-    line_state *lines;
-    hd_packet *waiting;
-    uint16_t *next_waiting;
-    hd_pool mshrs;
-    uint32_t first_listed, last_listed;
-    uint32_t flushed; /* lines that the flush in progress has passed */
-    hd_cycle free_at;
-    struct {
-        L2_COUNTERS(HD_FIELD)
-    } count;
-    struct {
-        L2_PARAMS(HD_FIELD)
-    } param;
-} l2_state;
 
 static bool l2_init(void *self, const void *setup, hd_arena *arena)
 {
@@ -84,6 +20,7 @@ static bool l2_init(void *self, const void *setup, hd_arena *arena)
     uint64_t lines = s->param.size ? s->param.size / HD_LINE / s->setup.map.slices : s->param.mshrs;
     if (!hd_tags_init(&s->tags, lines, s->param.ways, true, arena))
         return false;
+    s->dirty_ways = (uint32_t)hd_div_ceil(s->tags.ways * s->param.max_dirty, 100);
     s->lines = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->lines);
     s->waiting = hd_pool_init(&s->mshrs, s->param.mshrs, sizeof *s->waiting, arena);
     s->next_waiting = hd_arena_alloc(arena, s->param.mshrs + 1, sizeof *s->next_waiting);
@@ -93,11 +30,6 @@ static bool l2_init(void *self, const void *setup, hd_arena *arena)
 bool hd_l2_use_policy(hd_user_policy *policy, hd_arena *arena)
 {
     return hd_tags_use_policy(&((l2_state *)policy->owner)->tags, policy, arena);
-}
-
-static uint32_t set_of(const l2_state *s, uint64_t address)
-{
-    return hd_tags_set(&s->tags, hd_line_in_slice(&s->setup.map, address));
 }
 
 static bool in_use(const line_state *line)
@@ -111,10 +43,9 @@ static unsigned lacking(const line_state *line, const hd_header *request)
     return request->kind == HD_PACKET_WRITE ? 0 : request->sectors & ~hd_whole_sectors(line->known);
 }
 
-static void after_use(l2_state *s, uint32_t index)
+static inline void list_if_due(l2_state *s, uint32_t index)
 {
     line_state *line = &s->lines[index];
-    hd_tags_touch(&s->tags, index, in_use(line));
     if (!(line->transient || line->to_clean) || line->listed || in_use(line))
         return;
     line->listed = true;
@@ -122,6 +53,26 @@ static void after_use(l2_state *s, uint32_t index)
     *(s->first_listed == HD_NO_LINE ? &s->first_listed : &s->lines[s->last_listed].next_listed) =
         index;
     s->last_listed = index;
+}
+
+static void after_use(l2_state *s, uint32_t index)
+{
+    hd_tags_touch(&s->tags, index, in_use(&s->lines[index]));
+    list_if_due(s, index);
+}
+
+/* Line `index` is about to become dirty. */
+static void limit_dirty_lines(l2_state *s, uint32_t index)
+{
+    uint32_t set = hd_tags_set_of_line(&s->tags, index), dirty = 0, oldest = set;
+    for (uint32_t i = set; i < set + s->tags.ways; i++)
+        if (s->lines[i].dirty && !s->lines[i].to_clean &&
+            (!dirty++ || hd_tags_last_use(&s->tags, i) < hd_tags_last_use(&s->tags, oldest)))
+            oldest = i;
+    if (dirty >= s->dirty_ways) {
+        s->lines[oldest].to_clean = true;
+        list_if_due(s, oldest);
+    }
 }
 
 static hd_packet *ask_dram(l2_state *s, uint32_t index, hd_packet_kind kind, unsigned sectors)
@@ -154,35 +105,21 @@ static void write_back(l2_state *s, uint32_t index)
     line->to_clean = false;
 }
 
-/* Empties a line that is not in use. */
-static void evict(l2_state *s, uint32_t index)
+void hd_l2_evict(l2_state *s, uint32_t index)
 {
     write_back(s, index);
+    if (s->lines[index].copied)
+        hd_l2_drop_copy(s, index);
     memset(s->lines[index].known, 0, sizeof s->lines[index].known);
     s->lines[index].transient = false;
     hd_tags_drop(&s->tags, index);
 }
 
-/* Returns how many passes the ALU needs: it takes a sector at a time, and each word once. */
-static uint64_t apply_atomics(uint8_t *data, const hd_packet *request, uint8_t *old)
+static hd_packet *respond(l2_state *s, const hd_header *request, hd_packet_kind kind,
+                          hd_cycle delay)
 {
-    const hd_header *header = &request->header;
-    uint8_t turns[HD_LINE / sizeof(uint32_t)] = {0};
-    uint8_t passes[HD_SECTORS] = {0};
-    for (size_t i = 0; i < header->count; i++) {
-        size_t offset = request->offsets[i];
-        hd_atomic_apply(header->atomic, header->size, data + offset,
-                        request->data + i * header->size * header->operands,
-                        old + i * header->size);
-        uint8_t *most = &passes[offset / HD_SECTOR];
-        *most = (uint8_t)hd_max(*most, ++turns[offset / sizeof(uint32_t)]);
-    }
-    return (uint64_t)passes[0] + passes[1] + passes[2] + passes[3];
-}
-
-static hd_packet *respond(l2_state *s, const hd_header *request, hd_packet_kind kind)
-{
-    hd_packet *response = hd_send_packet(&s->response, 0, kind);
+    hd_packet *response =
+        delay ? hd_send_to(&s->response, 0, delay) : hd_send_packet(&s->response, 0, kind);
     response->header = *request;
     response->header.kind = (uint8_t)kind;
     s->count.responses++;
@@ -195,10 +132,13 @@ static void serve(l2_state *s, uint32_t index, const hd_packet *request)
     const hd_header *header = &request->header;
     line_state *line = &s->lines[index];
     uint8_t *data = hd_tags_data(&s->tags, index);
+    hd_cycle delay = header->flags & HD_FAR ? hd_l2_cross(s, index, header) : 0;
     if (header->kind == HD_PACKET_READ) {
-        hd_copy_sectors(respond(s, header, HD_PACKET_DATA)->data, data, header->sectors);
+        hd_copy_sectors(respond(s, header, HD_PACKET_DATA, delay)->data, data, header->sectors);
         return;
     }
+    if (s->dirty_ways < s->tags.ways && !line->dirty && !(header->flags & HD_WRITE_THROUGH))
+        limit_dirty_lines(s, index);
     line->dirty |= header->sectors;
     line->unpublished |= header->sectors;
     if (header->kind == HD_PACKET_WRITE) {
@@ -206,14 +146,15 @@ static void serve(l2_state *s, uint32_t index, const hd_packet *request)
         line->to_clean |= (header->flags & HD_WRITE_THROUGH) != 0;
         for (size_t sector = 0; sector < HD_SECTORS; sector++)
             line->known[sector] |= request->written[sector];
-        respond(s, header, HD_PACKET_DONE);
+        respond(s, header, HD_PACKET_DONE, delay);
         return;
     }
-    hd_packet *response = respond(
-        s, header, header->kind == HD_PACKET_ATOMIC ? HD_PACKET_OLD_VALUES : HD_PACKET_DONE);
-    uint8_t unwanted[HD_LINE];
-    uint8_t *old = header->kind == HD_PACKET_ATOMIC ? response->data : unwanted;
-    s->free_at = s->component.now + apply_atomics(data, request, old) * s->param.atomic_interval;
+    uint8_t unwanted[HD_LINE], *old = unwanted;
+    if (header->kind == HD_PACKET_ATOMIC)
+        old = respond(s, header, HD_PACKET_OLD_VALUES, delay + s->param.atomic_latency)->data;
+    else
+        respond(s, header, HD_PACKET_DONE, delay);
+    hd_l2_apply_atomics(s, data, request, old);
 }
 
 /* ---- Stages. Each returns whether it did anything. */
@@ -254,7 +195,7 @@ static bool tidy_listed_line(l2_state *s)
         if (line->dirty && !hd_can_send(&s->miss))
             return false;
         if (line->transient)
-            evict(s, index);
+            hd_l2_evict(s, index);
         else
             write_back(s, index);
     }
@@ -274,13 +215,13 @@ static bool flush(l2_state *s, const hd_header *request)
         if (!hd_tags_holds(&s->tags, index) || in_use(&s->lines[index]))
             continue;
         bool was_dirty = s->lines[index].dirty;
-        evict(s, index);
+        hd_l2_evict(s, index);
         if (was_dirty)
             return true;
     }
     s->flushed = 0;
     s->count.requests++;
-    respond(s, request, HD_PACKET_DONE);
+    respond(s, request, HD_PACKET_DONE, 0);
     hd_take(&s->request);
     return true;
 }
@@ -332,7 +273,8 @@ static void look_ahead(const l2_state *s)
     if (hd_in_count(&s->request) <= NEAR)
         return;
     const hd_header *header = hd_in_at(&s->request, NEAR);
-    uint32_t set = set_of(s, header->address), index = hd_tags_find(&s->tags, set, header->address);
+    uint32_t set = hd_l2_set_of(s, header->address),
+             index = hd_tags_find(&s->tags, set, header->address);
     index = index == HD_NO_LINE ? hd_tags_oldest(&s->tags, set) : index;
     if (index != HD_NO_LINE) {
         hd_prefetch_line(&s->lines[index]);
@@ -340,22 +282,35 @@ static void look_ahead(const l2_state *s)
     }
     if (hd_in_count(&s->request) > FAR) {
         const hd_packet *packet = hd_in_at(&s->request, FAR);
-        hd_tags_prefetch(&s->tags, set_of(s, packet->header.address));
+        hd_tags_prefetch(&s->tags, hd_l2_set_of(s, packet->header.address));
         hd_prefetch_payload(packet);
     }
+}
+
+/* What a miss on `sectors` asks of DRAM. */
+static unsigned to_be_fetched(const l2_state *s, const line_state *line, unsigned sectors)
+{
+    sectors &= ~(unsigned)line->awaited;
+    if (!sectors || s->param.fetch_size == HD_SECTOR)
+        return sectors;
+    unsigned pairs = sectors | (sectors & 0x5) << 1 | (sectors & 0xA) >> 1;
+    return (s->param.fetch_size == HD_LINE ? 0xF : pairs) &
+           ~(line->awaited | hd_whole_sectors(line->known));
 }
 
 static bool access_line(l2_state *s, uint32_t index, hd_packet *request)
 {
     const line_state *line = &s->lines[index];
     unsigned needed = lacking(line, &request->header);
-    unsigned to_fetch = needed & ~(unsigned)line->awaited;
+    unsigned to_fetch = to_be_fetched(s, line, needed);
     bool waits = needed || line->first;
     if (waits ? !hd_pool_has_room(&s->mshrs) || (to_fetch && !hd_can_send(&s->miss))
               : !hd_can_send(&s->response))
         return false;
     hd_charge(&s->component, request->header.account);
     count_request(s, line, &request->header);
+    if (s->param.partitions > 1 && hd_l2_crosses(s, index, &request->header))
+        request->header.flags |= HD_FAR;
     if (waits)
         wait_on_line(s, index, request, to_fetch);
     else
@@ -371,7 +326,7 @@ static bool take_request(l2_state *s, hd_packet *request)
     const hd_header *header = &request->header;
     if (header->kind == HD_PACKET_FLUSH)
         return flush(s, header);
-    uint32_t set = set_of(s, header->address);
+    uint32_t set = hd_l2_set_of(s, header->address);
     uint32_t index = hd_tags_find(&s->tags, set, header->address);
     if (index != HD_NO_LINE)
         return access_line(s, index, request);
@@ -380,7 +335,7 @@ static bool take_request(l2_state *s, hd_packet *request)
     if (index == HD_NO_LINE || (s->lines[index].dirty && !hd_can_send(&s->miss)))
         return false;
     hd_charge(&s->component, header->account);
-    evict(s, index);
+    hd_l2_evict(s, index);
     hd_tags_assign(&s->tags, index, header->address);
     s->lines[index].transient = !s->param.size || (header->flags & HD_TRANSIENT);
     access_line(s, index, request);
@@ -400,94 +355,6 @@ static hd_cycle l2_tick(void *self, hd_cycle now)
         worked |= take_request(s, packet);
     bool more = hd_peek(&s->fill) || hd_peek(&s->request) || s->first_listed != HD_NO_LINE;
     return worked && more ? now + 1 : HD_NEVER;
-}
-
-void hd_l2_patch(hd_component *l2, const hd_patch *patch)
-{
-    enum { FEW_LINES = 16 }; /* beyond that, going through all tags is quicker than looking up */
-    l2_state *s = (l2_state *)l2;
-    const uint32_t nothing[HD_SECTORS] = {0};
-    for (size_t i = 0; i < hd_in_count(&s->fill); i++) {
-        hd_packet *fill = hd_in_at(&s->fill, i);
-        hd_patch_line(patch, fill->header.address, fill->data, nothing);
-    }
-    uint64_t start = patch->range.start / HD_LINE * HD_LINE;
-    uint64_t size = patch->range.start + patch->range.size - start;
-    if (size > (uint64_t)FEW_LINES * HD_LINE) {
-        for (uint32_t i = 0; i < hd_tags_count(&s->tags); i++)
-            if (hd_tags_address(&s->tags, i) - start < size)
-                hd_patch_line(patch, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
-                              s->lines[i].known);
-        return;
-    }
-    for (uint64_t address = start; address < start + size; address += HD_LINE) {
-        if (hd_slice_of(&s->setup.map, address) != s->setup.slice)
-            continue;
-        uint32_t i = hd_tags_find(&s->tags, set_of(s, address), address);
-        if (i != HD_NO_LINE)
-            hd_patch_line(patch, address, hd_tags_data(&s->tags, i), s->lines[i].known);
-    }
-}
-
-/* The first line from `index` on that holds an address in `span`, or HD_NO_LINE. */
-static uint32_t next_in_span(const l2_state *s, hd_range span, uint32_t index)
-{
-    for (uint32_t count = hd_tags_count(&s->tags); index < count; index++)
-        if (hd_tags_address(&s->tags, index) - span.start < span.size &&
-            hd_tags_holds(&s->tags, index))
-            return index;
-    return HD_NO_LINE;
-}
-
-bool hd_l2_publish(hd_component *l2, hd_range span, const hd_storage *storage)
-{
-    l2_state *s = (l2_state *)l2;
-    const uint32_t first = next_in_span(s, span, 0);
-    for (uint32_t i = first; i != HD_NO_LINE; i = next_in_span(s, span, i + 1)) {
-        line_state *line = &s->lines[i];
-        if (line->unpublished)
-            hd_storage_write(storage, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
-                             line->unpublished, line->known);
-        line->unpublished = 0;
-    }
-    return first != HD_NO_LINE;
-}
-
-void hd_l2_reload(hd_component *l2, hd_range span, const hd_storage *storage)
-{
-    l2_state *s = (l2_state *)l2;
-    for (size_t i = 0; i < hd_in_count(&s->fill); i++) {
-        hd_packet *fill = hd_in_at(&s->fill, i);
-        if (fill->header.address - span.start < span.size)
-            hd_storage_read(storage, fill->header.address, fill->data, fill->header.sectors);
-    }
-    for (uint32_t i = next_in_span(s, span, 0); i != HD_NO_LINE; i = next_in_span(s, span, i + 1))
-        hd_storage_read(storage, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
-                        (unsigned)hd_low_bits(HD_SECTORS));
-}
-
-bool hd_l2_idle(const hd_component *l2)
-{
-    const l2_state *s = (const l2_state *)l2;
-    return !hd_in_count(&s->request) && !hd_in_count(&s->fill) && !hd_pool_in_use(&s->mshrs) &&
-           s->first_listed == HD_NO_LINE;
-}
-
-void hd_l2_touch(hd_component *l2, uint64_t line_address, unsigned sectors, bool writes)
-{
-    l2_state *s = (l2_state *)l2;
-    if (!s->param.size)
-        return;
-    uint32_t set = set_of(s, line_address), index = hd_tags_find(&s->tags, set, line_address);
-    if (index == HD_NO_LINE) {
-        index = hd_tags_oldest(&s->tags, set);
-        hd_tags_assign(&s->tags, index, line_address);
-        s->lines[index] = (line_state){0};
-    }
-    HD_EACH_BIT(sector, sectors)
-        s->lines[index].known[sector] = UINT32_MAX;
-    s->lines[index].dirty |= (uint8_t)(writes ? sectors : 0);
-    hd_tags_touch(&s->tags, index, false);
 }
 
 static hd_cycle read_l2(void *self, hd_cycle now, void *values, size_t parts)

@@ -1,4 +1,6 @@
 /* What atom and red do to one lane's bytes, in shared memory and at L2 alike. */
+#include "isa/atomic.h"
+
 #include "isa/instructions/halves.h"
 #include "isa/run/program.h"
 
@@ -137,4 +139,19 @@ void hd_atomic_apply(hd_atomic atomic, unsigned size, uint8_t *memory, const uin
         apply(atomic, sizeof(uint64_t), memory, operand, old);
     else
         apply(atomic, size, memory, operand, old);
+}
+
+hd_atomic_numbers hd_atomic_numbers_of(hd_atomic atomic)
+{
+    unsigned format = atomic & HD_ATOMIC_FORMAT;
+    return format <= HD_ATOMIC_SIGNED ? HD_ON_INTEGERS
+           : format == HD_ATOMIC_F64  ? HD_ON_DOUBLES
+                                      : HD_ON_FLOATS;
+}
+
+bool hd_atomic_combines(hd_atomic atomic, unsigned size)
+{
+    unsigned operation = atomic & HD_ATOMIC_OPERATION;
+    return hd_atomic_numbers_of(atomic) == HD_ON_INTEGERS && size == sizeof(uint32_t) &&
+           operation <= HD_ATOMIC_XOR && operation != HD_ATOMIC_INC && operation != HD_ATOMIC_DEC;
 }

@@ -142,12 +142,23 @@ const hd_param *hd_config_param(const hd_config *config, const char *name, hd_er
     return param;
 }
 
+/* The clocks that ran with the core's stay with it, unless the user has set them. */
+static void follow_core_clock(hd_config *config, uint64_t before, uint64_t after)
+{
+    static const char *const followers[] = {"clock.interconnect", "clock.l2"};
+    for (size_t i = 0, position; i < sizeof followers / sizeof *followers; i++)
+        if (find(config, followers[i], &position) && config->values[position] == before &&
+            !config->values[config->capacity + position])
+            config->values[position] = after;
+}
+
 bool hd_config_assign(hd_config *config, const char *name, const char *value, bool by_user,
                       size_t *position, hd_error *error)
 {
     const hd_param *param = find(config, name, position);
     if (!param)
         return fail_unknown(config, name, error);
+    uint64_t before = config->values[*position];
     if (hd_param_is_text(param)
             ? !assign_text(config, value, error)
             : !hd_param_parse(param, value, &config->values[*position], error)) {
@@ -155,6 +166,8 @@ bool hd_config_assign(hd_config *config, const char *name, const char *value, bo
         return false;
     }
     config->values[config->capacity + *position] = by_user;
+    if (strcasecmp(name, "clock.core") == 0)
+        follow_core_clock(config, before, config->values[*position]);
     return true;
 }
 

@@ -110,7 +110,8 @@ static bool check_power_of_two(const hd_config *config, const char *name, hd_err
     uint64_t value = hd_config_get(config, name);
     return hd_count_bits(value) == 1 ||
            hd_fail(error, HD_ERROR_INPUT,
-                   "%s: %" PRIu64 " is not a power of two; use one, such as 2KiB", name, value);
+                   "%s: %" PRIu64 " is not a power of two; use one, such as %" PRIu64, name, value,
+                   hd_bit(63 - (unsigned)__builtin_clzll(value)));
 }
 
 /* Between two refreshes there must be time to open a row, use it and close it. */
@@ -196,6 +197,7 @@ bool hd_catalog_check(const hd_config *config, hd_error *error)
            check_cache(config, "constant.size", 1, error) &&
            check_cache(config, "l2.size", slices, error) &&
            check_power_of_two(config, "l2.interleave", error) &&
+           check_power_of_two(config, "l2.fetch_size", error) &&
            check_power_of_two(config, "dram.row_size", error) && check_refresh(config, error) &&
            check_plugins(config, error) && check_filter(config, error) &&
            check_action(config, error) && check_bus(config, error);

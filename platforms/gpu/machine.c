@@ -36,7 +36,7 @@ typedef struct {
     hd_engine *engine;
     const hd_config *config;
     hd_settings settings;
-    const hd_clock *core, *interconnect;
+    const hd_clock *core, *interconnect, *l2;
     const uint64_t *sm_params, *crossbar_params;
     control_side control;
     hd_link crossbar, from_crossbar;
@@ -66,9 +66,10 @@ static hd_journal *next_journal(hd_machine *machine)
     return &machine->journals.items[machine->journals.count++];
 }
 
-static hd_component *add_port(const builder *b, const hd_class *type, hd_route route)
+static hd_component *add_port(const builder *b, const hd_class *type, const hd_clock *clock,
+                              hd_route route)
 {
-    return hd_engine_add(b->engine, type, b->interconnect, b->crossbar_params,
+    return hd_engine_add(b->engine, type, clock, b->crossbar_params,
                          &(hd_crossbar_setup){route, b->machine->map});
 }
 
@@ -172,8 +173,8 @@ static void add_cluster(builder *b)
     }
     hd_terminal *port = &b->requesters[path.endpoint];
     *port = (hd_terminal){.output = "out", .input = "in", .link = b->crossbar};
-    port->sender = add_port(b, &hd_crossbar_input, HD_ROUTE_BY_ADDRESS);
-    port->receiver = add_port(b, &hd_crossbar_output, HD_ROUTE_BY_CLIENT);
+    port->sender = add_port(b, &hd_crossbar_input, b->interconnect, HD_ROUTE_BY_ADDRESS);
+    port->receiver = add_port(b, &hd_crossbar_output, b->interconnect, HD_ROUTE_BY_CLIENT);
     for (size_t i = 0; i < b->settings.cluster.sms; i++) {
         add_cache(b, sms[i], &b->l1, path);
         path.client++;
@@ -203,22 +204,21 @@ static void add_slice(const builder *b, uint32_t slice, hd_terminal below)
 {
     hd_machine *machine = b->machine;
     /* A link counts its sender's cycles. */
-    hd_link request = {
-        hd_div_ceil(get(b, "l2.latency") * b->settings.clock.interconnect, b->settings.clock.l2),
-        get(b, "l2.request_queue")};
+    hd_link back = {
+        hd_div_ceil(b->crossbar.latency * b->settings.clock.l2, b->settings.clock.interconnect),
+        b->crossbar.depth};
+    hd_link request = {get(b, "l2.latency"), get(b, "l2.request_queue")};
     hd_link response = {1, get(b, "l2.response_queue")};
     hd_link miss = {machine->bus ? hd_bus_miss_latency(b->config) : 1, get(b, "l2.miss_queue")};
     hd_return_path path = {.client = (uint8_t)(slice % machine->map.slices_per_channel)};
     hd_component *l2 = NULL;
     if (!hd_parts_replace(machine, HD_PLACE_L2, path, &l2))
-        l2 = append(&machine->slices,
-                    add(b, &hd_l2, hd_engine_clock(b->engine, b->settings.clock.l2),
-                        &(hd_l2_setup){machine->map, slice}));
+        l2 = append(&machine->slices, add(b, &hd_l2, b->l2, &(hd_l2_setup){machine->map, slice}));
     hd_parts_advise(machine, HD_PLACE_L2_REPLACEMENT, l2);
     hd_terminal *port = &b->slices[slice];
-    *port = (hd_terminal){.output = "out", .input = "in", .link = b->crossbar};
-    port->sender = add_port(b, &hd_crossbar_input, HD_ROUTE_BY_ENDPOINT);
-    port->receiver = add_port(b, &hd_crossbar_output, HD_ROUTE_STRAIGHT);
+    *port = (hd_terminal){.output = "out", .input = "in", .link = back};
+    port->sender = add_port(b, &hd_crossbar_input, b->l2, HD_ROUTE_BY_ENDPOINT);
+    port->receiver = add_port(b, &hd_crossbar_output, b->l2, HD_ROUTE_STRAIGHT);
     hd_parts_join(machine, HD_PLACE_L2_REQUEST, path,
                   (hd_terminal){port->receiver, port->sender, "out", "in", request},
                   (hd_terminal){l2, l2, "response", "request", response});
@@ -280,6 +280,7 @@ static bool add_timed_parts(builder *b)
         !make_room(machine, &machine->copy_engines, copy_engines))
         return false;
     b->interconnect = hd_engine_clock(b->engine, b->settings.clock.interconnect);
+    b->l2 = hd_engine_clock(b->engine, b->settings.clock.l2);
     b->sm_params = hd_config_group(b->config, "sm");
     b->crossbar_params = hd_config_group(b->config, "crossbar");
     b->crossbar = (hd_link){get(b, "crossbar.latency"), get(b, "crossbar.input_queue")};

@@ -10,10 +10,12 @@
 
 #define CLUSTER_PARAMS(X) X(sms, "SM", 1, 1, 64, "SMs in each cluster")
 
-#define CLOCK_PARAMS(X)                                                                       \
-    X(core, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "SMs, L1 and the distributor")       \
-    X(interconnect, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "Crossbar and copy engines") \
-    X(l2, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "L2 slices")                           \
+#define CLOCK_PARAMS(X)                                                                 \
+    X(core, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "SMs, L1 and the distributor") \
+    X(interconnect, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ,                        \
+      "Crossbar and copy engines; unless set, it follows the core")                     \
+    X(l2, "Hz", 1530 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ,                                  \
+      "L2 slices and their ports; likewise, but for h100's")                            \
     X(dram, "Hz", 877 * HD_MHZ, HD_MHZ, 20000 * HD_MHZ, "DRAM commands")
 
 #define MEMORY_PARAMS(X)                                                                       \

@@ -139,7 +139,7 @@ static double l2_bytes(const json_t *run)
 {
     return hd_model_parameter(run, "dram.channels") *
            hd_model_parameter(run, "l2.slices_per_channel") *
-           hd_model_parameter(run, "crossbar.slice_width") * clock_ratio(run, "clock.interconnect");
+           hd_model_parameter(run, "crossbar.slice_width") * clock_ratio(run, "clock.l2");
 }
 
 static double dram_bus_cycles(const json_t *run)

@@ -15,6 +15,17 @@ static void a_packet_holds_a_port_for_its_flits(void **state)
     assert_int_equal(hd_bench_counter(b, "flits"), 4 + 1 + 2);
 }
 
+static void a_width_that_divides_no_packet_holds_on_average(void **state)
+{
+    hd_crossbar_setup setup = {HD_ROUTE_STRAIGHT, one_slice};
+    hd_bench *b = open_bench(state, &hd_crossbar_output,
+                             (hd_bench_options){"slice_width=48", &setup, .depth = 8});
+    for (uint64_t i = 0; i < 3; i++)
+        put(b, "in", write_of(i, 0, 128, 1));
+    for (uint64_t i = 1; i <= 3; i++)
+        assert_int_equal(take(b, "out").at, i * 128 / 48);
+}
+
 static void a_full_output_delays_but_loses_nothing(void **state)
 {
     hd_crossbar_setup setup = {HD_ROUTE_BY_ENDPOINT, one_slice};
@@ -64,6 +75,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         bench_test(a_packet_holds_a_port_for_its_flits),
+        bench_test(a_width_that_divides_no_packet_holds_on_average),
         bench_test(a_full_output_delays_but_loses_nothing),
         cmocka_unit_test(no_stride_piles_up_in_one_slice),
         cmocka_unit_test(lines_of_a_channel_are_numbered_without_gaps),

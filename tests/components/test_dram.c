@@ -95,12 +95,49 @@ static void a_refresh_closes_rows_and_holds_the_banks(void **state)
 
 static void a_read_after_a_write_waits_and_sees_it(void **state)
 {
-    hd_bench *b = channel(state, ONE_BANK "t_wl=4 t_wtr=3");
+    hd_bench *b = channel(state, ONE_BANK "t_wl=4 t_wtr=3 write_batch=0 ecc=false");
     put(b, "request", write_of(3, 1, 2, 0xab));
     put(b, "request", read_of(3, 1));
     sent response = take(b, "response");
     assert_int_equal(response.at, 1 + 12 + (4 + 1 + 3) + 12 + 1);
     assert_memory_equal(response.packet.data, "\0\xab\xab\0", 4);
+}
+
+static void part_of_a_sector_takes_two_bursts_under_ecc(void **state)
+{
+    hd_bench *b = channel(state, ONE_BANK);
+    put(b, "request", write_of(0, 31, 34, 1)); /* a byte, a sector and a byte */
+    hd_bench_run_to(b, 100);
+    assert_int_equal(hd_bench_counter(b, "busy"), 2 + 1 + 2);
+}
+
+/* All come before the row is open, at 13. */
+static hd_cycle read_behind_writes(hd_bench *b, uint64_t writes)
+{
+    for (uint64_t line = 0; line < writes; line++)
+        put(b, "request", write_of(line, 0, 32, 7));
+    put(b, "request", read_of(0, 1));
+    sent response = take(b, "response");
+    assert_int_equal(response.packet.data[0], 7);
+    return response.at;
+}
+
+static void reads_go_first_until_a_batch_of_writes_waits(void **state)
+{
+    assert_int_equal(read_behind_writes(channel(state, ONE_BANK "write_batch=4"), 3), 13 + 12 + 1);
+    /* The fourth write is given at 16, and the bus turns round in tWL + 1 + tWTR. */
+    assert_int_equal(read_behind_writes(channel(state, ONE_BANK "write_batch=4"), 4),
+                     16 + (4 + 1 + 3) + 12 + 1);
+}
+
+static void a_long_sleep_costs_nothing(void **state)
+{
+    const hd_cycle later = UINT64_C(1000000000000);
+    hd_bench *b = channel(state, ONE_BANK "t_refi=1000 t_rfc=100");
+    read_latency(b, 0, 1);
+    hd_bench_run_to(b, later + 5);
+    put(b, "request", read_of(1, 1));
+    assert_int_equal(take(b, "response").at, later + 100 + 12 + 12 + 1);
 }
 
 int main(void)
@@ -112,6 +149,9 @@ int main(void)
         bench_test(one_bank_group_gives_half_the_bandwidth),
         bench_test(a_refresh_closes_rows_and_holds_the_banks),
         bench_test(a_read_after_a_write_waits_and_sees_it),
+        bench_test(part_of_a_sector_takes_two_bursts_under_ecc),
+        bench_test(reads_go_first_until_a_batch_of_writes_waits),
+        bench_test(a_long_sleep_costs_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

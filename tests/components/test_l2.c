@@ -122,6 +122,109 @@ static void the_back_door_reaches_data_on_its_way_in(void **state)
     assert_memory_equal(response.packet.data, "\1\5\1", 3);
 }
 
+static void a_miss_fetches_what_is_missing_of_an_aligned_run(void **state)
+{
+    hd_bench *b = slice(state, "fetch_size=64");
+    put(b, "request", read_of(0, 0x4));
+    assert_int_equal(take(b, "miss").packet.header.sectors, 0xC);
+    put(b, "request", read_of(0, 0x8));
+    put(b, "request", write_of(0, 0, 32, 1));
+    assert_silent(b, "miss");
+    b = slice(state, "fetch_size=128");
+    put(b, "request", write_of(0, 0, 32, 1));
+    put(b, "request", read_of(0, 0x4));
+    assert_int_equal(take(b, "miss").packet.header.sectors, 0xE);
+}
+
+static void the_oldest_of_too_many_dirty_lines_is_cleaned_and_stays(void **state)
+{
+    hd_bench *b = slice(state, "size=512 ways=4 max_dirty=50");
+    put(b, "request", write_of(0, 0, 32, 1));
+    put(b, "request", write_of(1, 0, 32, 1));
+    put(b, "request", write_of(0, 32, 32, 1));
+    assert_silent(b, "miss");
+    put(b, "request", write_of(2, 0, 32, 1));
+    assert_int_equal(take(b, "miss").packet.header.address, line_address(1));
+    put(b, "request", read_of(1, 1));
+    assert_silent(b, "miss");
+}
+
+enum { NEAR, FAR }; /* clusters, for the one slice */
+
+static hd_cycle latency_from(hd_bench *b, uint16_t cluster, hd_packet request)
+{
+    request.header.endpoint = cluster;
+    hd_cycle asked = put(b, "request", request);
+    return take(b, "response").at - asked;
+}
+
+static void a_far_read_leaves_a_copy_until_the_line_changes(void **state)
+{
+    hd_bench *b = slice(state, "partitions=2 far_latency=50");
+    assert_int_equal(latency_from(b, FAR, write_of(0, 0, 128, 1)), 50);
+    assert_int_equal(latency_from(b, NEAR, read_of(0, 1)), 0);
+    assert_int_equal(latency_from(b, FAR, read_of(0, 1)), 50);
+    assert_int_equal(latency_from(b, FAR, read_of(0, 1)), 0);
+    assert_int_equal(latency_from(b, FAR, read_of(0, 3)), 50);
+    assert_int_equal(latency_from(b, FAR, write_of(0, 0, 4, 2)), 50);
+    assert_int_equal(latency_from(b, FAR, read_of(0, 3)), 0);
+    assert_int_equal(latency_from(b, NEAR, write_of(0, 0, 4, 3)), 0);
+    assert_int_equal(latency_from(b, FAR, read_of(0, 1)), 50);
+    assert_int_equal(hd_bench_counter(b, "far_accesses"), 4 + 1 + 2 + 1 + 1);
+}
+
+static void a_copy_takes_a_way(void **state)
+{
+    hd_bench *b = slice(state, "partitions=2 size=256 ways=2");
+    latency_from(b, NEAR, write_of(0, 0, 32, 1));
+    latency_from(b, NEAR, write_of(1, 0, 32, 1));
+    assert_silent(b, "miss");
+    latency_from(b, FAR, read_of(0, 1));
+    assert_int_equal(take(b, "miss").packet.header.address, line_address(1));
+}
+
+/* Cycles for 100 equal additions, in which lane i has the word at byte
+ * i * `stride`. They alternate between `lines`. */
+static hd_cycle adding(hd_bench *b, uint8_t lanes, size_t stride, uint64_t lines)
+{
+    enum { PACKETS = 101 };
+    for (uint64_t line = 0; line < lines; line++)
+        latency_from(b, NEAR, write_of(line, 0, 128, 0));
+    hd_packet packet = {
+        .header = {.kind = HD_PACKET_REDUCE, .size = 4, .operands = 1, .count = lanes}};
+    for (size_t i = 0; i < lanes; i++) {
+        packet.offsets[i] = (uint8_t)(i * stride);
+        packet.header.sectors |= (uint8_t)(1U << i * stride / HD_SECTOR);
+    }
+    for (uint64_t i = 0; i <= PACKETS; i++) {
+        packet.header.address = line_address(i % lines);
+        put(b, "request", packet);
+    }
+    take(b, "response"); /* the first loads its line */
+    hd_cycle first = take(b, "response").at, last = first;
+    for (uint64_t i = 1; i < PACKETS; i++)
+        last = take(b, "response").at;
+    return last - first;
+}
+
+static void atomics_take_time_by_sector_and_by_turns_at_a_word(void **state)
+{
+    const struct {
+        uint8_t lanes, stride, lines;
+        hd_cycle cycles;
+    } cases[] = {{32, 4, 1, 4 * 100},
+                 {32, 4, 2, 4 * 165},
+                 {1, 0, 1, 125},
+                 {1, 0, 2, 165},
+                 {32, 0, 1, 32 * 125}};
+    for (size_t i = 0; i < HD_COUNT(cases); i++) {
+        hd_bench *b = open_bench(
+            state, &hd_l2, (hd_bench_options){"", &(hd_l2_setup){one_slice, 0}, .depth = 128});
+        assert_int_equal(adding(b, cases[i].lanes, cases[i].stride, cases[i].lines),
+                         cases[i].cycles);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +237,11 @@ int main(void)
         bench_test(full_mshrs_hold_requests_back),
         bench_test(a_flush_writes_back_and_forgets),
         bench_test(the_back_door_reaches_data_on_its_way_in),
+        bench_test(a_miss_fetches_what_is_missing_of_an_aligned_run),
+        bench_test(the_oldest_of_too_many_dirty_lines_is_cleaned_and_stays),
+        bench_test(a_far_read_leaves_a_copy_until_the_line_changes),
+        bench_test(a_copy_takes_a_way),
+        bench_test(atomics_take_time_by_sector_and_by_turns_at_a_word),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,11 @@
 # A100 SXM4 40 GB at its boost clock. What is not named here is as on the V100.
 # Sources: [W] NVIDIA's A100 whitepaper, [G] the CUDA programming guide, [S] Sun et al.,
-# arXiv:2206.02874, [R] RRZE-HPC/gpu-benches, [H] our recording of an H200,
-# [B] burtscher/SyncPerformance, [Z] Zhang et al., SC23 poster.
+# arXiv:2206.02874, [R] RRZE-HPC/gpu-benches, [H] our recording of an H200, [M] caps-tum/mt4g,
+# [L] Luo et al., arXiv:2501.12084, [B] burtscher/SyncPerformance,
+# [Z] Zhang et al., SC23 poster.
 version: 1
 gpu: {clusters: 108, compute_capability: 80} # [W]
-clock: {core: 1410MHz, interconnect: 1410MHz, l2: 1410MHz, dram: 1215MHz} # [W]
+clock: {core: 1410MHz, dram: 1215MHz} # [W]
 distributor:
   kernel_launch_latency: 1800 # fitted to [Z]: kernels follow each other every 1.5 us
   child_launch_latency: 1800 # assumed to be the same
@@ -28,13 +29,22 @@ sm:
   fetch_latency: 600 # a miss in L2; the shortest kernels then take the profiler's 2.6 us
 l1: {size: 192KiB, latency: 33} # [W], [R]
 constant: {latency: 28, far_latency: 70} # [H]
-crossbar: {slice_width: 64} # [W] 5,120 bytes a cycle
-l2: {size: 40MiB, latency: 42} # [W]; fitted to [R]: a near hit takes 206 cycles
+crossbar: {slice_width: 50} # [W] 64 at the peak; fitted to [R]: hits give 5,404 GB/s
+l2:
+  size: 40MiB # [W]
+  partitions: 2 # [W]
+  latency: 42 # fitted to [R]: a near hit takes 206 cycles
+  far_latency: 148 # [L] a far hit takes 357 cycles, a near one 208
+  far_width: 11 # fitted to [M]: writes give 2,248 GB/s
+  response_queue: 192
+  interleave: 512 # fitted: atomics on 2 KiB go four times as fast as on one line
+  max_dirty: 43 # fitted: under the profiler, 17 MB of what a kernel writes never reach DRAM
+  atomic_turn: 130 # [B]
+  float_atomic_turn: 313 # [B]
 dram:
   size: 40GiB # [W]
   channels: 40 # [W] 5,120 bits
-  banks_per_group: 8 # two pseudo-channels of 16 banks
-  latency: 260 # fitted to [R]: a miss takes 552 cycles
+  latency: 196 # fitted to [L]: a near miss takes 475 cycles
   return_queue: 576
   # The V100's times, in cycles of this clock.
   t_cl: 17

@@ -3,7 +3,10 @@
 # [R] RRZE-HPC/gpu-benches, [H] our recording of an H200, which has the same SMs.
 version: 1
 gpu: {clusters: 132, compute_capability: 90} # [W]
-clock: {core: 1980MHz, interconnect: 1980MHz, l2: 1980MHz, dram: 2619MHz} # [M]
+clock:
+  core: 1980MHz # [M]
+  l2: 1704MHz # fitted: under the profiler, atomics on one line take 4 cycles of this
+  dram: 2619MHz # [M]
 distributor:
   kernel_launch_latency: 2300 # fitted to [H]: a kernel adds 1.3 to 1.4 us to a stream
   child_launch_latency: 2300 # assumed to be the same
@@ -31,15 +34,26 @@ sm:
   fetch_latency: 750 # a miss in L2; the shortest kernels then take the profiler's 2.2 us
 l1: {size: 256KiB, latency: 32} # [W], [H]
 constant: {latency: 28, far_latency: 70} # [H]
-crossbar: {latency: 96, slice_width: 64, input_queue: 256}
-l2: {size: 50MiB, latency: 54, request_queue: 160} # [W]; fitted to [H]: a near hit takes 281 cycles
+crossbar: {slice_width: 62, response_width: 50} # fitted to [H]: hits give 8,300 GB/s
+l2:
+  size: 50MiB # [W]
+  partitions: 2 # [W]
+  latency: 101 # fitted to [H]: a near hit takes 281 cycles
+  far_latency: 146 # fitted to [H]: with 40 MiB in use a load takes 523 cycles
+  far_width: 15 # fitted to [H]: writes give 4,100 GB/s
+  request_queue: 256
+  response_queue: 192
+  mshrs: 384
+  interleave: 512 # as on the A100
+  max_dirty: 43 # as on the A100
 dram:
   size: 80GiB # [W]
   channels: 40 # [M] 5,120 bits
   bank_groups: 8 # four pseudo-channels of 16 banks
-  banks_per_group: 8
-  queue: 128
-  latency: 450 # fitted to [H]: a miss takes 680 cycles
+  queue: 256
+  write_batch: 128
+  max_overtakes: 2048
+  latency: 340 # fitted to [H]: a miss takes 680 cycles
   return_queue: 1024
   # The V100's times, in cycles of this clock.
   t_cl: 36

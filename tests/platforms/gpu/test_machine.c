@@ -127,7 +127,7 @@ static void assert_balanced(rig *r, extent size)
 /* Small caches and short waits, so that everything happens soon. */
 #define BUSY                                                                                     \
     "l1.size=2KiB constant.size=2KiB l2.size=32KiB copy.host_bandwidth=200GB/s dram.t_refi=500 " \
-    "stats.interval=250 sm.max_ctas=8"
+    "l2.partitions=2 l2.far_latency=9 stats.interval=250 sm.max_ctas=8"
 
 static hd_config *busy_config(void)
 {
@@ -310,6 +310,7 @@ static const struct {
     {"distributor.cta_launch_latency", "1", ""},
     {"distributor.cta_setup_latency", "50", ""},
     {"distributor.max_concurrent_kernels", "1", ""},
+    {"l2.max_dirty", "10", ""},
     {"dram.max_overtakes", "0", ""},
     {"energy.nominal_clock", "1GHz", ""},
     {"limits.max_cycles", "100", ""},
@@ -326,6 +327,8 @@ static const struct {
 static bool has_own_test(const char *name)
 {
     const char *const names[] = {"dram.size",
+                                 "l2.far_width",
+                                 "l2.float_atomic_turn", /* these two in tests/presets */
                                  "sm.max_shared_per_cta",
                                  "memory.stack_size",
                                  "memory.strict_bounds",
