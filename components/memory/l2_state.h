@@ -21,7 +21,7 @@
     X(atomic_latency, "cycle", 32, 0, 10000, "Added to an atomic that returns a value")           \
     X(atomic_interval, "cycle/100", 165, 100, 100000,                                             \
       "For each sector of an atomic; on the line of the one before, a cycle")                     \
-    X(atomic_turn, "cycle/100", 125, 100, 100000, "Between integer atomics on one word")          \
+    X(atomic_turn, "cycle/100", 125, 100, 100000, "Between 32-bit integer atomics on one word")   \
     X(float_atomic_turn, "cycle/100", 300, 100, 100000, "Between floating-point ones")            \
     X(request_queue, "packet", 128, 1, 4096,                                                      \
       "Requests under way from the crossbar; full rate takes twice the latency")                  \
