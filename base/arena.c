@@ -3,6 +3,7 @@
 #include "base/arena.h"
 
 #include "base/bits.h"
+#include "base/pages.h"
 
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
@@ -12,7 +13,6 @@
 #include <sys/mman.h>
 
 enum {
-    HUGE_PAGE = 2 << 20,
     CHUNK_BYTES = 32 << 20,
     /* Small things are mostly touched when they are made. Kept apart, they share a page or two. */
     SMALL = 4 << 10,
@@ -35,8 +35,8 @@ struct hd_arena_chunk {
 static bool grow(hd_arena *arena, hd_arena_space *space, size_t wanted)
 {
     bool huge = space == &arena->small || space == &arena->dense;
-    size_t alignment = huge ? HUGE_PAGE : 1;
-    size_t bytes = hd_max(space == &arena->young ? HUGE_PAGE : CHUNK_BYTES, wanted + alignment);
+    size_t alignment = huge ? HD_HUGE_PAGE : 1;
+    size_t bytes = hd_max(space == &arena->young ? HD_HUGE_PAGE : CHUNK_BYTES, wanted + alignment);
     struct hd_arena_chunk *chunk = malloc(sizeof *chunk);
     char *memory = chunk ? mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
@@ -56,7 +56,7 @@ static bool grow(hd_arena *arena, hd_arena_space *space, size_t wanted)
 
 static hd_arena_space *space_for(hd_arena *arena, size_t bytes, bool dense)
 {
-    if (arena->taken + bytes < HUGE_PAGE)
+    if (arena->taken + bytes < HD_HUGE_PAGE)
         return &arena->young;
     if (bytes < (dense ? SMALL_IF_DENSE : SMALL))
         return &arena->small;

@@ -29,11 +29,11 @@ file(CONFIGURE OUTPUT ${control}/triggers CONTENT "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
-# Only the package has these. HDF5, dygraphs and GTKWave's writer are compiled in, so their notices
-# go with it.
+# Only the package has these. HDF5 with its filters, dygraphs and GTKWave's writer are compiled in,
+# so their notices go with it.
 set(notices DESTINATION share/doc/heddle COMPONENT notices EXCLUDE_FROM_ALL)
 install(FILES LICENSE RENAME copyright ${notices})
-foreach(package libhdf5-dev libjs-dygraphs verilator)
+foreach(package libhdf5-dev libaec-dev zlib1g-dev libjs-dygraphs verilator)
     install(FILES /usr/share/doc/${package}/copyright RENAME copyright.${package} OPTIONAL ${notices})
 endforeach()
 set(CPACK_INSTALL_CMAKE_PROJECTS

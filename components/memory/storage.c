@@ -1,7 +1,8 @@
 #include "components/memory/storage.h"
 
+#include "base/pages.h"
+
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define CHUNK_BYTES hd_bit(HD_STORAGE_CHUNK_BITS)
 
@@ -29,9 +30,8 @@ bool hd_storage_map(hd_storage *storage, hd_range range)
 
 void hd_storage_expect_use(const hd_storage *storage, hd_range range)
 {
-    enum { HUGE_PAGE = 2 << 20 };
-    uint64_t end = hd_round_up(range.start + range.size, HUGE_PAGE);
-    for (uint64_t at = range.start / HUGE_PAGE * HUGE_PAGE, size = 0; at < end; at += size) {
+    uint64_t end = hd_round_up(range.start + range.size, HD_HUGE_PAGE);
+    for (uint64_t at = range.start / HD_HUGE_PAGE * HD_HUGE_PAGE, size = 0; at < end; at += size) {
         size = hd_min(end - at, CHUNK_BYTES - at % CHUNK_BYTES);
         madvise(hd_storage_at(storage, at), size, MADV_HUGEPAGE);
     }
@@ -125,17 +125,6 @@ void hd_storage_write(const hd_storage *storage, uint64_t address, const uint8_t
                       is_alias(address)
                           ? bytes[sector] & bytes_inside(storage, address + sector * HD_SECTOR)
                           : bytes[sector]);
-}
-
-void hd_zero_pages(uint8_t *bytes, size_t size)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t before = hd_min(-(uintptr_t)bytes % page, size);
-    size_t pages = (size - before) / page * page;
-    memset(bytes, 0, before);
-    if (pages)
-        madvise(bytes + before, pages, MADV_DONTNEED);
-    memset(bytes + before + pages, 0, size - before - pages);
 }
 
 void hd_storage_patch(const hd_storage *storage, const hd_patch *patch)

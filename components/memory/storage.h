@@ -38,8 +38,6 @@ void hd_storage_read(const hd_storage *storage, uint64_t address, uint8_t *data,
 /* Writes the chosen `bytes` of a line's `sectors`, but none beside an alias. */
 void hd_storage_write(const hd_storage *storage, uint64_t address, const uint8_t *data,
                       unsigned sectors, const uint32_t bytes[HD_SECTORS]);
-/* Whole pages go back to the host, and read as zeros from then on. */
-void hd_zero_pages(uint8_t *bytes, size_t size);
 
 static inline uint8_t *hd_storage_at(const hd_storage *storage, uint64_t address)
 {

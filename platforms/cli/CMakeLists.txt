@@ -3,6 +3,7 @@ add_executable(heddle child.c delegate.c libraries.c main.c options.c params.c p
 add_dependencies(heddle heddle-report heddle-sweep)
 target_compile_definitions(heddle PRIVATE HD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle PRIVATE heddle_run ${CMAKE_DL_LIBS})
+target_link_options(heddle PRIVATE -static-libgcc) # one library less to load, for one division
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 foreach(name simulator redirect nothing)
@@ -16,7 +17,7 @@ endforeach()
 
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 target_link_libraries(heddle-simulator PRIVATE heddle_launch heddle_replay)
-target_sources(heddle-redirect PRIVATE keep_ptx.c)
+target_sources(heddle-redirect PRIVATE fast_start.c keep_ptx.c ${PROJECT_SOURCE_DIR}/base/pages.c)
 target_link_libraries(heddle-redirect PRIVATE PkgConfig::LIBELF ${CMAKE_DL_LIBS})
 target_sources(heddle-redirect PRIVATE static_libraries.c ../cuda/entry_points.c
     ${PROJECT_SOURCE_DIR}/base/error.c)

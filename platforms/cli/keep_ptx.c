@@ -79,18 +79,12 @@ unsigned hd_keep_ptx_bindings(const struct link_map *object)
     return LA_FLG_BINDFROM | (is_compiler(object) ? LA_FLG_BINDTO : 0);
 }
 
-/* `refcook` is the cookie of the object that asks, which is the address of its link map. */
-__attribute__((visibility("default"))) uintptr_t la_symbind64(Elf64_Sym *sym, unsigned ndx,
-                                                              uintptr_t *refcook,
-                                                              uintptr_t *defcook, unsigned *flags,
-                                                              const char *symname)
+uintptr_t hd_keep_ptx_bind(const struct link_map *asker, const char *name, uintptr_t address)
 {
-    (void)ndx, (void)defcook, (void)flags;
     /* nvJitLink's header calls it by a name with the release in it: __nvJitLinkCreate_13_0. */
-    if (!strcmp(symname, "nvrtcCompileProgram") || strstr(symname, "nvJitLinkCreate"))
-        return (uintptr_t)stand_in_for((compiler *)sym->st_value);
-    if ((!strcmp(symname, "cuInit") || !strcmp(symname, "cuGetExportTable")) &&
-        is_compiler((const struct link_map *)*refcook))
+    if (!strcmp(name, "nvrtcCompileProgram") || strstr(name, "nvJitLinkCreate"))
+        return (uintptr_t)stand_in_for((compiler *)address);
+    if ((!strcmp(name, "cuInit") || !strcmp(name, "cuGetExportTable")) && is_compiler(asker))
         return (uintptr_t)no_device;
-    return sym->st_value;
+    return address;
 }

@@ -6,6 +6,7 @@
  * the toolkit first. A plain LD_PRELOAD would load the simulator into every shell on the way. */
 #include "platforms/cli/redirect.h"
 
+#include "platforms/cli/fast_start.h"
 #include "platforms/cli/keep_ptx.h"
 #include "platforms/cli/static_libraries.h"
 #include "platforms/cuda/entry_points.h"
@@ -76,5 +77,14 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cooki
 {
     (void)lmid, (void)cookie;
     hd_watch_for_static_runtime(map);
-    return hd_keep_ptx_bindings(map);
+    return hd_keep_ptx_bindings(map) | hd_fast_start_bindings(map);
+}
+
+/* `refcook` is the cookie of the object that asks, which is the address of its link map. */
+EXPORTED uintptr_t la_symbind64(Elf64_Sym *sym, unsigned ndx, uintptr_t *refcook,
+                                uintptr_t *defcook, unsigned *flags, const char *symname)
+{
+    (void)ndx, (void)defcook, (void)flags;
+    const struct link_map *asker = (const struct link_map *)*refcook;
+    return hd_keep_ptx_bind(asker, symname, hd_fast_start_bind(asker, symname, sym->st_value));
 }

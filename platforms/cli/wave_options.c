@@ -1,6 +1,7 @@
 #include "platforms/cli/wave_options.h"
 
-#include "waveforms/waves/waves.h"
+#include "ports/param.h"
+#include "waveforms/waves/path.h"
 
 #include <stdio.h>
 #include <string.h>

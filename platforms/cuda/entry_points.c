@@ -103,11 +103,17 @@ static bool has_device_code(Elf *elf)
     return find_section(elf, SHT_PROGBITS, ".nvFatBinSegment", &unused);
 }
 
+/* This is asked of every library, and reading a few headers costs less than mapping the file. */
 bool hd_has_device_code(hd_object object)
 {
-    Elf *elf = open_object(object);
+    int file = open(object.path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
     bool found = has_device_code(elf);
     elf_end(elf);
+    close(file);
     return found;
 }
 

@@ -3,6 +3,7 @@
  * Nothing is really locked. */
 #include "platforms/cuda/host_memory.h"
 
+#include "base/pages.h"
 #include "components/memory/storage.h"
 #include "platforms/cuda/capture.h"
 

@@ -19,7 +19,7 @@ static const hd_counter counters[COUNTERS] = {
 
 static void advance(uint64_t values[][MOST_INSTANCES][COUNTERS], uint64_t sample)
 {
-    if (sample / 70 % 3 == 2) /* whole chunks of zeros */
+    if (sample / 280 % 3 == 2) /* whole chunks of zeros */
         return;
     for (uint64_t group = 0; group < GROUPS; group++) {
         for (uint64_t instance = 0; instance < MOST_INSTANCES; instance++) {

@@ -26,7 +26,7 @@ def expected_increments(group: str, samples: int) -> dict[str, Any]:
     position, instances = GROUPS[group]
     sample = np.arange(samples, dtype=np.uint64)[:, None]
     seed = sample * 1000 + position * 100 + np.arange(instances, dtype=np.uint64)
-    mixed = seed * np.uint64(0x9E3779B97F4A7C15) * (sample // 70 % 3 != 2)
+    mixed = seed * np.uint64(0x9E3779B97F4A7C15) * (sample // 280 % 3 != 2)
     return {"dead": mixed * 0, "small": mixed >> 54, "wide": mixed >> (24 + mixed % 40)}
 
 
@@ -83,7 +83,7 @@ class StatsTest(unittest.TestCase):
             return count, file.attrs["stop_reason"]
 
     def test_samples_are_exact_at_every_chunk_boundary(self) -> None:
-        for samples in (0, 1, 31, 32, 33, 64, 150, 210, 211, 1025):
+        for samples in (0, 1, 127, 128, 129, 256, 600, 840, 841, 1025):
             with self.subTest(samples=samples):
                 self.run_to_end(samples)
                 self.assertEqual(self.check_samples(self.path), (samples, "finished"))

@@ -2,11 +2,10 @@
  * times faster. Shuffled means every value's lowest byte, then every value's second, and so on. */
 #pragma once
 
-#include "base/arena.h"
-
+#include <stddef.h>
 #include <stdint.h>
 
-enum { HD_CHUNK_SAMPLES = 32 };
+enum { HD_CHUNK_SAMPLES = 128 };
 
 typedef struct {
     uint8_t *bytes;
@@ -14,7 +13,6 @@ typedef struct {
     size_t planes; /* how many bytes of a value are in use; 0 if the chunk is all zeros */
 } hd_chunk;
 
-hd_chunk hd_chunk_new(hd_arena *arena, size_t instances);
 void hd_chunk_clear(hd_chunk *chunk);
 
 /* Sets the bytes of value `index` from byte `plane` up. Leading zeros touch no memory. */
@@ -29,6 +27,8 @@ static inline void hd_chunk_put(hd_chunk *chunk, size_t index, size_t plane, uin
 
 typedef struct hd_compressor hd_compressor;
 
-hd_compressor *hd_compressor_new(hd_arena *arena, size_t most_instances);
-/* The result is valid until the next call. */
-const void *hd_chunk_compress(hd_compressor *compressor, const hd_chunk *chunk, size_t *size);
+hd_compressor *hd_compressor_new(size_t most_instances);
+/* For a chunk that is not all zeros, and has only zeros after its first `filled` values. The result
+ * is valid until the next call. */
+const void *hd_chunk_compress(hd_compressor *compressor, const hd_chunk *chunk, size_t filled,
+                              size_t *size);

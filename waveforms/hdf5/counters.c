@@ -15,7 +15,8 @@ enum { CYCLE_CHUNK_SAMPLES = 1024 };
 typedef struct {
     hsize_t instances;
     hid_t samples, totals; /* groups */
-    hid_t row, chunked;    /* the totals' dataspace and the samples' creation properties */
+    hid_t chunked;         /* the samples' creation properties */
+    hid_t model;           /* a dataset with no name, that the totals are copies of */
 } kind;
 
 /* One counter of every instance. */
@@ -34,38 +35,29 @@ typedef struct {
 } cell;
 
 struct hd_counter_sets {
-    hd_arena *arena;
     const hd_objects *objects;
     hid_t samples, totals, cycle;
-    hid_t uncached; /* access properties */
     hd_compressor *compressor;
     series *series;
     size_t series_count;
     cell *cells;
     size_t cell_count;
+    uint64_t *planes; /* of all chunks, in one piece so that what stays zero costs no memory */
 
     hsize_t first; /* the sample that the chunks start at */
     size_t rows;   /* how many they hold */
     uint64_t cycles[HD_CHUNK_SAMPLES];
 };
 
-static void *allocate(hd_counter_sets *sets, size_t count, size_t size)
+hd_counter_sets *hd_counter_sets_new(const hd_objects *objects, hid_t file)
 {
-    return hd_allocated(hd_arena_alloc(sets->arena, count, size));
-}
-
-hd_counter_sets *hd_counter_sets_new(hd_arena *arena, const hd_objects *objects, hid_t file)
-{
-    hd_counter_sets *sets = hd_allocated(hd_arena_alloc(arena, 1, sizeof *sets));
-    sets->arena = arena;
+    hd_counter_sets *sets = hd_zeroed(1, sizeof *sets);
     sets->objects = objects;
-    sets->samples = hd_group_new(objects, file, "samples");
-    sets->totals = hd_group_new(objects, file, "totals");
+    sets->samples = hd_group_new(objects, file, "samples", HD_FEW_LINKS);
+    sets->totals = hd_group_new(objects, file, "totals", HD_FEW_LINKS);
     sets->cycle =
         hd_table_new(objects, sets->samples, "cycle", H5T_NATIVE_UINT64, CYCLE_CHUNK_SAMPLES);
     hd_describe(objects, sets->cycle, "cycle", "The core cycle at which each interval ends");
-    sets->uncached = H5Pcreate(H5P_DATASET_ACCESS);
-    H5Pset_chunk_cache(sets->uncached, 0, 0, H5D_CHUNK_CACHE_W0_DEFAULT);
     return sets;
 }
 
@@ -73,11 +65,11 @@ hd_counter_sets *hd_counter_sets_new(hd_arena *arena, const hd_objects *objects,
 
 static const kind *new_kind(hd_counter_sets *sets, const hd_counter_group *group)
 {
-    kind *k = allocate(sets, 1, sizeof *k);
+    kind *k = hd_zeroed(1, sizeof *k);
     k->instances = group->instances;
-    k->samples = hd_group_new(sets->objects, sets->samples, group->name);
-    k->totals = hd_group_new(sets->objects, sets->totals, group->name);
-    k->row = H5Screate_simple(1, &k->instances, NULL);
+    k->samples = hd_group_new(sets->objects, sets->samples, group->name, group->counter_count);
+    k->totals = hd_group_new(sets->objects, sets->totals, group->name, group->counter_count);
+    k->model = hd_row_new(sets->objects, k->totals, k->instances);
     k->chunked = H5Pcopy(sets->objects->dataset_properties);
     H5Pset_chunk(k->chunked, 2, (hsize_t[]){HD_CHUNK_SAMPLES, k->instances});
     H5Pset_shuffle(k->chunked);
@@ -90,9 +82,11 @@ static void declare_group(hd_counter_sets *sets, const hd_counter_group *group)
     const kind *k = new_kind(sets, group);
     series *all = sets->series + sets->series_count;
     sets->series_count += group->counter_count;
+    uint64_t *planes = sets->planes + sets->cell_count * HD_CHUNK_SAMPLES;
+    size_t values = group->instances * HD_CHUNK_SAMPLES;
     for (size_t i = 0; i < group->counter_count; i++)
-        all[i] = (series){.chunk = hd_chunk_new(sets->arena, group->instances),
-                          .sums = allocate(sets, group->instances, sizeof(uint64_t)),
+        all[i] = (series){.chunk = {(uint8_t *)(planes + i * values), values, 0},
+                          .sums = hd_zeroed(group->instances, sizeof(uint64_t)),
                           .kind = k,
                           .counter = &group->counters[i]};
     for (size_t instance = 0; instance < group->instances; instance++)
@@ -109,9 +103,10 @@ void hd_counter_sets_declare(hd_counter_sets *sets, const hd_counter_group *grou
         cells += groups[i].counter_count * groups[i].instances;
         widest = hd_max(widest, groups[i].instances);
     }
-    sets->series = allocate(sets, counters, sizeof(series));
-    sets->cells = allocate(sets, cells, sizeof(cell));
-    sets->compressor = hd_compressor_new(sets->arena, widest);
+    sets->series = hd_zeroed(counters, sizeof(series));
+    sets->cells = hd_zeroed(cells, sizeof(cell));
+    sets->planes = hd_zeroed(cells * HD_CHUNK_SAMPLES, sizeof(uint64_t));
+    sets->compressor = hd_compressor_new(widest);
     for (size_t i = 0; i < group_count; i++)
         if (groups[i].instances && groups[i].counter_count)
             declare_group(sets, &groups[i]);
@@ -125,13 +120,13 @@ static void open_samples(const hd_counter_sets *sets, series *s)
     const hsize_t extent[] = {sets->first + sets->rows, s->kind->instances};
     if (s->has_samples) {
         if (!s->samples)
-            s->samples = H5Dopen2(s->kind->samples, s->counter->name, sets->uncached);
+            s->samples = H5Dopen2(s->kind->samples, s->counter->name, H5P_DEFAULT);
         H5Dset_extent(s->samples, extent);
         return;
     }
     hid_t space = H5Screate_simple(2, extent, (hsize_t[]){H5S_UNLIMITED, extent[1]});
     s->samples = H5Dcreate2(s->kind->samples, s->counter->name, H5T_STD_U64LE, space, H5P_DEFAULT,
-                            s->kind->chunked, sets->uncached);
+                            s->kind->chunked, H5P_DEFAULT);
     H5Sclose(space);
     hd_describe(sets->objects, s->samples, s->counter->unit, s->counter->help);
     s->has_samples = true;
@@ -141,7 +136,8 @@ static void open_samples(const hd_counter_sets *sets, series *s)
 static void write_chunk(const hd_counter_sets *sets, const series *s)
 {
     size_t size;
-    const void *packed = hd_chunk_compress(sets->compressor, &s->chunk, &size);
+    const void *packed =
+        hd_chunk_compress(sets->compressor, &s->chunk, sets->rows * s->kind->instances, &size);
     H5Dwrite_chunk(s->samples, H5P_DEFAULT, 0, (hsize_t[]){sets->first, 0}, size, packed);
 }
 
@@ -152,15 +148,17 @@ static void write_cycles(const hd_counter_sets *sets)
                        sets->cycles);
 }
 
-static void write_totals(const hd_counter_sets *sets, series *s)
+/* Copying a dataset takes a third of the time that creating one does. */
+static void write_totals(series *s)
 {
-    hid_t totals = s->has_totals ? H5Dopen2(s->kind->totals, s->counter->name, H5P_DEFAULT)
-                                 : H5Dcreate2(s->kind->totals, s->counter->name, H5T_NATIVE_UINT64,
-                                              s->kind->row, H5P_DEFAULT,
-                                              sets->objects->dataset_properties, H5P_DEFAULT);
-    s->has_totals = true;
+    const kind *k = s->kind;
+    hid_t totals = s->has_totals ? H5Dopen2(k->totals, s->counter->name, H5P_DEFAULT) : k->model;
     H5Dwrite(totals, H5T_NATIVE_UINT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, s->sums);
-    H5Dclose(totals);
+    if (s->has_totals)
+        H5Dclose(totals);
+    else
+        H5Ocopy(totals, ".", k->totals, s->counter->name, H5P_DEFAULT, H5P_DEFAULT);
+    s->has_totals = true;
 }
 
 static void retire_full_chunks(hd_counter_sets *sets)
@@ -205,6 +203,6 @@ void hd_counter_sets_flush(hd_counter_sets *sets)
             write_chunk(sets, s);
         H5Dclose(s->samples);
         s->samples = 0;
-        write_totals(sets, s);
+        write_totals(s);
     }
 }

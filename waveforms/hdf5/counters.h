@@ -1,7 +1,6 @@
 /* /samples and /totals. */
 #pragma once
 
-#include "base/arena.h"
 #include "ports/param.h"
 #include "waveforms/hdf5/objects.h"
 #include "waveforms/stats_messages.h"
@@ -9,7 +8,7 @@
 typedef struct hd_counter_sets hd_counter_sets;
 
 /* Creates /samples/cycle and /totals, with no counters yet. */
-hd_counter_sets *hd_counter_sets_new(hd_arena *arena, const hd_objects *objects, hid_t file);
+hd_counter_sets *hd_counter_sets_new(const hd_objects *objects, hid_t file);
 /* Call it once, before the first sample. `groups` must stay valid. */
 void hd_counter_sets_declare(hd_counter_sets *sets, const hd_counter_group *groups,
                              size_t group_count);

@@ -1,14 +1,17 @@
 #include "waveforms/hdf5/kernels.h"
 
 #include "base/bits.h"
+#include "waveforms/hdf5/reply.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-enum { CHUNK_ROWS = 32 };
+enum { CHUNK_ROWS = 32, MOST_PENDING = 256 };
 
 static hid_t record_type(const hd_objects *objects)
 {
-    hid_t type = H5Tcreate(H5T_COMPOUND, offsetof(hd_kernel_record, counters));
+    hid_t type = H5Tcreate(H5T_COMPOUND, sizeof(hd_kernel_record));
     H5Tinsert(type, "name", offsetof(hd_kernel_record, name), objects->text);
 #define INSERT(name, ...) \
     H5Tinsert(type, #name, offsetof(hd_kernel_record, name), H5T_NATIVE_UINT64);
@@ -47,7 +50,10 @@ hd_kernel_tables hd_kernel_tables_new(const hd_objects *objects, hid_t file,
                                       const hd_counter_group *groups, size_t group_count)
 {
     hd_kernel_tables tables = {.objects = objects, .record_type = record_type(objects)};
-    tables.records = hd_table_new(objects, file, "kernels", tables.record_type, CHUNK_ROWS);
+    hid_t packed = H5Tcopy(tables.record_type);
+    H5Tpack(packed);
+    tables.records = hd_table_new(objects, file, "kernels", packed, CHUNK_ROWS);
+    H5Tclose(packed);
     describe_columns(objects, tables.records);
 
     for (size_t i = 0; i < group_count; i++)
@@ -58,13 +64,32 @@ hd_kernel_tables hd_kernel_tables_new(const hd_objects *objects, hid_t file,
     return tables;
 }
 
-void hd_kernel_tables_add(const hd_kernel_tables *tables, const hd_kernel_record *record)
+void hd_kernel_tables_flush(hd_kernel_tables *tables)
 {
-    hd_table_write(tables->objects, tables->records, tables->record_type, record->launch, 1,
-                   record);
-    /* As a raw chunk: an ordinary write would sort and compare the names of all its columns. */
-    hsize_t row = record->launch;
+    hd_kernel_record *records = tables->pending.items;
+    if (tables->pending.count)
+        hd_table_write(tables->objects, tables->records, tables->record_type, records->launch,
+                       tables->pending.count, records);
+    while (tables->pending.count)
+        free((char *)records[--tables->pending.count].name);
+}
+
+/* As a raw chunk: an ordinary write would sort and compare the names of all its columns. */
+static void write_shares(const hd_kernel_tables *tables, hsize_t row, const uint64_t *shares)
+{
     H5Sclose(hd_table_reach(tables->shares, row + 1));
-    H5Dwrite_chunk(tables->shares, H5P_DEFAULT, 0, &row, tables->counter_count * sizeof(uint64_t),
-                   record->counters);
+    H5Dwrite_chunk(tables->shares, H5P_DEFAULT, 0, &row, tables->counter_count * sizeof *shares,
+                   shares);
+}
+
+void hd_kernel_tables_add(hd_kernel_tables *tables, const hd_kernel_record *record)
+{
+    size_t count = tables->pending.count;
+    if (count == MOST_PENDING || (count && tables->pending.items->launch + count != record->launch))
+        hd_kernel_tables_flush(tables);
+    hd_kernel_record copy = *record;
+    copy.name = hd_allocated(strdup(record->name));
+    if (!hd_list_push(&tables->pending, copy))
+        hd_allocated(NULL);
+    write_shares(tables, record->launch, record->counters);
 }

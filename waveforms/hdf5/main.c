@@ -2,17 +2,20 @@
  * The simulator starts it, and it ends when the simulator does. */
 #include "base/bits.h"
 #include "base/list.h"
+#include "base/pages.h"
 #include "waveforms/hdf5/counters.h"
 #include "waveforms/hdf5/kernels.h"
 #include "waveforms/hdf5/profile.h"
 #include "waveforms/hdf5/reply.h"
 #include "waveforms/hdf5/snapshot.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { FORMAT_VERSION = 1, READ_BYTES = 64 * 1024 };
@@ -21,7 +24,7 @@ enum { FORMAT_VERSION = 1, READ_BYTES = 64 * 1024 };
 enum { SNAPSHOT_MILLISECONDS = 500, SNAPSHOT_BYTES_PER_MILLISECOND = 32 * 1024 };
 
 typedef struct {
-    hd_arena arena;
+    void *unused_heap;
     HD_LIST(char) inbox;
     hd_objects objects;
     hd_snapshots snapshots;
@@ -64,18 +67,17 @@ static const char *take_text(message *m)
 static void *take_rows(message *m, size_t row_size, size_t *count)
 {
     *count = take_number(m);
-    void *rows = hd_allocated(calloc(*count + 1, row_size));
+    void *rows = hd_zeroed(*count, row_size);
     take(m, rows, *count * row_size);
     return rows;
 }
 
-static hd_counter_group take_group(message *m, hd_arena *arena)
+static hd_counter_group take_group(message *m)
 {
     hd_counter_group group = {.name = take_text(m)};
     group.instances = take_number(m);
     group.counter_count = take_number(m);
-    hd_counter *counters =
-        hd_allocated(hd_arena_alloc(arena, group.counter_count, sizeof *counters));
+    hd_counter *counters = hd_zeroed(group.counter_count, sizeof *counters);
     for (size_t i = 0; i < group.counter_count; i++) {
         counters[i].name = take_text(m);
         counters[i].unit = take_text(m);
@@ -90,6 +92,7 @@ static hd_counter_group take_group(message *m, hd_arena *arena)
 static void publish(writer *w)
 {
     hd_counter_sets_flush(w->counters);
+    hd_kernel_tables_flush(&w->kernels);
     if (w->profile)
         hd_profile_tables_flush(w->profile);
     uint64_t size = hd_snapshots_publish(&w->snapshots);
@@ -118,18 +121,18 @@ static void begin(writer *w, message *m)
 {
     /* The names in it are needed for the whole run. */
     size_t size = (size_t)(m->end - m->next);
-    m->next = hd_allocated(hd_arena_text(&w->arena, m->next, size));
+    m->next = memcpy(hd_zeroed(size, 1), m->next, size);
     m->end = m->next + size;
 
     hid_t file = w->snapshots.file;
     write_head(&w->objects, file, m);
     size_t count = take_number(m);
-    hd_counter_group *groups = hd_allocated(hd_arena_alloc(&w->arena, count, sizeof *groups));
+    hd_counter_group *groups = hd_zeroed(count, sizeof *groups);
     for (size_t i = 0; i < count; i++)
-        groups[i] = take_group(m, &w->arena);
+        groups[i] = take_group(m);
     w->kernels = hd_kernel_tables_new(&w->objects, file, groups, count);
-    w->shares = hd_allocated(hd_arena_alloc(&w->arena, w->kernels.counter_count, sizeof(uint64_t)));
-    w->counters = hd_counter_sets_new(&w->arena, &w->objects, file);
+    w->shares = hd_zeroed(w->kernels.counter_count, sizeof(uint64_t));
+    w->counters = hd_counter_sets_new(&w->objects, file);
 
     /* The simulator waits only until the path has proved writable. */
     publish(w);
@@ -253,6 +256,19 @@ static _Noreturn void serve(writer *w)
     }
 }
 
+/* Page faults on HDF5's many small allocations would be a fifth of a short run's cost. So the heap
+ * is made at once, and used from a huge page's start. Returns what lies before that. */
+static void *start_heap_in_huge_pages(void)
+{
+    enum { HEAP_BYTES = 2 * HD_HUGE_PAGE };
+    mallopt(M_TOP_PAD, HD_HUGE_PAGE + HEAP_BYTES);
+    mallopt(M_MMAP_THRESHOLD, HD_HUGE_PAGE);
+    char *start = hd_allocated(malloc(1));
+    size_t gap = HD_HUGE_PAGE - (uintptr_t)start % HD_HUGE_PAGE;
+    madvise((void *)((uintptr_t)start + gap), HEAP_BYTES, MADV_HUGEPAGE);
+    return realloc(start, gap);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 2) {
@@ -264,8 +280,9 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < HD_COUNT(ignored); i++)
         signal(ignored[i], SIG_IGN);
 
+    writer w = {.unused_heap = start_heap_in_huge_pages()};
     hd_reply_to_hdf5_errors();
-    writer w = {.objects = hd_objects_new()};
+    w.objects = hd_objects_new();
     hd_snapshots_open(&w.snapshots, argv[1]);
     serve(&w);
 }

@@ -1,7 +1,11 @@
 #include "waveforms/hdf5/objects.h"
 
+#include "base/bits.h"
+
 /* Up to this many links stay in a group's header, which is far cheaper than giving it an index. */
-enum { COMPACT_LINKS = 256 };
+enum { COMPACT_LINKS = 256, USUAL_NAME_BYTES = 16 };
+/* Likewise up to this much data in a dataset's. */
+enum { COMPACT_BYTES = 32 * 1024 };
 /* HDF5 clears its conversion buffer for each write, and the default one has 1 MiB. */
 enum { CONVERSION_BYTES = 4096 };
 
@@ -24,9 +28,23 @@ hd_objects hd_objects_new(void)
     return objects;
 }
 
-hid_t hd_group_new(const hd_objects *objects, hid_t parent, const char *name)
+hid_t hd_group_new(const hd_objects *objects, hid_t parent, const char *name, size_t links)
 {
+    H5Pset_est_link_info(objects->group_properties, (unsigned)hd_min(links, COMPACT_LINKS),
+                         USUAL_NAME_BYTES);
     return H5Gcreate2(parent, name, H5P_DEFAULT, objects->group_properties, H5P_DEFAULT);
+}
+
+hid_t hd_row_new(const hd_objects *objects, hid_t file, hsize_t count)
+{
+    hid_t space = H5Screate_simple(1, &count, NULL);
+    hid_t properties = H5Pcopy(objects->dataset_properties);
+    if (count * sizeof(uint64_t) <= COMPACT_BYTES)
+        H5Pset_layout(properties, H5D_COMPACT);
+    hid_t row = H5Dcreate_anon(file, H5T_NATIVE_UINT64, space, properties, H5P_DEFAULT);
+    H5Pclose(properties);
+    H5Sclose(space);
+    return row;
 }
 
 hid_t hd_table_new(const hd_objects *objects, hid_t parent, const char *name, hid_t type,

@@ -13,7 +13,12 @@ typedef struct {
 
 hd_objects hd_objects_new(void);
 
-hid_t hd_group_new(const hd_objects *objects, hid_t parent, const char *name);
+enum { HD_FEW_LINKS = 12 };
+
+/* `links` is a guess at how many members it will have. */
+hid_t hd_group_new(const hd_objects *objects, hid_t parent, const char *name, size_t links);
+/* A dataset of `count` integers, with no name. */
+hid_t hd_row_new(const hd_objects *objects, hid_t file, hsize_t count);
 /* A dataset of one dimension that starts empty and grows. */
 hid_t hd_table_new(const hd_objects *objects, hid_t parent, const char *name, hid_t type,
                    hsize_t chunk_rows);

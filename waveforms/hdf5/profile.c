@@ -55,10 +55,10 @@ hd_profile_tables *hd_profile_tables_new(const hd_objects *objects, hid_t file, 
                                        {0}};
     _Static_assert(HD_COUNT(lines) <= MOST_COLUMNS, "the widest table fits");
 
-    hid_t group = hd_group_new(objects, file, "profile");
+    hid_t group = hd_group_new(objects, file, "profile", HD_FEW_LINKS);
     hd_attribute_new(group, "schedulers", H5T_NATIVE_UINT64, objects->scalar, &schedulers);
     hd_attribute_new_texts(objects, group, "reasons", reasons, HD_COUNT(reasons));
-    hd_profile_tables *tables = hd_allocated(calloc(1, sizeof *tables));
+    hd_profile_tables *tables = hd_zeroed(1, sizeof *tables);
     tables->objects = objects;
     tables->kernels = table_new(objects, group, "kernels", kernels, 1, FEW_ROWS);
     tables->lines = table_new(objects, group, "lines", lines, 0, MANY_ROWS);

@@ -64,6 +64,11 @@ void hd_reply_to_hdf5_errors(void)
     H5Eset_auto2(H5E_DEFAULT, on_hdf5_error, NULL);
 }
 
+void *hd_zeroed(size_t count, size_t size)
+{
+    return hd_allocated(calloc(count + 1, size));
+}
+
 void *hd_allocated(void *memory)
 {
     if (!memory)

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
+
 void hd_reply_ok(void);
 _Noreturn void hd_reply_failure(const char *format, ...) HD_PRINTF(1, 2);
 /* Fails with the cause and the remedy for an errno value. */
@@ -13,3 +15,4 @@ _Noreturn void hd_reply_errno(int number);
 void hd_reply_to_hdf5_errors(void);
 /* Returns `memory`, unless it is NULL. */
 void *hd_allocated(void *memory);
+void *hd_zeroed(size_t count, size_t size);

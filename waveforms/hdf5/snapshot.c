@@ -55,6 +55,9 @@ static hid_t access_properties(void)
     H5Pset_meta_block_size(access, 0);
     H5Pset_small_data_block_size(access, 0);
 
+    /* Chunks are written whole or in long stretches. */
+    H5Pset_cache(access, 0, 0, 0, 0);
+
     /* Left to itself the cache would grow with the chunk indexes. */
     H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     H5Pget_mdc_config(access, &cache);

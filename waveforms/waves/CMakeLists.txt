@@ -1,4 +1,4 @@
-add_library(heddle_waves STATIC layout.c signals.c vcd.c watcher.c waves.c)
+add_library(heddle_waves STATIC layout.c path.c signals.c vcd.c watcher.c waves.c)
 target_link_libraries(heddle_waves PUBLIC heddle_ports PRIVATE m)
 
 # No distribution has GTKWave's writer as a library, but Verilator installs its source.

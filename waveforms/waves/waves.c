@@ -5,6 +5,7 @@
 
 #include "waveforms/waves/format.h"
 #include "waveforms/waves/layout.h"
+#include "waveforms/waves/path.h"
 #include "waveforms/waves/watcher.h"
 
 #include <errno.h>
@@ -30,28 +31,13 @@ struct hd_waves {
 
 static const hd_wave_format *format_of(const char *path, hd_error *error)
 {
-    const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".vcd") == 0)
-        return &hd_vcd_format;
-    if (!extension || strcasecmp(extension, ".fst") != 0) {
-        hd_error_set(error, HD_ERROR_INPUT,
-                     "\"%s\" does not say which format to write; end it in .fst or .vcd", path);
+    if (!hd_waves_check_path(path, error))
         return NULL;
-    }
 #ifdef HD_HAS_FST
-    return &hd_fst_format;
-#else
-    hd_error_set(error, HD_ERROR_UNSUPPORTED,
-                 "this Heddle was built without GTKWave's fstapi, so it cannot write %s; write a "
-                 ".vcd file, or install the verilator package and build Heddle again",
-                 path);
-    return NULL;
+    if (hd_waves_path_is_fst(path))
+        return &hd_fst_format;
 #endif
-}
-
-bool hd_waves_check_path(const char *path, hd_error *error)
-{
-    return format_of(path, error);
+    return &hd_vcd_format;
 }
 
 static bool check_write(const hd_waves *waves, int cause, hd_error *error)

@@ -38,8 +38,6 @@ typedef struct {
     size_t component_count;
 } hd_waves_plan;
 
-/* Whether this build can write a file of that name. */
-bool hd_waves_check_path(const char *path, hd_error *error);
 /* Touches no file unless every glob selects something. */
 hd_waves *hd_waves_open(const hd_waves_plan *plan, hd_error *error);
 /* Before every step of the engine: writes what happened before `now`. `wanted` holds from the time
