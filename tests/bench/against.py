@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Callable, Mapping
 
-from measure import BenchError, Result
+from measure import Result
 
 Run = Callable[[], Result]
 
@@ -13,10 +13,7 @@ def least_seconds(pair: tuple[Run, Run], runs: int) -> list[float]:
     least = [float("inf")] * len(pair)
     for _ in range(runs):
         for i, run in enumerate(pair):
-            result = run()
-            if result.failure:
-                raise BenchError(result.failure)
-            least[i] = min(least[i], result.cpu_seconds)
+            least[i] = min(least[i], run().checked("a run").cpu_seconds)
     return least
 
 

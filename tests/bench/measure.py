@@ -7,6 +7,7 @@ import signal
 import statistics
 import subprocess
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,11 +24,25 @@ class Result:
     rss_mib: float
     cycles: int | None = None  # less each kernel's launch latency
     thread_instructions: int | None = None
+    warp_instructions: int | None = None
+    digest: str = ""  # of all that was simulated
+    wall_seconds: float = 0
+    serial_seconds: float = 0  # of the simulation, outside the windows that threads shared
+
+    def checked(self, name: str) -> "Result":
+        if self.failure:
+            raise BenchError(f"{name} failed: {self.failure}")
+        return self
+
+    def rate(self) -> float:
+        """Warp instructions for each second of CPU; 0 for a run that failed."""
+        return 0 if self.failure else (self.warp_instructions or 0) / self.cpu_seconds
 
 
 def run_once(command: list[str], folder: Path, timeout: float) -> tuple[Result, str]:
     """CPU time covers the whole process tree, and RSS its largest process."""
     log = folder / "output.txt"
+    started = time.monotonic()
     with log.open("wb") as output:
         try:
             process = subprocess.Popen(
@@ -49,6 +64,7 @@ def run_once(command: list[str], folder: Path, timeout: float) -> tuple[Result, 
         raise
     finally:
         timer.cancel()
+    wall_seconds = time.monotonic() - started
     process.returncode = os.waitstatus_to_exitcode(status)
 
     text = log.read_text(errors="replace")
@@ -56,20 +72,23 @@ def run_once(command: list[str], folder: Path, timeout: float) -> tuple[Result, 
     if process.returncode or not re.search(r": PASS$", text, re.MULTILINE):
         ending = "killed, or out of time" if process.returncode == -signal.SIGKILL else "no PASS"
         failure = f"{ending} (status {process.returncode})\n" + "\n".join(text.splitlines()[-8:])
-    return Result(failure, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), text
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Result(failure, cpu_seconds, usage.ru_maxrss / 1024, wall_seconds=wall_seconds), text
 
 
 def repeat(measure: Callable[[], Result], runs: int) -> Result:
-    """The median time and the largest RSS. Runs that disagree in what they simulated fail."""
+    """The median times and the largest RSS. Runs that disagree in what they simulated fail."""
     results = []
     for _ in range(runs):
         results.append(measure())
         if results[-1].failure:
             return results[-1]
-    outcomes = {(result.cycles, result.thread_instructions) for result in results}
+    outcomes = {(result.cycles, result.digest) for result in results}
     return replace(
         results[0],
         failure="equal runs gave different results" if len(outcomes) > 1 else None,
         cpu_seconds=statistics.median(result.cpu_seconds for result in results),
+        wall_seconds=statistics.median(result.wall_seconds for result in results),
+        serial_seconds=statistics.median(result.serial_seconds for result in results),
         rss_mib=max(result.rss_mib for result in results),
     )

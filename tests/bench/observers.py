@@ -37,9 +37,7 @@ def costs(run: Run, names: Sequence[str], runs: int) -> tuple[float, list[float]
     outcomes = set()
     for _ in range(runs):
         for i, (name, more) in enumerate(variants):
-            result = run(more)
-            if result.failure:
-                raise BenchError(f"{name} failed: {result.failure}")
+            result = run(more).checked(name)
             outcomes.add((result.cycles, result.thread_instructions))
             if len(outcomes) > 1:
                 raise BenchError(f"{name} changed the results")

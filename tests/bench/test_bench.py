@@ -1,14 +1,20 @@
 """The benchmark's arithmetic, and that it never reports a failed run as a fast one."""
 
 import argparse
+import contextlib
+import io
 import tempfile
 import unittest
 from collections.abc import Sequence
 from pathlib import Path
+from unittest.mock import Mock
 
-from bench import choose_sources, recorded_peer, run_peer
+from bench import choose_parts
 from measure import BenchError, Result, repeat, run_once
 from observers import choose, costs
+from parts import PARTS, Bench, amdahl, identity, serial_share, time_for_tenfold_work
+from peer import recorded_peer, run_peer
+from programs import choose_sources
 from table import Row, summary
 
 
@@ -53,7 +59,8 @@ class BenchTest(unittest.TestCase):
         )
 
     def test_recorded_cycles_lose_each_launch_latency(self) -> None:
-        self.assertEqual(recorded_peer("bfs", 1), Result(None, 101.6, 385, 81550, 9519808))
+        recorded = Result(None, 101.6, 385, 81550, 9519808, 662600)
+        self.assertEqual(recorded_peer("bfs", 1), recorded)
         self.assertIsNone(recorded_peer("bfs", 2))
 
     def test_a_live_peer_is_read_as_gpgpu_sim_prints(self) -> None:
@@ -77,6 +84,33 @@ class BenchTest(unittest.TestCase):
             costs(run, ["timeline"], 1)
         with self.assertRaisesRegex(BenchError, "no observer 'time'"):
             choose(argparse.Namespace(observers="time", functional=False, peer=None))
+
+    def test_time_is_compared_at_ten_times_the_work(self) -> None:
+        small = Result(None, 0.5, 1, warp_instructions=100)
+        large = Result(None, 4.4, 1, warp_instructions=800)
+        self.assertAlmostEqual(time_for_tenfold_work(small, large), 11)
+
+    def test_a_serial_share_of_5_percent_allows_9_times_on_16_cores(self) -> None:
+        one, two = Result(None, 1, 1, wall_seconds=8), Result(None, 1, 1, serial_seconds=0.4)
+        self.assertAlmostEqual(amdahl(serial_share(one, two), 16), 16 / 1.75)
+
+    def test_a_result_that_depends_on_threads_fails_the_benchmark(self) -> None:
+        heddle = Mock(run=lambda _, more: Result(None, 1, 1, digest=str("8" in more)))
+        bench = Bench(heddle, Mock(), Mock(workloads=[Path("racy")]))
+        with contextlib.redirect_stdout(io.StringIO()) as out:
+            self.assertRaisesRegex(BenchError, "results of racy depend", identity, bench)
+        self.assertRegex(out.getvalue(), "racy +same +same +DIFFERENT +same")
+
+    def test_all_parts_run_unless_something_narrower_is_asked_for(self) -> None:
+        def chosen(**given: object) -> list[str]:
+            usual = {"parts": None, "workloads": [], "scale": 1, "functional": False}
+            return choose_parts(argparse.Namespace(**usual | given))
+
+        self.assertEqual(chosen(), list(PARTS))
+        self.assertEqual(chosen(workloads=["bfs"]), ["speed"])
+        self.assertEqual(chosen(workloads=["bfs"], parts="rate,growth"), ["rate", "growth"])
+        self.assertRaisesRegex(BenchError, "no part 'sped'", chosen, parts="sped")
+        self.assertRaisesRegex(BenchError, "drop --scale", chosen, parts="rate", scale=4)
 
     def test_a_filter_must_match(self) -> None:
         self.assertEqual([path.stem for path in choose_sources(["sgemm"])], ["sgemm_tiled"])
