@@ -12,11 +12,14 @@ target_sources(heddle_isa PRIVATE
 target_sources(heddle_isa PRIVATE lower/services.c run/caller.c)
 target_sources(heddle_isa PRIVATE
     lower/bundles.c lower/fuse.c lower/merge.c lower/order.c lower/predicate.c lower/registers.c
-    lower/roles.c lower/schedule.c lower/simplify.c lower/stretch.c lower/unroll.c)
+    lower/roles.c lower/schedule.c lower/simplify.c lower/stretch.c lower/unroll.c
+    lower/atomics.c lower/expand.c lower/loops.c lower/overheads.c lower/price.c lower/recipes.c
+    lower/uniform.c)
 target_link_libraries(heddle_isa PUBLIC heddle_base m)
 
 # A family is instructions/NAME.c. See instruction.h.
-set(HEDDLE_FAMILIES move memory control exchange matrix fragments sparse texture asynchronous video)
+set(HEDDLE_FAMILIES move memory control exchange matrix fragments sparse texture asynchronous video
+    assembled)
 include(instructions/arithmetic.cmake)
 
 list(TRANSFORM HEDDLE_FAMILIES REPLACE ".+" "instructions/\\0.c" OUTPUT_VARIABLE family_files)

@@ -7,7 +7,7 @@ typedef struct {
     const hd_form *form;
     uint8_t types[2], choice[HD_MAX_CHOICES];
     /* For isa/lower/ to fill in, once for each spelling. */
-    uint8_t role;
+    uint8_t role, recipe;
     uint32_t written; /* hd_written_operands */
 } hd_match;
 

@@ -24,24 +24,6 @@ HD_CONTROL_HANDLER(skip)
                                  : hd_branch(warp, op, lanes, step) & ~(uint32_t)HD_JUMPED;
 }
 
-/* Whether all active lanes will go round a loop some more times. The operands are the result, the
- * counter, its step, its bound, and how many times. The first choice has a bit for each of <, = and
- * > that lets the loop go on, and the second says whether those have a sign. */
-HD_HANDLER(look_ahead)
-{
-    const hd_row32 *counter = hd_read32(warp, op, 1), *bound = hd_read32(warp, op, 3);
-    const uint32_t stride = hd_read32(warp, op, 2)->u[0], times = hd_read32(warp, op, 4)->u[0];
-    const uint32_t sign = (uint32_t)op->choice[1] << 31, ends = ~(uint32_t)op->choice[0];
-    hd_row32 ended = {0};
-    for (uint32_t k = 1; k <= times; k++) {
-        HD_EACH_LANE(i) {
-            uint32_t a = (counter->u[i] + k * stride) ^ sign, b = bound->u[i] ^ sign;
-            ended.u[i] |= a < b ? ends << 31 : a == b ? ends << 30 : ends << 29;
-        }
-    }
-    hd_write_predicate(warp, op, 0, lanes, hd_lanes_of_row(&ended) & lanes ? 0 : HD_ALL_LANES);
-}
-
 /* One machine instruction for its `parts`, which do the arithmetic. */
 HD_HANDLER(fused)
 {
@@ -217,8 +199,6 @@ HD_FAMILY(control, HD_FORM("bra.uni?", NULL, branch, CONTROL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.and|or.aligned?.pred", NULL, combine_votes, SPECIAL, 1, 1),
           HD_FORM("barrier.cluster.arrive.release|relaxed?.aligned?", NULL, barrier, CONTROL, 1, 1),
           HD_FORM("barrier.cluster.wait.acquire?.aligned?", "", await_cluster, CONTROL, 1, 1),
-          HD_FORM("<skip>", NULL, skip, SPECIAL, 1, 1),
-          HD_FORM("<ahead>", NULL, look_ahead, INT, 1, 1),
-          HD_FORM("<fused>", NULL, fused, INT, 1, 1),
+          HD_FORM("<skip>", NULL, skip, SPECIAL, 1, 1), HD_FORM("<fused>", NULL, fused, INT, 1, 1),
           HD_FORM("<request>", NULL, request_service, CONTROL, 1, 1),
           HD_FORM("<barrier>.sync|arrive|red|own|cluster", NULL, barrier, CONTROL, 1, 1));

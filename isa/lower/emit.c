@@ -213,24 +213,37 @@ static void emit_flow(emitter *e, const hd_routine *r, const hd_node *node, hd_i
     }
 }
 
+bool hd_refine(const hd_node *node, hd_instruction *op)
+{
+    hd_decoding decoding = {.op = op};
+    for (unsigned k = 0; k < node->value_count; k++) {
+        if (node->values[k].kind == HD_CONSTANT) {
+            decoding.constants |= 1U << k;
+            decoding.value[k] = node->values[k].bits;
+        }
+    }
+    return node->form->refine(&decoding);
+}
+
+static void copy_cost(hd_op *to, const hd_op *from)
+{
+    to->cost = from->cost;
+    to->count = from->count;
+    to->chain = from->chain;
+    to->extra_passes = from->extra_passes;
+}
+
 static hd_op *emit_node(emitter *e, const hd_routine *r, hd_node *node)
 {
     hd_instruction *op = &e->ops[e->count];
     hd_op *base = &op->base;
-    hd_decoding decoding = {.op = op};
     e->l->statement = node->statement;
     *op = node->op;
     list_rows(e, r, node, base);
     op->origin = node->statement->origin.line ? &node->statement->origin : NULL;
-    for (unsigned k = 0; k < node->value_count; k++) {
-        const hd_value *value = &node->values[k];
-        if (value->kind)
-            op->operands[k] = operand_of(e, r, value);
-        if (value->kind == HD_CONSTANT) {
-            decoding.constants |= 1U << k;
-            decoding.value[k] = value->bits;
-        }
-    }
+    for (unsigned k = 0; k < node->value_count; k++)
+        if (node->values[k].kind)
+            op->operands[k] = operand_of(e, r, &node->values[k]);
     op->guard = (uint16_t)(node->guard.kind ? operand_of(e, r, &node->guard)
                                             : offsetof(hd_warp_state, active));
     op->guard_negated = node->guard.negated;
@@ -242,8 +255,10 @@ static hd_op *emit_node(emitter *e, const hd_routine *r, hd_node *node)
     base->more_results = list_entries(e, r, node, true, &base->result, 1);
     base->has_more = base->more_sources || base->more_results;
     emit_flow(e, r, node, op);
-    if (node->form->refine && !node->form->refine(&decoding))
+    if (node->form->refine && !hd_refine(node, op))
         hd_unsupported(e->l);
+    if (node->is_priced)
+        copy_cost(base, &node->op.base);
     e->awaited =
         node->role == HD_ROLE_SUBROUTINE && !e->l->ptx->is_literal ? base->result : HD_NO_SOURCE;
     return base;
@@ -260,10 +275,25 @@ static void balance_units(emitter *e, const hd_node *node, hd_op *op)
         (node->role == HD_ROLE_SHIFT_LEFT && node->values[2].kind == HD_CONSTANT);
     if (has_choice && !node->bundle && e->imbalance > 1)
         op->cost = HD_COST_INT_MUL;
+    const int passes = op->count + op->extra_passes;
     if (op->cost == HD_COST_INT && e->imbalance < MEMORY)
-        e->imbalance += op->count;
+        e->imbalance += passes;
     else if ((op->cost == HD_COST_INT_MUL || op->cost == HD_COST_FP32) && e->imbalance > -MEMORY)
-        e->imbalance -= op->count;
+        e->imbalance -= passes;
+}
+
+/* A guard takes 13 cycles to reach its instruction. For a branch, the SM sees to that. */
+static void add_overheads(const hd_node *first, const hd_node *last, hd_op *op)
+{
+    enum { GUARD_CHAIN = 2 };
+    for (const hd_node *node = first; node <= last; node++) {
+        const uint8_t slots =
+            node->flow == HD_LEAVES ? 0 : node->extra_slots; /* none outlasts its warp */
+        op->count += slots;
+        op->extra_passes = (int8_t)(op->extra_passes - slots);
+        if (node->steers & HD_STEERS_OTHERS && op->cost == HD_COST_INT)
+            op->chain += GUARD_CHAIN;
+    }
 }
 
 static bool has_leader(const hd_node *node)
@@ -279,11 +309,8 @@ static hd_op *emit_bundle(emitter *e, const hd_routine *r, hd_node *first)
     hd_op *op = emit_node(e, r, &leader);
     for (hd_node *node = first; node <= first + first->followers; node++) {
         const hd_op *part = emit_node(e, r, node);
-        if (node->sets_cost) {
-            op->cost = part->cost;
-            op->count = part->count;
-            op->chain = part->chain;
-        }
+        if (node->sets_cost)
+            copy_cost(op, part);
     }
     return op;
 }
@@ -297,6 +324,7 @@ static void emit_routine(emitter *e, hd_routine *r)
         if (!e->l->ptx->is_literal)
             balance_units(e, node, op);
         i += has_leader(node) ? node->followers : 0;
+        add_overheads(node, &r->nodes.items[i], op);
     }
     for (uint32_t b = 0; b < r->block_count && !e->l->failed; b++)
         hd_form_batches(&e->ops[r->nodes.items[r->blocks[b].first].index],

@@ -19,22 +19,22 @@ static bool ends_block(const hd_node *node)
     return node->flow == HD_BRANCHES || node->flow == HD_LEAVES;
 }
 
-bool *hd_find_targets(hd_lowering *l)
+uint32_t *hd_count_entries(hd_lowering *l)
 {
     const hd_routine *r = l->routine;
-    bool *is_target = hd_scratch(l, r->nodes.count + 1, sizeof *is_target);
-    for (size_t i = 0; is_target && i < r->nodes.count; i++) {
+    uint32_t *entries = hd_scratch(l, r->nodes.count + 1, sizeof *entries);
+    for (size_t i = 0; entries && i < r->nodes.count; i++) {
         const hd_node *node = &r->nodes.items[i];
         for (uint32_t k = 0; node->flow == HD_BRANCHES && k < node->target_count; k++)
-            is_target[r->first_nodes[node->targets[k]]] = true;
+            entries[r->first_nodes[node->targets[k]]]++;
     }
-    return is_target;
+    return entries;
 }
 
 static void find_blocks(hd_lowering *l, hd_routine *r)
 {
     size_t count = r->nodes.count;
-    bool *leads = hd_find_targets(l);
+    uint32_t *leads = hd_count_entries(l);
     r->blocks = hd_scratch(l, count + 1, sizeof *r->blocks);
     if (!leads || !r->blocks)
         return;
@@ -127,6 +127,14 @@ static bool has_one_way_in(const hd_routine *r, uint32_t block)
     return r->edges.items[r->blocks[block].first_in].next_in == HD_NOWHERE;
 }
 
+static bool was_a_loop(const hd_routine *r, uint32_t block)
+{
+    for (uint32_t i = r->blocks[block].first; i < r->blocks[block].end; i++)
+        if (r->nodes.items[i].copy)
+            return true;
+    return false;
+}
+
 /* Whether the block leads straight to the end, sharing no real work with any other path. */
 static bool is_way_out(const hd_routine *r, uint32_t block)
 {
@@ -134,7 +142,8 @@ static bool is_way_out(const hd_routine *r, uint32_t block)
     bool is_shared = false;
     for (unsigned length = 0; block != r->block_count; length++) {
         is_shared |= !has_one_way_in(r, block);
-        if (length == LONGEST || out_count(r, block) != 1 || (is_shared && !only_moves(r, block)))
+        if (length == LONGEST || out_count(r, block) != 1 || was_a_loop(r, block) ||
+            (is_shared && !only_moves(r, block)))
             return false;
         block = r->edges.items[r->blocks[block].first_out].to;
     }

@@ -1,6 +1,6 @@
 /* Removes the moves that ptxas would not emit. Their PTX instructions are counted with a neighbour
  * in the same basic block, which the same lanes run. */
-#include "isa/lower/lower.h"
+#include "isa/lower/select.h"
 
 typedef struct {
     uint32_t last_block; /* 1 more than the last block seen to read it */
@@ -18,6 +18,51 @@ static void substitute(const alias *aliases, hd_node *node)
         }
         node->registers &= ~((uint32_t)(value->kind != HD_VIRTUAL) << k);
     }
+}
+
+static bool evaluate(const hd_node *node, uint64_t *result)
+{
+    const uint64_t a = node->values[1].bits, b = node->values[2].bits;
+    const uint64_t sign = node->op.types[0] == HD_S32 ? 1U << 31 : 0;
+    switch (node->role) {
+    case HD_ROLE_ADD:
+        *result = a + b;
+        return true;
+    case HD_ROLE_SUBTRACT:
+        *result = node->value_count == 2 ? -a : a - b;
+        return true;
+    case HD_ROLE_MULTIPLY:
+        *result = a * b;
+        return true;
+    case HD_ROLE_MULTIPLY_WIDE:
+        *result = ((a ^ sign) - sign) * ((b ^ sign) - sign);
+        return true;
+    case HD_ROLE_SHIFT_LEFT:
+        *result = b < 64 ? a << b : 0;
+        return true;
+    case HD_ROLE_SIGN_EXTEND:
+        *result = (uint64_t)(int64_t)(int32_t)a;
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Unrolling leaves much arithmetic on constants. */
+static void fold_constants(hd_lowering *l, hd_node *node)
+{
+    uint64_t result = 0;
+    for (unsigned k = 1; k < node->value_count; k++)
+        if (node->values[k].kind != HD_CONSTANT)
+            return;
+    if (!evaluate(node, &result))
+        return;
+    const hd_file file = node->values[0].file;
+    hd_change_form(l, node, file == HD_ROWS64 ? "mov.b64" : "mov.b32");
+    node->values[1] = hd_constant(file, result);
+    node->values[2] = (hd_value){0};
+    node->value_count = 2;
+    node->is_copy = true;
 }
 
 /* Whether the copy's result, wherever it is read, still equals its source. */
@@ -46,6 +91,8 @@ static void fold_copies(hd_lowering *l, hd_routine *r)
     for (uint32_t i = 0; i < r->nodes.count; i++) {
         hd_node *node = &r->nodes.items[i];
         substitute(aliases, node);
+        if (node->copy)
+            fold_constants(l, node);
         HD_EACH_BIT(k, node->registers & ~node->results)
             aliases[hd_register_at(node, k)].last_block = node->block + 1;
         if (is_redundant(r, aliases, i)) {

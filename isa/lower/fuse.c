@@ -6,13 +6,16 @@ enum { MOST_NODES = 5 };
 
 #define ROLE(name) (1U << HD_ROLE_##name)
 #define SUMS (ROLE(ADD) | ROLE(SUBTRACT))
+#define SHIFTS (ROLE(SHIFT_LEFT) | ROLE(SHIFT_RIGHT))
+#define FLOATS (ROLE(FLOAT_MULTIPLY) | ROLE(FLOAT_ADD) | ROLE(FLOAT_MULTIPLY_ADD))
 #define BITWISE (ROLE(AND) | ROLE(LOGIC))
 
 static const struct {
     uint32_t producers, consumers;
     bool costs_as_producer;
 } pairs[] = {
-    {SUMS | ROLE(SHIFT_LEFT), SUMS, false},               /* IADD3, LEA */
+    {SUMS | SHIFTS | ROLE(SIGN_EXTEND), SUMS, false},     /* IADD3, LEA */
+    {SUMS | FLOATS, ROLE(SELECT), true},                  /* under a guard */
     {ROLE(MULTIPLY), SUMS, true},                         /* IMAD */
     {BITWISE, BITWISE, false},                            /* LOP3 */
     {ROLE(AND), ROLE(COMPARE), false},                    /* LOP3 can test for zero */
@@ -57,8 +60,11 @@ static bool can_sink(const fuser *f, uint32_t last)
 
 static bool has_fitting_operands(const hd_node *producer, const hd_node *consumer)
 {
-    if (producer->role == HD_ROLE_SHIFT_LEFT)
+    if (SHIFTS >> producer->role & 1)
         return producer->values[2].kind == HD_CONSTANT;
+    if (consumer->role == HD_ROLE_SELECT) /* between a value and its update */
+        return hd_same_value(producer->values[1], consumer->values[1]) ||
+               hd_same_value(producer->values[1], consumer->values[2]);
     return consumer->role != HD_ROLE_COMPARE ||
            (consumer->values[3].kind == HD_CONSTANT && !consumer->values[3].bits);
 }
@@ -71,7 +77,9 @@ static bool choose_main(const fuser *f, const bundle *from, bundle *to, hd_usage
     const bool is_private = link.reads == 1 && link.writes == 1;
     if (producer->role == HD_ROLE_FREE && consumer->role != HD_ROLE_COPY)
         return true;
-    if (consumer->role == HD_ROLE_FREE || (consumer->role == HD_ROLE_COPY && is_private)) {
+    const bool modifies = consumer->role == HD_ROLE_SATURATE && FLOATS >> producer->role & 1;
+    if (consumer->role == HD_ROLE_FREE ||
+        ((consumer->role == HD_ROLE_COPY || modifies) && is_private)) {
         to->main = from->main;
         return true;
     }

@@ -3,12 +3,16 @@
  *
  *     survey    which functions and shared variables the kernel reaches
  *     select    statements to nodes, on virtual registers
- *   + unroll    short counted loops
+ *   + unroll    counted loops
  *     flow      basic blocks, loops, and where lanes meet again
  *     fold      moves and address arithmetic that an assembler would not emit
+ *   + varying   which values differ between lanes
+ *   + price     what each instruction costs
+ *   + expand    divisions and atomics, into the parts that ptxas makes of them
  *   + fuse      arithmetic that is one machine instruction
  *   + merge     neighbouring loads from shared memory
  *   + predicate short branches
+ *   + overheads issue slots for constants, reconvergence and calls
  *   + schedule  loads early, and dependent instructions apart
  *     allocate  virtual registers to slots
  *     emit      nodes to operations
@@ -58,6 +62,7 @@ typedef enum {
     HD_ROLE_NONE,       /* nothing moves past it */
     HD_ROLE_SUBROUTINE, /* nor past this, for which ptxas emits a branch to its slow cases */
     HD_ROLE_ACCESS,     /* ld, st, atom or red */
+    HD_ROLE_MOVABLE,    /* involves other lanes or units, but no memory that the kernel writes */
     HD_ROLE_PURE,       /* this and those below only compute */
     HD_ROLE_COPY,
     HD_ROLE_FREE, /* half of a register pair, or a modifier of an operand */
@@ -67,17 +72,25 @@ typedef enum {
     HD_ROLE_MULTIPLY_WIDE,
     HD_ROLE_MULTIPLY_ADD,
     HD_ROLE_SHIFT_LEFT,
+    HD_ROLE_SHIFT_RIGHT,
+    HD_ROLE_SIGN_EXTEND,
+    HD_ROLE_SELECT,
     HD_ROLE_AND,
     HD_ROLE_LOGIC,
     HD_ROLE_COMPARE,
     HD_ROLE_COMBINE, /* of predicates */
     HD_ROLE_FLOAT_MULTIPLY,
     HD_ROLE_FLOAT_ADD,
+    HD_ROLE_FLOAT_MULTIPLY_ADD,
+    HD_ROLE_SATURATE,
     HD_ROLES
 } hd_role;
 
 /* Why a node and its `followers` stay together. */
 typedef enum { HD_ALONE, HD_FUSED, HD_MERGED, HD_SKIPPED } hd_bundle;
+
+/* What a predicate is the guard of. */
+enum { HD_STEERS_BRANCH = 1, HD_STEERS_OTHERS = 2 };
 
 enum { HD_MAX_FOLDED = 200 }; /* PTX instructions in one operation: the count is a byte */
 
@@ -90,6 +103,11 @@ typedef struct {
     uint8_t role, bundle, followers;
     uint8_t value_count; /* those after it are HD_NO_VALUE */
     uint8_t copy;        /* which of an unrolled loop's, from 1 */
+    uint8_t recipe;      /* see recipes.h */
+    uint8_t extra_slots; /* see overheads.c */
+    uint8_t steers;      /* HD_STEERS_ bits, of its results */
+    bool is_priced;      /* its cost is settled, whatever its row's `refine` says */
+    bool diverges;       /* a branch at which lanes may part, to meet again */
     bool is_copy;        /* of values[1] to values[0] */
     bool is_indexed;     /* brx.idx */
     bool polls;          /* a loop around this may be waiting for another thread */
@@ -122,6 +140,7 @@ typedef struct {
     uint32_t first_out, end_out; /* edges */
     uint32_t first_in;           /* an edge, or HD_NOWHERE */
     uint32_t loop_start; /* the first block of the outermost loop around it, or HD_NOWHERE */
+    bool is_divergent;   /* lanes that will meet again may be elsewhere */
 } hd_basic_block;
 
 /* Of a virtual register. */
@@ -150,6 +169,7 @@ typedef struct {
     uint32_t *first_nodes; /* of each label: a statement, the end, or one made in unrolling */
     uint32_t virtual_count, carry;
     hd_usage *uses; /* from hd_fold on */
+    bool *varies;   /* between lanes, by register; from hd_find_varying to hd_expand */
     hd_value frame, caller_stack;
 
     hd_basic_block *blocks;
@@ -205,6 +225,11 @@ static inline bool hd_lower_allocated(hd_lowering *l, bool ok)
  * fails once there has been too much. Gives whether lowering can go on. */
 bool hd_spend(hd_lowering *l, uint64_t steps);
 
+static inline uint32_t hd_machine_of(const hd_lowering *l)
+{
+    return l->ptx->machine ? l->ptx->machine : l->ptx->target;
+}
+
 /* Zeros that last until lowering ends, or NULL. */
 void *hd_scratch(hd_lowering *l, size_t count, size_t size);
 
@@ -216,9 +241,13 @@ void hd_unroll(hd_lowering *l);
 void hd_find_flow(hd_lowering *l);
 void hd_fold(hd_lowering *l);
 void hd_simplify(hd_lowering *l); /* a part of hd_fold */
+void hd_find_varying(hd_lowering *l);
+void hd_price(hd_lowering *l);
+void hd_expand(hd_lowering *l);
 void hd_fuse(hd_lowering *l);
 void hd_merge(hd_lowering *l);
 void hd_predicate(hd_lowering *l);
+void hd_add_overheads(hd_lowering *l);
 void hd_schedule(hd_lowering *l);
 void hd_allocate(hd_lowering *l);
 void hd_emit(hd_lowering *l);
@@ -227,8 +256,10 @@ void hd_emit(hd_lowering *l);
 hd_role hd_role_of(const char *spelling);
 /* select.c: gives a node another table row, and keeps its values. */
 void hd_change_form(hd_lowering *l, hd_node *node, const char *spelling);
-/* flow.c: by node, whether a branch leads to it. NULL after an error. */
-bool *hd_find_targets(hd_lowering *l);
+/* emit.c: lets the node's row refine `op`. False means unsupported. */
+bool hd_refine(const hd_node *node, hd_instruction *op);
+/* flow.c: by node, how many branches lead to it. NULL after an error. */
+uint32_t *hd_count_entries(hd_lowering *l);
 /* allocate.c: by virtual register; all zeros for one that is never mentioned. */
 hd_interval *hd_find_intervals(hd_lowering *l);
 /* registers.c: the words that may be live in a routine that needs `pressure` as it is written. */
@@ -276,6 +307,11 @@ static inline uint64_t hd_register_at(const hd_node *node, uint64_t index)
 static inline bool hd_same_value(hd_value a, hd_value b)
 {
     return a.kind == b.kind && a.file == b.file && a.bits == b.bits;
+}
+
+static inline bool hd_varies(const hd_routine *r, hd_value value)
+{
+    return value.kind == HD_FIXED || (value.kind == HD_VIRTUAL && r->varies[value.bits]);
 }
 
 static inline unsigned hd_instructions_of(const hd_node *node)

@@ -68,13 +68,16 @@ void hd_rearrange(hd_lowering *l, const uint32_t *ranks)
     hd_routine *r = l->routine;
     hd_node *nodes = r->nodes.items;
     const uint32_t count = (uint32_t)r->nodes.count;
-    uint32_t *places = hd_scratch(l, 2 * (size_t)count + 1, sizeof *places);
+    size_t rank_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        rank_count = hd_max(rank_count, ranks[i] + 1);
+    uint32_t *places = hd_scratch(l, rank_count + 1 + count, sizeof *places);
     if (!places)
         return;
-    uint32_t *comes_from = places + count + 1;
+    uint32_t *comes_from = places + rank_count + 1;
     for (uint32_t i = 0; i < count; i++)
         places[ranks[i] + 1]++;
-    for (uint32_t i = 0; i < count; i++)
+    for (size_t i = 0; i < rank_count; i++)
         places[i + 1] += places[i];
     for (uint32_t i = 0; i < count; i++)
         comes_from[places[ranks[i]]++] = i;

@@ -97,14 +97,30 @@ static hd_node *hoist_loads(hd_routine *r, hd_node *branch, uint32_t size)
     return branch + count;
 }
 
+/* nvcc often branches over a jump, where machine code has the opposite branch alone, and jumps to
+ * what comes next. */
+static bool is_needless(const hd_routine *r, const hd_node *branch)
+{
+    const hd_node *next = branch + 1;
+    if (!branch->guard.kind)
+        return branch->targets[0] == branch->block + 1;
+    return branch->targets[0] == branch->block + 2 && is_plain_branch(next) && !next->guard.kind &&
+           is_entered_only_from(r, next->block, branch->block);
+}
+
 void hd_predicate(hd_lowering *l)
 {
     hd_routine *r = l->routine;
     for (uint32_t top = 0; top < r->block_count; top++) {
         hd_node *branch = &r->nodes.items[r->blocks[top].end - 1];
         const uint32_t join = branch->rejoin;
-        if (!is_plain_branch(branch) || join == HD_NOWHERE || !is_short(r, top, join))
+        if (!is_plain_branch(branch))
             continue;
+        if (join == HD_NOWHERE || !is_short(r, top, join)) {
+            if (is_needless(r, branch))
+                hd_change_form(l, branch, "<skip>");
+            continue;
+        }
         const hd_node *end = &r->nodes.items[r->blocks[join].first];
         if (join == top + 2 && branch->targets[0] == join && end[-1].flow == HD_FALLS_THROUGH)
             branch = hoist_loads(r, branch, (uint32_t)(end - branch - 1));

@@ -3,14 +3,17 @@
 #include "isa/lower/stretch.h"
 
 /* What an assembler assumes, whatever the SM's parameters are. */
-enum { SHARED_LATENCY = 24, MEMORY_LATENCY = 300, INTERVAL = 2 };
+enum { SHARED_LATENCY = 24, MEMORY_LATENCY = 300, GUARD_LATENCY = 13, INTERVAL = 2 };
 static const uint8_t latencies[HD_COSTS] = {
-    [HD_COST_INT] = 4,  [HD_COST_INT_MUL] = 4, [HD_COST_FP16] = 6,    [HD_COST_FP32] = 4,
-    [HD_COST_FP64] = 8, [HD_COST_SFU] = 18,    [HD_COST_CONVERT] = 8, [HD_COST_SPECIAL] = 24};
+    [HD_COST_TENSOR] = 18, [HD_COST_SHUFFLE] = SHARED_LATENCY,
+    [HD_COST_INT] = 4,     [HD_COST_INT_MUL] = 4,
+    [HD_COST_FP16] = 6,    [HD_COST_FP32] = 4,
+    [HD_COST_FP64] = 8,    [HD_COST_SFU] = 18,
+    [HD_COST_CONVERT] = 8, [HD_COST_SPECIAL] = 24};
 
 typedef struct {
     uint32_t latency, height, ready_at;
-    uint8_t cost, count;
+    uint8_t cost, count, passes;
     /* In words of registers: those that it starts, that end with it if all goes on in the text's
      * order, and that nothing else still needs. */
     int32_t starts, ends, frees;
@@ -28,10 +31,21 @@ typedef struct {
 
 static uint32_t latency_of(const hd_node *node)
 {
+    if (node->role != HD_ROLE_ACCESS && node->op.base.cost == HD_COST_MEMORY)
+        return MEMORY_LATENCY;
     if (node->role != HD_ROLE_ACCESS)
-        return latencies[node->op.base.cost] * node->op.base.chain;
+        return (uint32_t)hd_max((uint64_t)latencies[node->op.base.cost] * node->op.base.chain,
+                                node->steers ? GUARD_LATENCY : 0);
     const hd_space space = node->op.choice[HD_ACCESS_SPACE];
     return space == HD_SHARED || space == HD_CONST ? SHARED_LATENCY : MEMORY_LATENCY;
+}
+
+static const hd_node *leading_node(const hd_node *first)
+{
+    const hd_node *node = first;
+    while (first->bundle == HD_FUSED && !node->sets_cost)
+        node++;
+    return node;
 }
 
 static void find_heights(scheduler *s)
@@ -39,9 +53,11 @@ static void find_heights(scheduler *s)
     const hd_node *nodes = s->stretch.routine->nodes.items;
     for (uint32_t i = s->stretch.item_count; i-- > 0;) {
         const hd_item *item = &s->stretch.items[i];
-        const hd_op *op = &nodes[item->first].op.base;
+        const hd_op *op = &leading_node(&nodes[item->first])->op.base;
         entry *e = &s->entries[i];
-        *e = (entry){.cost = op->cost, .count = op->count};
+        *e = (entry){.cost = op->cost,
+                     .count = op->count,
+                     .passes = (uint8_t)(op->count + op->extra_passes)};
         for (const hd_node *node = &nodes[item->first]; node < &nodes[item->end]; node++)
             if (node->results)
                 e->latency = (uint32_t)hd_max(e->latency, latency_of(node));
@@ -152,7 +168,7 @@ static uint32_t take_next(scheduler *s)
     const entry *e = &s->entries[item];
     const uint32_t start = start_of(s, e);
     s->now = start + e->count;
-    s->free_at[e->cost] = start + (uint32_t)e->count * INTERVAL;
+    s->free_at[e->cost] = start + (uint32_t)e->passes * INTERVAL;
     const hd_item *taken = &s->stretch.items[item];
     HD_EACH_ITEM(later, taken->later)
     {

@@ -1,5 +1,6 @@
 /* Turns statements into nodes. Most need only their table row's signature. */
 #include "isa/lower/select.h"
+#include "isa/lower/recipes.h"
 
 /* A call or return takes a node for each word that it passes, so a short text may take many. */
 enum { MAX_NODES = 1 << 20 };
@@ -48,6 +49,7 @@ static const hd_match *find_match(hd_lowering *l, const char *spelling, uint32_t
         return NULL;
     *match = hd_find_form(ptx->level, spelling, operand_count);
     match->role = (uint8_t)hd_role_of(spelling);
+    match->recipe = hd_recipe_for(spelling, hd_machine_of(l));
     if (!match->form) {
         hd_unsupported(l);
         return NULL;
@@ -60,6 +62,7 @@ static void set_form(hd_node *node, const hd_match *match)
 {
     const hd_form *form = node->form = match->form;
     node->role = match->role;
+    node->recipe = match->recipe;
     node->op.compute = form->compute;
     node->op.base.step = form->step;
     node->op.base.cost = form->cost;

@@ -93,7 +93,7 @@ void hd_find_stretch(hd_stretch *s, uint32_t first)
 {
     const hd_routine *r = s->routine;
     s->item_count = s->local_count = s->touch_count = s->store_count = 0;
-    s->last_skip = HD_NOWHERE;
+    s->last_skip = s->last_fetch = HD_NOWHERE;
     uint32_t at = first, block = r->nodes.items[first].block;
     while (at < r->nodes.count && r->nodes.items[at].block == block &&
            fits(s, &r->nodes.items[at])) {
@@ -104,6 +104,10 @@ void hd_find_stretch(hd_stretch *s, uint32_t first)
             if (r->nodes.items[at].role == HD_ROLE_ACCESS)
                 add_access(s, item, &r->nodes.items[at]);
             add_registers(s, item, at);
+        }
+        if (node->role == HD_ROLE_MOVABLE && node->op.base.cost == HD_COST_MEMORY) {
+            order(s, s->last_fetch, item); /* the texture unit answers in order */
+            s->last_fetch = item;
         }
         if (node->bundle == HD_SKIPPED) { /* blocks keep their order */
             order(s, s->last_skip, item);

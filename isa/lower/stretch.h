@@ -47,7 +47,7 @@ typedef struct {
     hd_routine *routine;
     uint32_t *local_numbers; /* by register; stale unless that local says the same */
     uint32_t item_count, local_count, touch_count, store_count;
-    uint32_t last_skip; /* an item, or HD_NOWHERE */
+    uint32_t last_skip, last_fetch; /* items, or HD_NOWHERE */
     hd_item items[HD_MAX_ITEMS];
     hd_local locals[HD_MAX_LOCALS];
     hd_touch touches[HD_MAX_LOCALS]; /* all accesses to memory */

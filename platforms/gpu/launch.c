@@ -1,4 +1,5 @@
 /* Modules, and launches: checking that the GPU can run one, and queueing it. */
+#include "platforms/gpu/assembler.h"
 #include "platforms/gpu/gpu_state.h"
 
 #include <inttypes.h>
@@ -21,15 +22,23 @@ static bool place(hd_gpu *gpu, hd_ptx *ptx, hd_error *error)
     return hd_ptx_place(ptx, base, write_variable, gpu, error);
 }
 
+static bool prepare_lowering(const hd_gpu *gpu, hd_ptx *ptx, const char *name, const char *text,
+                             size_t size, hd_error *error)
+{
+    const uint32_t machine = (uint32_t)gpu->settings.gpu.compute_capability;
+    hd_ptx_set_machine(ptx, machine);
+    if (!gpu->settings.ptx.lowering)
+        hd_ptx_run_as_written(ptx);
+    return gpu->settings.ptx.registers != HD_FROM_PTXAS ||
+           hd_ask_ptxas(ptx, name, text, size, machine, error);
+}
+
 hd_module *hd_module_load(hd_gpu *gpu, const char *name, const char *ptx, size_t size,
                           hd_error *error)
 {
     hd_ptx *parsed = hd_ptx_parse(name, ptx, size, error);
-    if (parsed)
-        hd_ptx_set_machine(parsed, (uint32_t)gpu->settings.gpu.compute_capability);
-    if (parsed && !gpu->settings.ptx.lowering)
-        hd_ptx_run_as_written(parsed);
-    if (parsed && place(gpu, parsed, error)) {
+    if (parsed && prepare_lowering(gpu, parsed, name, ptx, size, error) &&
+        place(gpu, parsed, error)) {
         hd_module *module = malloc(sizeof *module);
         if (module && hd_list_push(&gpu->modules, module)) {
             *module = (hd_module){gpu, parsed};

@@ -26,14 +26,14 @@
       "Fault on any access outside an allocation; otherwise near misses, which hardware lets " \
       "pass, warn")
 
-enum { HD_FROM_CUBIN, HD_FROM_ESTIMATE };
+enum { HD_FROM_CUBIN, HD_FROM_ESTIMATE, HD_FROM_PTXAS };
 
-#define PTX_PARAMS(X)                                                                           \
-    X(lowering, "bool", 1, 0, 1,                                                                \
-      "Fold, fuse, unroll and schedule as ptxas does; otherwise run PTX as written")            \
-    X(registers, "cubin|estimate", HD_FROM_CUBIN, 0, 1,                                         \
-      "A kernel's register count: the program's machine code's if it has any for this GPU, or " \
-      "always an estimate")
+#define PTX_PARAMS(X)                                                                        \
+    X(lowering, "bool", 1, 0, 1,                                                             \
+      "Fold, fuse, unroll and schedule as ptxas does; otherwise run PTX as written")         \
+    X(registers, "cubin|estimate|ptxas", HD_FROM_CUBIN, 0, 2,                                \
+      "A kernel's register count: the program's machine code's if it has any for this GPU; " \
+      "always an estimate; or what the ptxas on the PATH says")
 
 #define HOST_PARAMS(X)                                                                         \
     X(devices, "GPU", 1, 1, HD_MAX_DEVICES, "GPUs that a CUDA program finds, all alike")       \

@@ -110,6 +110,7 @@ static void perform_access(runner *r, warp_slot *slot, const hd_op *op, uint32_t
     HD_EACH_BIT(lane, a->lanes) {
         const uint8_t *operand = a->data + lane * a->size * a->operands;
         uint8_t *result = load->data + lane * a->size;
+        r->m->work.atomic_lanes += a->kind >= HD_ATOMIC;
         if (a->kind >= HD_ATOMIC)
             hd_atomic_apply(a->atomic, a->size, byte_at(r, lane, 0), operand, result);
         for (unsigned i = 0; a->kind == HD_LOAD && i < a->size; i++)
@@ -171,6 +172,8 @@ static bool step_warp(runner *r, warp_slot *slot, uint64_t now)
     r->step.clock = now;
     hd_outcome outcome = op->step(slot->warp, op, &r->step);
     m->events |= outcome.events;
+    m->work.slots += op->count;
+    m->work.passes[op->cost] += (uint64_t)(op->count + op->extra_passes);
     m->warp_instructions += op->instructions;
     m->thread_instructions += outcome.thread_instructions;
     if (outcome.events & (HD_FAULTED | HD_WARNED))
@@ -250,6 +253,7 @@ bool machine_run(machine *m, const char *kernel, hd_dim grid, hd_dim block,
         return false;
     m->error = m->warning = (hd_error){0};
     m->steps = m->warp_instructions = m->thread_instructions = m->events = 0;
+    m->work = (machine_work){0};
     uint8_t *bytes = calloc(1, m->kernel->parameter_bytes + 1);
     void *memory = calloc(1, sizeof(runner) + alignof(runner)); /* large, and mostly untouched */
     assert_true(bytes && memory);

@@ -5,6 +5,12 @@
 
 enum { MACHINE_MEMORY_BYTES = 16 << 20, MACHINE_MAX_BUFFERS = 32 };
 
+/* What a pipeline would have had to do. */
+typedef struct {
+    uint64_t slots, passes[HD_COSTS];
+    uint64_t atomic_lanes; /* in device memory */
+} machine_work;
+
 typedef struct {
     /* Set these before machine_run, if the defaults will not do. */
     uint32_t dynamic_shared_bytes;
@@ -15,6 +21,7 @@ typedef struct {
     /* What the last run did. */
     hd_error error, warning;
     uint64_t steps, warp_instructions, thread_instructions;
+    machine_work work;
     uint32_t events; /* of all its steps together */
     const hd_kernel *kernel;
 

@@ -15,8 +15,8 @@ static void run_once(const char *text, snippet s, hd_level level, unsigned load_
     machine_run(m, "k", (hd_dim){1, 1, 1}, (hd_dim){s.threads ? s.threads : HD_LANES, 1, 1},
                 &buffer);
     *result = (snippet_result){
-        {0},      m->error, m->warning, m->steps, m->warp_instructions, m->thread_instructions,
-        m->events};
+        {0},       m->error, m->warning, m->steps, m->warp_instructions, m->thread_instructions,
+        m->events, m->work};
     memcpy(result->words, machine_at(m, buffer), sizeof result->words);
     machine_free(m);
 }

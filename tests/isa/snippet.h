@@ -25,6 +25,7 @@ typedef struct {
     hd_error error, warning;
     uint64_t steps, warp_instructions, thread_instructions;
     uint32_t events;
+    machine_work work;
 } snippet_result;
 
 /* The result lasts until the next call. */

@@ -82,6 +82,15 @@ static const char *const statements[] = {
     "mul.lo.s32 >r, <r, <r; add.s32 >r, =r, <r;",
     "and.b32 >r, <r, <r; xor.b32 >r, =r, <r;",
     "div.u32 >r, <r, <r;",
+    "rem.s32 >r, <r, %r5; div.s32 >r, <r, %r5;",
+    "@<p rem.u32 ^r, <r, %t;",
+    "div.s64 >d, <d, <d;",
+    "shr.u32 >r, <r, #3; add.s32 >r, =r, <r;",
+    "add.s32 >r, %r1, 5; selp.b32 >r, =r, %r1, <p;",
+    "cvt.s64.s32 >d, <r; add.s64 >d, =d, <d;",
+    "shr.u64 >d, <d, 32; and.b64 >d, =d, 0xffffffff; cvt.u16.u64 %h, =d; cvt.u32.u16 >r, %h;",
+    "mov.b32 >r, -#7; mul.wide.s32 >d, =r, #9; sub.s64 >d, =d, 3; shl.b64 >d, =d, #9;",
+    "mov.b32 >r, -#7; shl.b32 >r, =r, #5; neg.s32 >r, =r; cvt.s64.s32 >d, =r;",
     "mov.b32 >r, <r;",
     "mov.b32 ^r, #9;",
     "@<p add.s32 ^r, <r, <r;",
@@ -124,6 +133,11 @@ static const char *const statements[] = {
     "atom.global.add.u32 >r, [%other+#4], <r;",
     "atom.shared.exch.b32 >r, [%tile+#4], <r;",
     "red.global.add.u32 [%total], <r;",
+    "@<p red.global.add.u32 [%total], #3;",
+    "atom.global.max.s32 %unread, [%total+4], <r;",
+    "red.global.xor.b32 [%total+8], <r; red.global.min.u32 [%total+12], <r;",
+    "red.global.add.u64 [%total+16], 0x80000001;",
+    "red.shared.add.f32 [%tile+32], <f;",
     "ld.volatile.global.u32 >r, [%own+#4];",
 };
 
@@ -153,24 +167,32 @@ static void add_branch(generator *g, unsigned depth)
     fprintf(g->file, "end%u:\n", label);
 }
 
-/* It runs up to 16 times, as often for all lanes or not, and steps a pointer. */
+/* It runs up to 16 times or, seldom, 288, as often for all lanes or not, and steps a pointer. */
 static void add_loop(generator *g, unsigned depth)
 {
     static const char *const ends[] = {
         "add.s32 %%i%u, %%i%u, -1; setp.ne.s32 %%q%u, %%i%u, -1; @%%q%u bra top%u;\n",
         "add.s32 %%i%u, %%i%u, -1; setp.lt.s32 %%q%u, %%i%u, 0; @!%%q%u bra top%u;\n",
-        "add.s32 %%i%u, %%i%u, 1; setp.le.u32 %%q%u, %%i%u, 15; @%%q%u bra top%u;\n"};
+        "add.s32 %%i%u, %%i%u, 1; setp.le.u32 %%q%u, %%i%u, 15; @%%q%u bra top%u;\n",
+        "add.s64 %%w%u, %%w%u, -2; setp.gt.s64 %%q%u, %%w%u, -1; @%%q%u bra top%u;\n"};
     const unsigned n = g->labels++;
+    static const char *const starts[] = {"and.b32 %%i%u, <r, 15;", "and.b32 %%i%u, #3, 15;",
+                                         "mov.b32 %%i%u, #2;"};
+    const unsigned end = below(g, HD_COUNT(ends));
+    const bool is_long = !depth && end == 1 && !below(g, 4);
     char text[200];
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
     snprintf(text, sizeof text,
-             "and.b32 %%i%u, %s, 15; mov.b64 %%a%u, %%other;\n"
+             is_long ? "mov.b32 %%i%u, 287;" : starts[below(g, HD_COUNT(starts))], n);
+    expand(g, text);
+    snprintf(text, sizeof text,
+             "cvt.u64.u32 %%w%u, %%i%u; mov.b64 %%a%u, %%other;\n"
              "top%u: ld.global.u32 >r, [%%a%u+#4]; xor.b32 %%r0, %%r0, =r;",
-             n, below(g, 2) ? "<r" : "#3", n, n, n);
+             n, n, n, n, n);
     expand(g, text);
     add_code(g, depth + 1, below(g, 4));
-    fprintf(g->file, "add.s64 %%a%u, %%a%u, 4;\n", n, n);
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    fprintf(g->file, ends[below(g, HD_COUNT(ends))], n, n, n, n, n, n);
+    fprintf(g->file, "add.s64 %%a%u, %%a%u, %u;\n", n, n, is_long ? 0 : 4);
+    fprintf(g->file, ends[end], n, n, n, n, n, n);
 }
 
 static void add_code(generator *g, unsigned depth, unsigned count)
@@ -183,6 +205,8 @@ static void add_code(generator *g, unsigned depth, unsigned count)
             add_loop(g, depth);
         else if (choice == 4 && !depth)
             expand(g, "bar.sync 0; ld.shared.u32 >r, [%next+#4]; bar.sync 0;");
+        else if (choice == 5 && !depth)
+            expand(g, "shfl.sync.bfly.b32 >r, <r, 3, 31, -1; vote.sync.any.pred >p, <p, -1;");
         else
             expand(g, statements[below(g, HD_COUNT(statements))]);
     }
@@ -192,9 +216,10 @@ static void add_code(generator *g, unsigned depth, unsigned count)
 static const char prologue[] =
     ".version 8.0 .target sm_80 .address_size 64\n"
     ".entry k(.param .u64 own, .param .u64 other, .param .u64 input, .param .u64 total) {\n"
-    ".reg .b32 %r<2000>, %i<200>, %t, %tile, %next; .reg .f32 %f<2000>; .reg .pred %p<2000>, "
+    ".reg .b32 %r<2000>, %i<200>, %t, %tile, %next, %unread; .reg .b16 %h; .reg .f32 %f<2000>; "
+    ".reg .pred %p<2000>, "
     "%q<200>;\n"
-    ".reg .b64 %d<2000>, %a<200>, %own, %other, %input, %total, %generic, %at;\n"
+    ".reg .b64 %d<2000>, %a<200>, %w<200>, %own, %other, %input, %total, %generic, %at;\n"
     ".shared .align 16 .b8 tile[2880]; .local .align 4 .b8 cells[32];\n"
     "mov.u32 %t, %tid.x; mul.wide.u32 %at, %t, 256; ld.param.u64 %total, [total];\n"
     "ld.param.u64 %own, [own]; add.s64 %own, %own, %at;\n"
@@ -235,7 +260,7 @@ static char *generate(uint64_t seed)
 }
 
 typedef struct {
-    uint32_t words[WORDS], total;
+    uint32_t words[WORDS], totals[6];
     uint64_t warp_instructions, thread_instructions;
 } outcome;
 
@@ -252,10 +277,10 @@ static uint64_t run(const char *text, bool lowers, unsigned load_delay, outcome 
     m->load_delay = load_delay;
     const uint64_t own = machine_buffer(m, out->words, sizeof out->words);
     const uint64_t arguments[] = {own, own, machine_buffer(m, out->words, sizeof out->words),
-                                  machine_buffer(m, NULL, sizeof out->total)};
+                                  machine_buffer(m, NULL, sizeof out->totals)};
     assert_ok(machine_run(m, "k", (hd_dim){1, 1, 1}, (hd_dim){THREADS, 1, 1}, arguments), m->error);
     memcpy(out->words, machine_at(m, own), sizeof out->words);
-    memcpy(&out->total, machine_at(m, arguments[3]), sizeof out->total);
+    memcpy(out->totals, machine_at(m, arguments[3]), sizeof out->totals);
     out->warp_instructions = m->warp_instructions;
     out->thread_instructions = m->thread_instructions;
     const uint64_t steps = m->steps;
@@ -275,7 +300,7 @@ static void lowering_changes_no_result_and_no_count(void **state)
         saved += run(text, false, 0, &written);
         saved -= run(text, true, (unsigned)seed % 3 * 9, &lowered);
         if (memcmp(written.words, lowered.words, sizeof written.words) != 0 ||
-            written.total != lowered.total) {
+            memcmp(written.totals, lowered.totals, sizeof written.totals) != 0) {
             fputs(text, stderr);
             fail_msg("the kernel above, of seed %u, gives other results", (unsigned)seed);
         }

@@ -65,6 +65,23 @@ static void a_load_rises_past_what_cannot_change_it(void **state)
         assert_false(rises(walls[i], "ld.global.nc.u32 r2, [b];"));
 }
 
+static void independent_shuffles_overlap_where_the_warp_is_whole(void **state)
+{
+    (void)state;
+    const char *shuffles = "shfl.sync.bfly.b32 r1, r0, 1, 31, -1;\n min.u32 r2, r1, r0;\n"
+                           "shfl.sync.bfly.b32 r4, r3, 1, 31, -1;\n min.u32 r5, r4, r3;";
+    for (unsigned diverges = 0; diverges < 2; diverges++) {
+        char body[512];
+        snprintf(body, sizeof body,
+                 "mov.u32 r9, %%%s.x; setp.eq.u32 p, r9, 0; @p bra over; bar.warp.sync -1; %s "
+                 "over: st.global.u32 [a], r2; st.global.u32 [b], r5;",
+                 diverges ? "tid" : "ctaid", shuffles);
+        machine *m = lower(body, 0);
+        assert_int_equal(place_of(m, 3) < place_of(m, 2), !diverges);
+        machine_free(m);
+    }
+}
+
 static void a_load_under_a_short_branch_rises_with_its_guard(void **state)
 {
     (void)state;
@@ -146,18 +163,33 @@ static void aligned_shared_loads_merge_but_fault_apart(void **state)
     assert_fails(result, HD_ERROR_ILLEGAL_ADDRESS, place);
 }
 
-#define LOOP(pragma)                                                           \
-    "mov.u32 %r1, 0; mov.u32 %r2, 9; mov.u64 %rd2, %rd1; top: " pragma         \
+#define LOOP(count, pragma)                                                    \
+    "mov.u32 %r1, 0;" count "mov.u64 %rd2, %rd1; top: " pragma                 \
     "ld.global.u32 %r3, [%rd2]; max.u32 %r1, %r1, %r3; add.s64 %rd2, %rd2, 4;" \
     "add.s32 %r2, %r2, -1; setp.ne.s32 %p1, %r2, 0; @%p1 bra top;"
+
+#define KNOWN(count) "mov.u32 %r2, " #count ";"
+#define NINE "max.u32 %r2, 9, 1;"
 
 static void a_counted_loop_with_loads_is_unrolled_unless_it_says_no(void **state)
 {
     (void)state;
-    assert_int_equal(steps_of(NULL, LOOP(".pragma \"nounroll\";")), 3 + 9 * 6);
+    assert_int_equal(steps_of(NULL, LOOP(KNOWN(9), ".pragma \"nounroll\";")), 3 + 9 * 6);
     /* A test, two rounds of four loads and maxima with two additions and a test, and the ninth. */
-    assert_int_equal(steps_of(NULL, LOOP("")), 3 + 2 + 2 * (4 * 2 + 2 + 2) + 6);
-    assert_int_equal(RUN(.body = LOOP(""))->warp_instructions, SNIPPET_INSTRUCTIONS + 3 + 9 * 6);
+    assert_int_equal(steps_of(NULL, LOOP(NINE, "")), 3 + 2 + 2 * (4 * 2 + 2 + 2) + 6);
+    assert_int_equal(RUN(.body = LOOP(NINE, ""))->warp_instructions,
+                     SNIPPET_INSTRUCTIONS + 3 + 9 * 6);
+}
+
+static void a_loop_with_a_known_count_needs_no_remainder(void **state)
+{
+    (void)state;
+    /* Only the loads and maxima are left, and the last test with its branch. */
+    assert_int_equal(steps_of(NULL, LOOP(KNOWN(9), "")), 9 * 2 + 2 + 1);
+    assert_int_equal(RUN(.body = LOOP(KNOWN(9), ""))->warp_instructions,
+                     SNIPPET_INSTRUCTIONS + 3 + 9 * 6);
+    /* 320 instructions hold 50 copies. Each round has two additions, a test and a branch. */
+    assert_int_equal(steps_of(NULL, LOOP(KNOWN(500), "")), 3 + 10 * (50 * 2 + 4));
 }
 
 int main(void)
@@ -165,10 +197,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_load_rises_past_what_cannot_change_it),
         cmocka_unit_test(a_load_under_a_short_branch_rises_with_its_guard),
+        cmocka_unit_test(independent_shuffles_overlap_where_the_warp_is_whole),
         cmocka_unit_test(loads_rise_as_far_as_the_registers_go),
         cmocka_unit_test(what_ptxas_fuses_takes_one_step),
         cmocka_unit_test(aligned_shared_loads_merge_but_fault_apart),
         cmocka_unit_test(a_counted_loop_with_loads_is_unrolled_unless_it_says_no),
+        cmocka_unit_test(a_loop_with_a_known_count_needs_no_remainder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -260,7 +260,8 @@ static const figure figures[] = {
 
     {"Atomic's latency, cycles",
      {{243.6, "T"}},
-     .probe = {.repeated = "atom.global.add.u32 %t, [%p], %t;",
+     .probe = {.before = "mad.wide.u32 %d0, %t, 4, %p;",
+               .repeated = "atom.global.add.u32 %t, [%d0], %t;",
                .after = "st.shared.u32 [tile], %t;",
                .threads = 1}},
     {"Integer add to one word, a warp on each SM, cycles",

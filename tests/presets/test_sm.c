@@ -92,7 +92,8 @@ static double cycles_per_warp(rig *r, const figure *f)
     .probe = {.before = IN_BUFFER(stride) HITS(type, r) "bar.sync 0;", \
               .repeated = HITS(type, r),                               \
               .after = "st.shared." type " [tile], " r "0;",           \
-              .threads = 1024}
+              .threads = 1024,                                         \
+              .repeats = 32}
 #define L1_INTERVAL(stride) .measure = cycles_per_load, L1_LOADS(stride, "f32", "%f")
 
 static double cycles_per_load(rig *r, const figure *f)

@@ -151,7 +151,7 @@ class ByHandTest(ProfileTest):
     def test_a_branch_pays_for_itself(self) -> None:
         *_, branch = self.probe(
             "and.b32 %a, %t, 0;",
-            "AGAIN: add.u32 %a, %a, 1;",
+            'AGAIN: .pragma "nounroll"; add.u32 %a, %a, 1;',
             "setp.lt.u32 %q, %a, 10;",
             "@%q bra AGAIN;",
         )
@@ -211,7 +211,8 @@ class ByHandTest(ProfileTest):
         self.assert_has(miss, l1_hits=0, l1_misses=4, l2_hits=0, l2_misses=4, loads=1)
         self.assert_has(merged, l1_hits=0, l1_misses=1, l2_hits=0, l2_misses=0, caused=0)
         self.assert_has(past_l1, l1_hits=0, l1_misses=0, l2_hits=4, l2_misses=0)
-        waited = miss["load_cycles"] - 4 - 1  # the second load issued 4 cycles after the first
+        # The second load issued 4 cycles after the first, with two moves for its address.
+        waited = miss["load_cycles"] - 4 - 3
         self.assert_waits(use, memory_dependency=waited)
         self.assert_has(miss, caused=waited)
 

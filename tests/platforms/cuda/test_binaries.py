@@ -1,5 +1,6 @@
 """Kernels in a shared library that has NVIDIA's runtime inside it, and what cubins tell."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import PROGRAMS, CudaTest, main, run
+from support import PROGRAMS, CudaTest, Outcome, main, run
 
 LIBRARY = PROGRAMS / "liblibrary.so"
 TURING = "gpu.compute_capability=75"
@@ -18,6 +19,19 @@ for number in (1, 2):
     library = ctypes.CDLL(sys.argv[1])
     print(library.sum_on_device(40, number))
     _ctypes.dlclose(library._handle)
+"""
+MANY_VALUES = (
+    ".version 8.0\n.target TARGET\n.address_size 64\n"
+    ".entry k(.param .u64 x) { .reg .b32 r<100>; .reg .b64 a; ld.param.u64 a, [x];\n"
+    + "".join(f"ld.volatile.global.u32 r{i}, [a];\n" for i in range(100))
+    + "".join(f"st.volatile.global.u32 [a], r{i};\n" for i in range(100))
+    + "ret; }\n"
+)
+LAUNCH = """
+version: 1
+ptx: k.ptx
+buffers: {x: {type: u32, count: 1}}
+launches: [{kernel: k, grid: [1], block: [1], args: [x]}]
 """
 
 
@@ -78,6 +92,29 @@ class BinariesTest(CudaTest):
         self.assert_passes(outcome)
         for kernel in outcome.report["kernels"]:
             self.assertEqual(kernel["registers"], int(counts[kernel["name"]]))
+
+    def ask_ptxas(self, target: str, path: str) -> Outcome:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "k.ptx").write_text(MANY_VALUES.replace("TARGET", target))
+            Path(folder, "k.yaml").write_text(LAUNCH)
+            options = ["--gpu=tiny", "--set", TURING, "--set=ptx.registers=ptxas"]
+            return run(Path(folder, "k.yaml"), options=options, environment={"PATH": path})
+
+    @unittest.skipUnless(shutil.which("ptxas"), "needs ptxas")
+    def test_ptxas_can_be_asked_about_code_without_a_cubin(self) -> None:
+        outcome = self.ask_ptxas("sm_75", os.environ["PATH"])
+        self.assertEqual(outcome.status, 0, outcome.err)
+        kernel = outcome.report["kernels"][0]
+        self.assertFalse(kernel["registers_estimated"])
+        self.assertIn(kernel["registers"], range(100, 111))
+        refused = self.ask_ptxas("sm_77", os.environ["PATH"])
+        self.assertRegex(refused.err, "k.ptx: with -arch=sm_77, ptxas fatal.*ptx.registers=cubin")
+        self.assertEqual(refused.status, 1)
+
+    def test_a_missing_ptxas_is_named(self) -> None:
+        outcome = self.ask_ptxas("sm_75", "/nonexistent")
+        self.assertRegex(outcome.err, "cannot run ptxas: .*PATH")
+        self.assertEqual(outcome.status, 1)
 
 
 if __name__ == "__main__":

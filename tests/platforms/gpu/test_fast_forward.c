@@ -18,7 +18,9 @@ enum { WAVE = 4, THREADS = 64 };
     "st.global.u32 [%d0], %r1;"
 
 /* The same work in every block, and no memory. */
-#define SPIN "mov.u32 %r0, 0; AGAIN: add.u32 %r0, %r0, 1; setp.lt.u32 %q0, %r0, 50; @%q0 bra AGAIN;"
+#define SPIN                                                            \
+    "mov.u32 %r0, 0; AGAIN: .pragma \"nounroll\"; add.u32 %r0, %r0, 1;" \
+    "setp.lt.u32 %q0, %r0, 50; @%q0 bra AGAIN;"
 
 static bool chooses(const char *setting, const char *mangled, const char *demangled)
 {

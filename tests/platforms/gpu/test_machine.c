@@ -212,6 +212,8 @@ static void randomise(hd_config *config, uint64_t *seed)
                            strcmp(p->name, "t_refi") != 0;
             if (strcmp(p->unit, "Hz") == 0)
                 set(config, group.name, p, random_between(seed, 500 * HD_MHZ, 2000 * HD_MHZ));
+            else if (strcmp(p->name, "registers") == 0 && strcmp(group.name, "ptx") == 0)
+                continue; /* one choice needs ptxas */
             else if (p->max <= 8 && strcmp(group.name, "limits") != 0)
                 set(config, group.name, p, random_between(seed, p->min, p->max));
             else if ((is_time || is_queue(p)) && strcmp(group.name, "stats") != 0 &&
@@ -294,9 +296,10 @@ static const struct {
     {"sm.max_warps", "4", ""},
     {"sm.registers", "4096", ""},
     {"sm.shuffle_latency", "500", ""},
+    {"sm.special_latency", "500", ""},
+    {"l1.invalidate_between_kernels", "false", "l1.size=128KiB"},
     {"sm.reserved_shared", "48KiB", ""},
     {"sm.barrier_interval", "50", ""},
-    {"sm.shared_atomic_latency", "500", ""},
     {"sm.fetch_latency", "100", "l2.flush_between_kernels=true"},
     {"sm.fetch_size", "8", "l2.flush_between_kernels=true"},
     {"ptx.lowering", "false", ""},

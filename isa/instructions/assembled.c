@@ -1,0 +1,113 @@
+/* Operations that ptxas adds, and that no PTX instruction stands for. */
+#include "isa/run/program.h"
+
+/* A part of an expansion: it takes time, and the last part gives the result. */
+HD_HANDLER(idle)
+{
+    (void)warp, (void)op, (void)lanes;
+}
+
+/* Whether all active lanes will go round a loop some more times. The operands are the result, the
+ * counter, its step, its bound, and how many times. The first choice has a bit for each of <, = and
+ * > that lets the loop go on, and the second says whether those have a sign. */
+#define LOOK_AHEAD(N)                                                                         \
+    HD_HANDLER(look_ahead_##N)                                                                \
+    {                                                                                         \
+        const hd_row##N *counter = hd_read##N(warp, op, 1), *bound = hd_read##N(warp, op, 3); \
+        const uint##N##_t stride = hd_read##N(warp, op, 2)->u[0],                             \
+                          sign = (uint##N##_t)op->choice[1] << ((N)-1);                       \
+        const uint32_t times = hd_read32(warp, op, 4)->u[0], ends = ~(uint32_t)op->choice[0]; \
+        hd_row32 ended = {0};                                                                 \
+        for (uint32_t k = 1; k <= times; k++) {                                               \
+            HD_EACH_LANE(i) {                                                                 \
+                uint##N##_t a = (counter->u[i] + k * stride) ^ sign, b = bound->u[i] ^ sign;  \
+                ended.u[i] |= a < b ? ends << 31 : a == b ? ends << 30 : ends << 29;          \
+            }                                                                                 \
+        }                                                                                     \
+        hd_write_predicate(warp, op, 0, lanes,                                                \
+                           hd_lanes_of_row(&ended) & lanes ? 0 : HD_ALL_LANES);               \
+    }
+
+LOOK_AHEAD(32)
+LOOK_AHEAD(64)
+
+/* ---- Atomics for which one lane stands in for all. Choice 0 says whether the values have 64
+ * bits, and choice 1 whether the address has. ---- */
+
+static uint64_t lane_of(const hd_warp_state *warp, const hd_instruction *op, unsigned operand,
+                        bool is_wide, uint64_t lane)
+{
+    return is_wide ? hd_read64(warp, op, operand)->u[lane] : hd_read32(warp, op, operand)->u[lane];
+}
+
+static void write_lanes(hd_warp_state *warp, const hd_instruction *op, unsigned operand,
+                        hd_lanes lanes, const hd_row64 *values)
+{
+    hd_row32 low;
+    HD_EACH_LANE(i)
+        low.u[i] = (uint32_t)values->u[i];
+    if (op->choice[0])
+        hd_write64(warp, op, operand, lanes, values);
+    else
+        hd_write32(warp, op, operand, lanes, &low);
+}
+
+static uint64_t combined(const hd_instruction *op, uint64_t a, uint64_t b)
+{
+    const hd_atomic atomic = op->choice[HD_ACCESS_ATOMIC];
+    uint64_t old;
+    if ((atomic & HD_ATOMIC_OPERATION) == HD_ATOMIC_ADD)
+        return a + b;
+    hd_atomic_apply(atomic, op->choice[0] ? 8 : 4, (uint8_t *)&a, (uint8_t *)&b, (uint8_t *)&old);
+    return a;
+}
+
+/* The first lane leads those that have its address, and any others go by themselves. A leader's
+ * share is what its lanes bring together; a follower's is what the lanes before it brought. */
+static void gather_lanes(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes)
+{
+    enum { LEADS, SHARE, ADDRESS, VALUE };
+    const uint64_t first = hd_lowest_bit(lanes | hd_bit(HD_LANES - 1));
+    const uint64_t address = lane_of(warp, op, ADDRESS, op->choice[1], first);
+    hd_lanes leaders = lanes;
+    hd_row64 shares = {0};
+    HD_EACH_BIT(i, lanes) {
+        const uint64_t value = shares.u[i] = lane_of(warp, op, VALUE, op->choice[0], i);
+        if (i == first || lane_of(warp, op, ADDRESS, op->choice[1], i) != address)
+            continue;
+        shares.u[i] = shares.u[first];
+        shares.u[first] = combined(op, shares.u[first], value);
+        leaders &= ~(1U << i);
+    }
+    hd_write_predicate(warp, op, LEADS, warp->active, leaders);
+    write_lanes(warp, op, SHARE, lanes, &shares);
+}
+
+/* A step of its own, since it must say that no lane leads even if the guard lets none through. */
+static hd_outcome gather(hd_warp *base, const hd_op *base_op, hd_step *step)
+{
+    hd_warp_state *warp = (hd_warp_state *)base;
+    const hd_instruction *op = (const hd_instruction *)base_op;
+    const hd_lanes lanes = hd_guarded_lanes(warp, op);
+    gather_lanes(warp, op, lanes);
+    return hd_go_to(warp, op + 1, hd_outcome_of(warp, op, lanes, 0), step);
+}
+
+/* Gives each lane what it would have found, from what the leaders did. */
+HD_HANDLER(scatter)
+{
+    enum { RESULT, FOUND, LEADS, SHARE };
+    const hd_lanes leaders = hd_read_predicate(warp, op, LEADS);
+    hd_row64 results = {0};
+    HD_EACH_BIT(i, lanes)
+        results.u[i] = leaders >> i & 1 ? lane_of(warp, op, FOUND, op->choice[0], i)
+                                        : combined(op, results.u[hd_lowest_bit(lanes)],
+                                                   lane_of(warp, op, SHARE, op->choice[0], i));
+    write_lanes(warp, op, RESULT, lanes, &results);
+}
+
+HD_FAMILY(assembled, HD_FORM("<idle>", NULL, idle, INT, 1, 1),
+          HD_FORM("<ahead>.b32", NULL, look_ahead_32, INT, 1, 1),
+          HD_FORM("<ahead>.b64", NULL, look_ahead_64, INT, 2, 2),
+          HD_FORM("<gather>", NULL, gather, INT, 1, 1),
+          HD_FORM("<scatter>", NULL, scatter, SHUFFLE, 1, 1));

@@ -1,0 +1,89 @@
+/* Where all lanes have one address, ptxas combines their integers and lets one lane do the atomic.
+ * Shared memory adds only 32-bit integers by itself; for the rest, ptxas writes a loop of
+ * compare-and-swap. Not modelled: the further rounds of that loop when lanes collide. */
+#include "isa/lower/recipes.h"
+#include "isa/lower/select.h"
+
+enum { FIRST_WITH_REDUX = 80 };
+
+static const hd_piece by_count = {HD_COST_INT, 5, 3, 6}; /* VOTE, POPC, IMAD and the election */
+static const hd_piece by_redux = {HD_COST_SHUFFLE, 6, 2, 2};
+static const hd_piece by_shuffles = {HD_COST_SHUFFLE, 16, 5, 5};
+static const hd_piece broadcast = {HD_COST_SHUFFLE, 5, 1, 1};
+static const hd_piece swapping = {HD_COST_SHUFFLE, 4, 1, 3};
+
+static const hd_piece *way_to_combine(const hd_lowering *l, const hd_node *node)
+{
+    const uint8_t *choice = node->op.choice;
+    const unsigned operation = choice[HD_ACCESS_ATOMIC] & HD_ATOMIC_OPERATION;
+    const unsigned bytes = choice[HD_ACCESS_ELEMENT_BYTES];
+    if ((choice[HD_ACCESS_ATOMIC] & HD_ATOMIC_FORMAT) > HD_ATOMIC_SIGNED ||
+        operation >= HD_ATOMIC_EXCH || operation == HD_ATOMIC_INC || operation == HD_ATOMIC_DEC ||
+        (node->results && operation != HD_ATOMIC_ADD) || hd_varies(l->routine, node->values[0]))
+        return NULL;
+    if (operation == HD_ATOMIC_ADD &&
+        !hd_varies(l->routine, node->values[choice[HD_ACCESS_VALUES]]))
+        return &by_count;
+    if (bytes != sizeof(uint32_t))
+        return NULL;
+    return !node->results && hd_machine_of(l) >= FIRST_WITH_REDUX ? &by_redux : &by_shuffles;
+}
+
+static void describe(hd_node *node, const hd_node *atomic, hd_piece piece)
+{
+    node->op.choice[0] = atomic->op.choice[HD_ACCESS_WIDE];
+    node->op.choice[1] = atomic->op.choice[HD_ACCESS_WIDE_ADDRESS];
+    node->op.choice[HD_ACCESS_ATOMIC] = atomic->op.choice[HD_ACCESS_ATOMIC];
+    hd_set_price(node, piece);
+}
+
+static void combine_lanes(hd_expander *x, uint32_t index, hd_piece piece)
+{
+    hd_lowering *l = x->l;
+    const hd_node written = l->routine->nodes.items[index];
+    const unsigned operand = written.op.choice[HD_ACCESS_VALUES];
+    const hd_value value = written.values[operand];
+    const hd_value leads = hd_temporary(l, HD_PREDICATES), share = hd_temporary(l, value.file);
+    const hd_value found = written.results ? hd_temporary(l, value.file) : written.values[1];
+
+    l->guard = written.guard;
+    hd_node *gather = hd_insert(x, index, HD_BEFORE, "<gather>", 2,
+                                (hd_value[]){leads, share, written.values[0], value}, 4);
+    describe(gather, &written, piece);
+    gather->op.counted = written.op.counted;
+    if (written.results)
+        describe(hd_insert(x, index, HD_AFTER, "<scatter>", 1,
+                           (hd_value[]){written.values[1], found, leads, share}, 4),
+                 &written, broadcast);
+
+    hd_node *atomic = &l->routine->nodes.items[index];
+    atomic->op.counted = 0;
+    atomic->guard = leads;
+    atomic->values[1] = found;
+    atomic->values[operand] = share;
+    hd_note_registers(atomic);
+}
+
+static bool needs_loop(const hd_node *node)
+{
+    const uint8_t *choice = node->op.choice;
+    return choice[HD_ACCESS_SPACE] == HD_SHARED &&
+           (choice[HD_ACCESS_ATOMIC] & HD_ATOMIC_OPERATION) < HD_ATOMIC_EXCH &&
+           ((choice[HD_ACCESS_ATOMIC] & HD_ATOMIC_FORMAT) > HD_ATOMIC_SIGNED ||
+            choice[HD_ACCESS_ELEMENT_BYTES] != sizeof(uint32_t));
+}
+
+void hd_expand_atomic(hd_expander *x, uint32_t index)
+{
+    const hd_node *node = &x->l->routine->nodes.items[index];
+    const hd_piece *piece = way_to_combine(x->l, node);
+    if (piece) {
+        combine_lanes(x, index, *piece);
+    } else if (needs_loop(node)) {
+        const hd_value values[] = {hd_temporary(x->l, HD_PREDICATES), node->values[0],
+                                   node->values[node->op.choice[HD_ACCESS_VALUES]]};
+        hd_node *loop = hd_insert(x, index, HD_BEFORE, "<idle>", 1, values, HD_COUNT(values));
+        loop->role = HD_ROLE_SUBROUTINE;
+        hd_set_price(loop, swapping);
+    }
+}
