@@ -4,6 +4,7 @@ project(Heddle VERSION 0.1.0 DESCRIPTION "A cycle-level GPU simulator" LANGUAGES
 option(HEDDLE_TESTS "Build the tests" ON)
 option(HEDDLE_WERROR "Treat warnings as errors" OFF)
 option(HEDDLE_SANITIZE "Build with ASan and UBSan" OFF)
+option(HEDDLE_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)

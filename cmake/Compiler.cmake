@@ -27,6 +27,9 @@ if(HEDDLE_SANITIZE)
     # Assertions on and line numbers in reports; -O3 would only take longer to compile.
     add_compile_options(-UNDEBUG "$<$<CONFIG:Release>:-O1;-g1>")
     add_link_options(-fsanitize=address,undefined)
+elseif(HEDDLE_SANITIZE_THREADS)
+    add_compile_options(-fsanitize=thread -UNDEBUG "$<$<CONFIG:Release>:-O1;-g1>")
+    add_link_options(-fsanitize=thread)
 endif()
 # libsystemc wants an sc_main and is slow to start, so only the programs that use it may link it.
 add_link_options(LINKER:--as-needed)

@@ -56,7 +56,7 @@ typedef struct {
     uint64_t gain;  /* the ticks of a window that make one more thread worth its cost */
 } hd_threading;
 
-enum { HD_USUAL_GAIN = 32 };
+enum { HD_USUAL_GAIN = 32, HD_USUAL_THREADS = 1 /* at most */ };
 
 /* After the start and before the first step; until then it has one. False if memory ran out. */
 bool hd_engine_set_threads(hd_engine *engine, hd_threading threading);

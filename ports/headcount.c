@@ -19,12 +19,12 @@ void hd_headcount_note_work(hd_headcount *h, uint64_t spare_ticks)
     h->recent += spare_ticks - hd_div_ceil(h->recent, RECENT_WINDOWS);
 }
 
-unsigned hd_headcount_choose(hd_headcount *h, bool started)
+unsigned hd_headcount_choose(hd_headcount *h, bool started, uint64_t now)
 {
-    uint64_t spare = h->recent / RECENT_WINDOWS;
+    uint64_t spare = hd_div_ceil(h->recent, RECENT_WINDOWS);
     if (spare < h->gain || (!started && (h->missed += spare) < START_COST * h->gain))
         return 1;
-    if (h->retry_at && hd_host_time() >= h->retry_at) {
+    if (h->retry_at && now >= h->retry_at) {
         h->allowed = (unsigned)hd_min(2 * (uint64_t)h->allowed, h->most);
         h->retry_at = 0;
     }

@@ -2,7 +2,8 @@
  * chosen the number, by whether the host has cores to spare. It decides nothing but speed. */
 #pragma once
 
-#include "ports/workers.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     unsigned most;
@@ -25,7 +26,7 @@ hd_headcount hd_headcount_make(unsigned most, bool yields, uint64_t gain);
 /* After every window. */
 void hd_headcount_note_work(hd_headcount *headcount, uint64_t spare_ticks);
 /* For the next window. Until workers have been `started`, 1 unless that would pay. */
-unsigned hd_headcount_choose(hd_headcount *headcount, bool started);
+unsigned hd_headcount_choose(hd_headcount *headcount, bool started, uint64_t now);
 /* After a shared window. Says whether it is time for a review. */
 bool hd_headcount_note_time(hd_headcount *headcount, unsigned threads, uint64_t nanoseconds);
 /* Compares the CPU time that the workers have had with what was asked of them. */

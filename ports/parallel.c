@@ -9,13 +9,13 @@
  * messages by arrival and sender, and credits have no order. */
 #include "ports/engine_state.h"
 #include "ports/headcount.h"
+#include "ports/workers.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BY_DEFAULT = 1 };
 enum { APART = 2 * HD_HOST_LINE }; /* hosts fetch lines in pairs */
 
 /* Positions in a team's list of partitions that are due. Its own thread takes from the front. */
@@ -217,10 +217,10 @@ static void keep_time(hd_parallel *p, uint64_t start)
 bool hd_parallel_window(hd_engine *engine, hd_time end)
 {
     hd_parallel *p = engine->parallel;
-    unsigned threads = hd_headcount_choose(&p->headcount, p->workers);
+    uint64_t start = hd_host_time();
+    unsigned threads = hd_headcount_choose(&p->headcount, p->workers, start);
     if (threads == 1 || (!p->workers && !start_workers(engine, p)))
         return false;
-    uint64_t start = hd_host_time();
     p->threads = threads;
     p->end = engine->undelivered = end;
     uint64_t senders = hd_workers_run(p->workers, threads);
@@ -245,7 +245,7 @@ bool hd_engine_set_threads(hd_engine *engine, hd_threading threading)
 {
     assert(!engine->ticks);
     size_t movable = engine->partitions.count - 1 - engine->followers.count;
-    size_t count = threading.count ? threading.count : hd_min(hd_host_cores(), MOST_BY_DEFAULT);
+    size_t count = threading.count ? threading.count : hd_min(hd_host_cores(), HD_USUAL_THREADS);
     count = hd_min(hd_min(count, movable), HD_MAX_THREADS);
     hd_parallel_free(engine->parallel);
     engine->parallel = NULL;

@@ -6,6 +6,8 @@
 
 #include <tlm_utils/multi_passthrough_target_socket.h>
 
+#include <unistd.h>
+
 #include <deque>
 #include <map>
 #include <random>
@@ -72,6 +74,7 @@ private:
     void check(int port, const tlm::tlm_generic_payload &payload)
     {
         const unsigned length = payload.get_data_length();
+        CHECK_EQUAL(gettid(), getpid()); // and not on a worker
         CHECK(payload.has_mm() && payload.get_ref_count() > 0);
         CHECK(length >= min_length && length <= max_length && (length & (length - 1)) == 0);
         CHECK_EQUAL(payload.get_address() % length, 0);

@@ -1,6 +1,7 @@
 // The memory sockets, and heddle::dram.
 #include "strict_memory.hpp"
 
+#include <filesystem>
 #include <list>
 #include <numeric>
 
@@ -69,6 +70,22 @@ void windows_are_exact_at_the_socket()
         CHECK(a->memory.begun == b->memory.begun);
         CHECK(fingerprint(a->r) == fingerprint(b->r));
     }
+}
+
+void threads_change_nothing_at_the_socket()
+{
+    const auto program = [](rig &r) {
+        r.start();
+        const std::uint64_t words = r.put(std::vector<std::uint32_t>(256));
+        r.launch("chase", {12, 1, 1}, {256, 1, 1}, {words, words, 150}); // enough to start workers
+        r.compute();
+    };
+    heddle::config settings = small_gpu().set("gpu.clusters", 12).set("sm.max_warps", 8);
+    const platform alone(settings.threads(1), program), shared(settings.threads(3), program);
+    rig::run_all();
+    CHECK_EQUAL(std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}), 3);
+    CHECK(alone.memory.begun == shared.memory.begun);
+    CHECK(fingerprint(alone.r) == fingerprint(shared.r));
 }
 
 constexpr std::uint32_t hops = 200;
@@ -267,6 +284,7 @@ std::vector<test_case> memory_cases()
 {
     return {CASE(random_targets_give_right_results),
             CASE(windows_are_exact_at_the_socket),
+            CASE(threads_change_nothing_at_the_socket),
             CASE(doubling_the_latency_slows_a_pointer_chase_by_that_for_each_hop),
             CASE(two_different_gpus_share_one_memory),
             CASE(a_dropped_response_is_reported_by_name),
