@@ -1,4 +1,5 @@
 /* cp.async with its groups, prefetch, and mbarrier. isa/run/copies.c keeps what is pending. */
+#include "isa/instructions/offsets.h"
 #include "isa/run/copies.h"
 
 #include <inttypes.h>
@@ -24,6 +25,30 @@ static bool is_allocated(const hd_bounds *bounds, hd_range *range, uint64_t addr
     return hd_range_holds(*range, address, size);
 }
 
+/* The usual case: every lane reads all its bytes, and from one allocation. */
+static bool find_whole_sources(const hd_warp_state *warp, const hd_instruction *op, hd_copy *copy,
+                               hd_access *access)
+{
+    const hd_row64 *sources = hd_read64(warp, op, SOURCE);
+    const int64_t offset = hd_read64(warp, op, SOURCE_OFFSET)->s[0];
+    const uint64_t first = sources->u[hd_lowest_bit(copy->lanes)] + (uint64_t)offset;
+    const hd_lanes whole = op->choice[IGNORES]
+                               ? ~hd_read_predicate(warp, op, SOURCE_BYTES)
+                               : hd_lanes_with(hd_read32(warp, op, SOURCE_BYTES), copy->size);
+    hd_range range = {0};
+    hd_row32 offsets;
+    if (copy->lanes & ~whole || !is_allocated(hd_block_of(warp)->bounds, &range, first, 1))
+        return false;
+    range = hd_window_around(range, first);
+    if (!hd_find_offsets(&offsets, sources, true, offset, copy->lanes, range, copy->size))
+        return false;
+    HD_EACH_LANE(i)
+        access->address[i] = range.start + offsets.u[i];
+    memset(copy->kept, copy->size, sizeof copy->kept);
+    access->lanes = copy->lanes;
+    return true;
+}
+
 /* Only the bytes that are kept need be in bounds; a lane that keeps none reads nothing. */
 static uint32_t find_sources(hd_warp_state *warp, const hd_instruction *op, hd_copy *copy,
                              hd_step *step)
@@ -32,6 +57,8 @@ static uint32_t find_sources(hd_warp_state *warp, const hd_instruction *op, hd_c
     const uint64_t offset = hd_read64(warp, op, SOURCE_OFFSET)->u[0];
     hd_range range = {0};
     uint32_t events = 0;
+    if (find_whole_sources(warp, op, copy, step->access))
+        return 0;
     HD_EACH_BIT(lane, copy->lanes) {
         const uint64_t address = step->access->address[lane] = sources->u[lane] + offset;
         const uint32_t bytes = bytes_to_read(warp, op, lane);
@@ -60,7 +87,7 @@ HD_EVENT_HANDLER(start_copy)
     hd_access *access = step->access;
     hd_copy copy = {.lanes = lanes, .size = op->choice[SIZE]};
     const hd_shared_use use = {"cp.async", DESTINATION, HD_LOAD, copy.size};
-    uint32_t events = hd_route_shared(warp, op, lanes, step, use);
+    uint32_t events = hd_find_shared(warp, op, lanes, step, use);
     if (events & HD_FAULTED || (events |= find_sources(warp, op, &copy, step)) & HD_FAULTED)
         return HD_FAULTED;
     if (!access->lanes) {
@@ -125,7 +152,7 @@ static uint32_t find_memory(hd_warp_state *warp, const hd_instruction *op, hd_la
                             hd_step *step, unsigned operand)
 {
     const hd_shared_use use = {"mbarrier", operand, HD_LOAD, HD_MBARRIER_BYTES};
-    return hd_route_shared(warp, op, lanes, step, use);
+    return hd_find_shared(warp, op, lanes, step, use);
 }
 
 static uint32_t find_objects(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,

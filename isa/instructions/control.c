@@ -149,7 +149,9 @@ HD_CONTROL_HANDLER(barrier)
     if (HD_LIKELY(lanes == warp->live))
         return hd_advance(warp, op + 1, hd_barrier_arrive(warp, &arrival, step), step);
 
-    if (hd_lanes_at_barrier(paths) && paths->arrival.barrier != arrival.barrier)
+    if (!hd_lanes_at_barrier(paths))
+        paths->arrival = (hd_arrival){.barrier = arrival.barrier};
+    if (paths->arrival.barrier != arrival.barrier)
         return hd_fault(
             warp, op, first, step, HD_ERROR_DEADLOCK,
             "deadlock: it is at barrier %u while lanes of its warp are at barrier %u on "

@@ -21,30 +21,33 @@ static unsigned accumulator_registers(const hd_instruction *op)
     return op->choice[HALVES] * (op->types[0] == HD_F16 ? 1U : 2U);
 }
 
-/* Puts the word of lane 4g + q in to[q * step][first + g]. Written so, it becomes shuffles. */
-HD_INLINE void spread(uint32_t (*restrict to)[ROWS], size_t step, size_t first,
-                      const uint32_t *restrict lanes, unsigned shift)
+static void read_matrices(const hd_warp_state *warp, const hd_instruction *op, matrices *restrict x)
 {
-    EACH_GROUP(g)
-        for (size_t q = 0; q < 4; q++)
-            to[q * step][first + g] = lanes[4 * g + q] >> shift;
-}
-
-static void read_matrices(const hd_warp_state *warp, const hd_instruction *op, matrices *x)
-{
-    const unsigned halves = op->choice[HALVES], chunks = op->choice[CHUNKS];
+    const size_t halves = op->choice[HALVES], chunks = op->choice[CHUNKS];
     unsigned operand = accumulator_registers(op);
-    memset(x, 0, offsetof(matrices, picked));
-    x->words = 4 * chunks;
+    x->rows = halves * ROWS / 2;
+    x->words = chunks * CHUNK_WORDS;
     x->is_sparse = op->choice[SPARSE];
-    for (size_t r = 0; r < halves * chunks; r++)
-        spread(x->a + r / halves * 4, 1, r % halves * 8, hd_read32(warp, op, operand++)->u, 0);
-    for (size_t r = 0; r < chunks << x->is_sparse; r++)
-        spread(x->b + r * 4, 1, 0, hd_read32(warp, op, operand++)->u, 0);
-    const bool packed = op->types[0] == HD_F16;
-    for (unsigned j = 0; j < 2 * halves; j++)
-        spread(x->c + j % 2, 2, j / 2 * 8, hd_read32(warp, op, operand + (j >> packed))->u,
-               16 * (j & packed));
+    for (size_t chunk = 0; chunk < chunks; chunk++)
+        for (size_t h = 0; h < halves; h++)
+            hd_merge32((hd_row32 *)&x->a[place_in_a(h * ROWS / 2, chunk * CHUNK_WORDS)],
+                       hd_read32(warp, op, operand++), HD_ALL_LANES);
+    for (size_t chunk = 0; chunk < chunks << x->is_sparse; chunk++) {
+        const hd_row32 *b = hd_read32(warp, op, operand++);
+        EACH_COLUMN(n)
+            for (size_t q = 0; q < CHUNK_WORDS; q++)
+                x->b[(chunk * CHUNK_WORDS + q) * COLUMNS + n] = b->u[n * CHUNK_WORDS + q];
+    }
+    /* Each lane has two neighbours of a row of C, and the next lane the next two. */
+    const unsigned shift = op->types[0] == HD_F16 ? 16 : 0;
+    for (size_t h = 0; h < halves; h++, operand++) {
+        const hd_row32 *even = hd_read32(warp, op, operand);
+        const hd_row32 *odd = shift ? even : hd_read32(warp, op, ++operand);
+        EACH_OF(i, HD_LANES) {
+            x->c[2 * (h * HD_LANES + i)] = even->u[i];
+            x->c[2 * (h * HD_LANES + i) + 1] = odd->u[i] >> shift;
+        }
+    }
 }
 
 static unsigned metadata_operand(const hd_instruction *op)
@@ -62,40 +65,42 @@ static void pick_factors(const hd_warp_state *warp, const hd_instruction *op, ma
     const hd_row32 *metadata = hd_read32(warp, op, metadata_operand(op));
     const unsigned selector = hd_read32(warp, op, metadata_operand(op) + 1)->u[0];
     const unsigned lanes_per_chunk = 16 / bits, parts = 32 / bits;
-    for (size_t w = 0; w < x->words; w++) {
-        uint32_t indices[ROWS];
-        for (size_t m = 0; m < ROWS; m++) {
+    for (size_t m = 0; m < ROWS; m++) {
+        for (size_t w = 0; w < x->words; w++) {
             const size_t lane =
                 m % 8 * 4 + (selector * op->choice[CHUNKS] + w / 4) * lanes_per_chunk;
-            indices[m] = bits == 8 ? metadata->u[lane + m / 8] >> (w % 4 * 8)
-                                   : metadata->u[lane] >> (m / 8 * 16 + w % 4 * 4);
-        }
-        EACH_COLUMN(n) {
-            const uint64_t pair = (uint64_t)x->b[2 * w + 1][n] << 32 | x->b[2 * w][n];
-            memset(x->picked[n][w], 0, sizeof x->picked[n][w]);
-            for (unsigned k = 0; k < parts; k++)
-                EACH_ROW(m)
-                    x->picked[n][w][m] |=
-                        (uint32_t)(pair >> (k / 2 * 4 + (indices[m] >> 2 * k & 3)) * bits &
-                                   hd_low_bits(bits))
+            const uint32_t indices = bits == 8 ? metadata->u[lane + m / 8] >> (w % 4 * 8)
+                                               : metadata->u[lane] >> (m / 8 * 16 + w % 4 * 4);
+            uint32_t picked[COLUMNS] = {0};
+            for (unsigned k = 0; k < parts; k++) {
+                const unsigned bit = (k / 2 * 4 + (indices >> 2 * k & 3)) * bits;
+                EACH_COLUMN(n)
+                    picked[n] |=
+                        (x->b[(2 * w + bit / 32) * COLUMNS + n] >> bit % 32 & ((1U << bits) - 1))
                         << k * bits;
+            }
+            memcpy(&x->picked[m][w * COLUMNS], picked, sizeof picked);
         }
     }
 }
 
 static void write_result(hd_warp_state *warp, const hd_instruction *op, const matrices *restrict x)
 {
-    for (size_t r = 0; r < accumulator_registers(op); r++) {
-        hd_row32 d;
-        if (op->types[0] == HD_F16)
-            EACH_GROUP(g)
-                for (size_t q = 0; q < 4; q++)
-                    d.u[4 * g + q] = x->c[2 * q][r * 8 + g] | x->c[2 * q + 1][r * 8 + g] << 16;
-        else
-            EACH_GROUP(g)
-                for (size_t q = 0; q < 4; q++)
-                    d.u[4 * g + q] = x->c[2 * q + r % 2][r / 2 * 8 + g];
-        hd_write32(warp, op, (unsigned)r, HD_ALL_LANES, &d);
+    for (unsigned h = 0; h < op->choice[HALVES]; h++) {
+        const uint32_t *pairs = &x->c[(size_t)h * 2 * HD_LANES];
+        hd_row32 even, odd;
+        EACH_OF(i, HD_LANES) {
+            even.u[i] = pairs[2 * i];
+            odd.u[i] = pairs[2 * i + 1];
+        }
+        if (op->types[0] == HD_F16) {
+            HD_EACH_LANE(i)
+                even.u[i] |= odd.u[i] << 16;
+            hd_write32(warp, op, h, HD_ALL_LANES, &even);
+        } else {
+            hd_write32(warp, op, 2 * h, HD_ALL_LANES, &even);
+            hd_write32(warp, op, 2 * h + 1, HD_ALL_LANES, &odd);
+        }
     }
 }
 
@@ -103,25 +108,23 @@ static void write_result(hd_warp_state *warp, const hd_instruction *op, const ma
 
 static void multiply_floats(const hd_instruction *op, matrices *x)
 {
-    format f = op->types[1] == HD_F16 ? F16 : op->types[1] == HD_BF16 ? BF16 : TF32;
-    add_floats(x, x->c, op->types[0] == HD_F16 ? F16 : F32, f, f, 0, f == TF32 ? 1 : 2);
+    const format f = op->types[1] == HD_F16 ? F16 : op->types[1] == HD_BF16 ? BF16 : TF32;
+    add_floats(&(product){f, f, op->types[0] == HD_F16 ? F16 : F32, 0, f == TF32 ? 1 : 2}, x, x->c);
 }
 
 /* An H200 widens the elements to f16, takes the low and the high pair of each word in turn, and
  * adds a C of f32 last. */
 static void multiply_bytes(const hd_instruction *op, matrices *x)
 {
-    uint32_t sums[COLUMNS][ROWS] = {0};
+    uint32_t sums[ROWS * COLUMNS] = {0};
     const bool is_wide = op->types[0] == HD_F32;
-    for (unsigned shift = 0; shift < 32; shift += 16)
-        add_floats(x, is_wide ? sums : x->c, is_wide ? F32 : F16,
-                   (format)(E4M3 + op->choice[A_TYPE]), (format)(E4M3 + op->choice[B_TYPE]), shift,
-                   2);
-    if (!is_wide)
-        return;
-    EACH_COLUMN(n)
-        EACH_ROW(m)
-            x->c[n][m] = hd_float_bits(hd_canonical(hd_float(sums[n][m]) + hd_float(x->c[n][m])));
+    product p = {(format)(E4M3 + op->choice[A_TYPE]), (format)(E4M3 + op->choice[B_TYPE]),
+                 is_wide ? F32 : F16, 0, 2};
+    for (; p.shift < 32; p.shift += 16)
+        add_floats(&p, x, is_wide ? sums : x->c);
+    if (is_wide)
+        EACH_OF(i, HD_COUNT(sums))
+            x->c[i] = hd_float_bits(hd_canonical(hd_float(sums[i]) + hd_float(x->c[i])));
 }
 
 /* ---- Integers and bits ---- */
@@ -134,25 +137,26 @@ HD_INLINE int32_t field(uint32_t word, unsigned shift, unsigned bits, uint32_t i
 
 HD_INLINE void multiply_integers(const hd_instruction *op, matrices *x, unsigned bits)
 {
-    int32_t sums[COLUMNS][ROWS] = {0};
-    for (unsigned w = 0; w < x->words; w++)
-        for (unsigned shift = 0; shift < 32; shift += bits)
-            EACH_COLUMN(n) {
-                int32_t b = field(x->b[w][n], shift, bits, op->choice[B_TYPE]);
-                if (x->is_sparse)
-                    EACH_ROW(m)
-                        sums[n][m] += field(x->a[w][m], shift, bits, op->choice[A_TYPE]) *
-                                      field(x->picked[n][w][m], shift, bits, op->choice[B_TYPE]);
-                else
-                    EACH_ROW(m)
-                        sums[n][m] += field(x->a[w][m], shift, bits, op->choice[A_TYPE]) * b;
-            }
-    EACH_COLUMN(n)
-        EACH_ROW(m) {
-            uint32_t c = x->c[n][m], sum = (uint32_t)sums[n][m], d = c + sum;
+    const uint32_t a_is_signed = op->choice[A_TYPE], b_is_signed = op->choice[B_TYPE];
+    int32_t b[MAX_WORDS][32 / 4][COLUMNS]; /* by word, and element in it */
+    for (size_t m = 0; m < x->rows; m++) {
+        const uint32_t *b_words = x->is_sparse ? x->picked[m] : x->b;
+        for (size_t w = 0; w < x->words && (x->is_sparse || !m); w++)
+            EACH_COLUMN(n)
+                for (unsigned j = 0; j < 32 / bits; j++)
+                    b[w][j][n] = field(b_words[w * COLUMNS + n], j * bits, bits, b_is_signed);
+        int32_t sums[COLUMNS] = {0};
+        for (size_t w = 0; w < x->words; w++)
+            EACH_COLUMN(n)
+                for (unsigned j = 0; j < 32 / bits; j++)
+                    sums[n] +=
+                        field(x->a[place_in_a(m, w)], j * bits, bits, a_is_signed) * b[w][j][n];
+        EACH_COLUMN(n) {
+            uint32_t c = x->c[m * COLUMNS + n], sum = (uint32_t)sums[n], d = c + sum;
             uint32_t saturates = ((c ^ d) & (sum ^ d)) >> 31 & op->choice[MODIFIER];
-            x->c[n][m] = saturates ? INT32_MAX + (c >> 31) : d;
+            x->c[m * COLUMNS + n] = saturates ? INT32_MAX + (c >> 31) : d;
         }
+    }
 }
 
 static void multiply_8(const hd_instruction *op, matrices *x)
@@ -168,11 +172,12 @@ static void multiply_4(const hd_instruction *op, matrices *x)
 static void multiply_1(const hd_instruction *op, matrices *x)
 {
     const bool is_xor = op->choice[BIT_OPERATION];
-    for (unsigned w = 0; w < x->words; w++)
-        EACH_COLUMN(n)
-            EACH_ROW(m)
-                x->c[n][m] +=
-                    hd_count_bits(is_xor ? x->a[w][m] ^ x->b[w][n] : x->a[w][m] & x->b[w][n]);
+    for (size_t m = 0; m < x->rows; m++)
+        for (size_t w = 0; w < x->words; w++)
+            EACH_COLUMN(n) {
+                const uint32_t a = x->a[place_in_a(m, w)], b = x->b[w * COLUMNS + n];
+                x->c[m * COLUMNS + n] += hd_count_bits(is_xor ? a ^ b : a & b);
+            }
 }
 
 /* ---- f64: a chain of fused multiply-adds ---- */

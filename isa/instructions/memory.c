@@ -1,46 +1,8 @@
 /* Loads, stores, atomics and fences. Accesses that stay within one allocation, or within shared
  * or local memory, are checked a warp at a time here; all others go through hd_route. */
+#include "isa/instructions/offsets.h"
 #include "isa/instructions/transfer.h"
 #include "isa/run/paths.h"
-
-/* ---- Addresses ---- */
-
-/* Gives each lane's offset in `window`, which is under 2 GiB, and 0 for idle lanes. False unless
- * all are aligned and inside it. One outside makes an offset, or its distance to the last,
- * negative. */
-HD_INLINE bool find_offsets(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                            hd_range window, uint32_t size, hd_row32 *offsets)
-{
-    const uint64_t displacement = (uint64_t)op->offset - window.start;
-    hd_row32 low;
-    if (op->choice[HD_ACCESS_WIDE_ADDRESS]) {
-        const hd_row64 *bases = hd_read64(warp, op, 0);
-        for (size_t i = 0; i < HD_ROW_VECTORS; i++)
-            low.vectors[i] = hd_narrow_sums(&bases->vectors[2 * i], displacement);
-    } else {
-        const hd_row32 *bases = hd_read32(warp, op, 0);
-        for (size_t i = 0; i < HD_ROW_VECTORS; i++)
-            low.vectors[i] = bases->vectors[i] + (uint32_t)displacement;
-    }
-    if (HD_UNLIKELY(lanes != HD_ALL_LANES))
-        for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
-            low.vectors[i] &= hd_spread_bits(lanes, i, 0);
-    const uint32_t last = (uint32_t)window.size - size;
-    hd_vector signs = {0}, bits = {0};
-    for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
-        offsets->vectors[i] = low.vectors[i];
-        signs |= last - low.vectors[i];
-        bits |= low.vectors[i];
-    }
-    return !hd_top_bits(signs | bits | -(bits & (size - 1))) && !(window.start & (size - 1));
-}
-
-static __attribute__((noinline)) bool find_any_offsets(const hd_warp_state *warp,
-                                                       const hd_instruction *op, hd_lanes lanes,
-                                                       hd_range window, hd_row32 *offsets)
-{
-    return find_offsets(warp, op, lanes, window, size_of(op), offsets);
-}
 
 /* The allocation that holds `address`, or an empty range. */
 HD_INLINE hd_range allocation_at(hd_block *block, const hd_instruction *op, uint64_t address)
@@ -56,13 +18,6 @@ HD_INLINE hd_range allocation_at(hd_block *block, const hd_instruction *op, uint
     *hint = hd_find_range(bounds, address);
     return hd_range_holds(bounds->ranges[*hint], address, 1) ? bounds->ranges[*hint]
                                                              : (hd_range){0};
-}
-
-/* What `range` has of the `size` bytes from `start`, which must be something. */
-HD_INLINE hd_range clip(hd_range range, uint64_t start, uint64_t size)
-{
-    const uint64_t first = hd_max(range.start, start);
-    return (hd_range){first, hd_min(range.start + range.size, start + size) - first};
 }
 
 /* ---- Describing an access to the pipeline ---- */
@@ -109,7 +64,7 @@ HD_INLINE bool move_shared(hd_warp_state *warp, const hd_instruction *op, hd_lan
 {
     const hd_block *block = hd_block_of(warp);
     hd_row32 *offsets = (hd_row32 *)step->access->shared_offset;
-    if (!find_offsets(warp, op, lanes, (hd_range){start, block->shared_bytes}, size, offsets))
+    if (!hd_find_address(offsets, warp, op, 0, lanes, (hd_range){start, block->shared_bytes}, size))
         return false;
     move(warp, op, lanes, block->shared, offsets);
     return true;
@@ -161,7 +116,7 @@ static uint32_t access_local(hd_warp_state *warp, const hd_instruction *op, hd_l
     const hd_range window = {start, hd_block_of(warp)->launch->local_bytes};
     hd_row32 offsets;
     if (op->choice[HD_ACCESS_KIND] >= HD_ATOMIC ||
-        !find_any_offsets(warp, op, lanes, window, &offsets))
+        !hd_find_address(&offsets, warp, op, 0, lanes, window, size_of(op)))
         return route(warp, op, lanes, step);
     if (step->chunks && move_local(warp, op, lanes, step, &offsets))
         return 0;
@@ -207,7 +162,7 @@ static uint32_t request(hd_warp_state *warp, const hd_instruction *op, hd_lanes 
                         hd_step *step, hd_range window)
 {
     hd_row32 offsets;
-    if (HD_UNLIKELY(!find_offsets(warp, op, lanes, window, size_of(op), &offsets)))
+    if (HD_UNLIKELY(!hd_find_address(&offsets, warp, op, 0, lanes, window, size_of(op))))
         return route(warp, op, lanes, step);
     list_addresses(describe_with_data(warp, op, step), lanes, window.start, &offsets);
     return HD_ACCESSED;
@@ -216,21 +171,19 @@ static uint32_t request(hd_warp_state *warp, const hd_instruction *op, hd_lanes 
 HD_INLINE uint32_t access_anywhere(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                                    hd_step *step, mover *move, uint32_t size)
 {
-    enum { REACH = 1 << 29 }; /* how far lanes may be from the first */
     const uint64_t first = hd_address_in(warp, op, 0, hd_lowest_bit(lanes));
     const hd_range allocation = allocation_at(hd_block_of(warp), op, first);
     if (HD_UNLIKELY(!allocation.size))
         return access_elsewhere(warp, op, lanes, step, first);
     if (step->chunks) {
-        const hd_range window = clip(allocation, first & -HD_CHUNK_BYTES, HD_CHUNK_BYTES);
+        const hd_range window = hd_clip(allocation, first & -HD_CHUNK_BYTES, HD_CHUNK_BYTES);
         hd_row32 offsets;
-        if (HD_LIKELY(find_offsets(warp, op, lanes, window, size, &offsets))) {
+        if (HD_LIKELY(hd_find_address(&offsets, warp, op, 0, lanes, window, size))) {
             move(warp, op, lanes, hd_host_address(step->chunks, window.start), &offsets);
             return step->shows_performed ? show(op, lanes, step, window.start, &offsets) : 0;
         }
     }
-    return request(warp, op, lanes, step,
-                   clip(allocation, (first & -(uint64_t)REACH) - REACH, 3 * (uint64_t)REACH));
+    return request(warp, op, lanes, step, hd_window_around(allocation, first));
 }
 
 /* ---- Steps ---- */

@@ -7,32 +7,41 @@
 
 #include "isa/instructions/halves.h"
 
-enum { ROWS = 16, COLUMNS = 8, MAX_WORDS = 8, MAX_TERMS = 16 };
+enum { ROWS = 16, COLUMNS = 8, CHUNK_WORDS = 4, MAX_WORDS = 8, MAX_VALUES = ROWS * MAX_WORDS };
 
-/* Unrolled early, a loop over rows would no longer become vector code. */
+/* Unrolled early, a loop over columns would no longer become vector code. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is being declared */
-#define EACH_OF(m, rows) _Pragma("GCC unroll 1") for (unsigned m = 0; (m) < (rows); (m)++)
-#define EACH_ROW(m) EACH_OF(m, ROWS)
-#define EACH_GROUP(g) _Pragma("GCC unroll 1") for (size_t g = 0; (g) < HD_LANES / 4; (g)++)
-#define EACH_COLUMN(n) for (unsigned n = 0; (n) < COLUMNS; (n)++)
+#define EACH_OF(i, count) _Pragma("GCC unroll 1") for (size_t i = 0; (i) < (count); (i)++)
+#define EACH_COLUMN(n) EACH_OF(n, COLUMNS)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Columns are contiguous, so that loops over rows become vector code. */
+/* Rows are contiguous, so that loops over columns become vector code. */
 typedef struct {
-    alignas(64) uint32_t a[MAX_WORDS][ROWS], b[2 * MAX_WORDS][ROWS], c[COLUMNS][ROWS];
-    uint32_t picked[COLUMNS][MAX_WORDS][ROWS]; /* if A is sparse: what of B meets each word of A */
-    unsigned words;
+    alignas(64) uint32_t a[MAX_VALUES]; /* as its registers have it: see place_in_a */
+    uint32_t b[2 * MAX_WORDS * COLUMNS], c[ROWS * COLUMNS];
+    uint32_t picked[ROWS][MAX_WORDS * COLUMNS]; /* if A is sparse: the B that each row meets */
+    size_t rows, words;
     bool is_sparse;
 } matrices;
+
+HD_INLINE size_t place_in_a(size_t row, size_t word)
+{
+    return (word / CHUNK_WORDS * ROWS + row) * CHUNK_WORDS + word % CHUNK_WORDS;
+}
 
 enum { FRACTION_BITS = 25, EXPONENT_OF_ZERO = -1000 };
 typedef enum { F16, BF16, TF32, E4M3, E5M2, F32 } format;
 
-/* Subnormals are not normalised. An infinity or a NaN is its own significand. */
+/* Of each word of A and B, `elements` are multiplied, 1 or 2, from bit `shift` on. */
 typedef struct {
-    alignas(64) float significand[ROWS];
-    int32_t exponent[ROWS];
-} factors;
+    format a, b, c;
+    unsigned shift, elements;
+} product;
+
+HD_INLINE unsigned shift_of(const product *p, size_t element)
+{
+    return p->shift + (unsigned)element * (p->a >= E4M3 ? 8 : 16);
+}
 
 HD_INLINE float power_of_two(int32_t exponent)
 {
@@ -46,19 +55,19 @@ HD_INLINE float from_e4m3(uint32_t byte)
 }
 
 /* The elements that start at bit `shift` of the words. */
-HD_INLINE void widen(float *restrict x, const uint32_t *restrict words, unsigned shift, format f,
-                     unsigned rows)
+HD_INLINE void widen(float *restrict x, const uint32_t *restrict words, size_t count,
+                     unsigned shift, format f)
 {
     if (f == F16 || f == E5M2)
-        EACH_OF(m, rows)
-            x[m] = hd_from_f16(f == F16 ? words[m] >> shift : (words[m] >> shift & 0xff) << 8);
+        EACH_OF(i, count)
+            x[i] = hd_from_f16(words[i] >> shift << (f == E5M2 ? 8 : 0));
     else if (f == E4M3)
-        EACH_OF(m, rows)
-            x[m] = from_e4m3(words[m] >> shift);
+        EACH_OF(i, count)
+            x[i] = from_e4m3(words[i] >> shift);
     else
-        EACH_OF(m, rows)
-            x[m] = f == BF16 ? hd_from_bf16(words[m] >> shift)
-                             : hd_float(words[m] & (f == TF32 ? ~0x1fffU : ~0U));
+        EACH_OF(i, count)
+            x[i] =
+                hd_float(words[i] >> shift << (f == BF16 ? 16 : 0) & (f == TF32 ? ~0x1fffU : ~0U));
 }
 
 HD_INLINE int32_t least_exponent(format f)
@@ -66,30 +75,37 @@ HD_INLINE int32_t least_exponent(format f)
     return f == BF16 || f == TF32 || f == F32 ? -126 : -14;
 }
 
-HD_INLINE void narrow(uint32_t *restrict c, const float *restrict d, format f)
+static void narrow(uint32_t *restrict c, const float *restrict d, format f)
 {
     if (f == F16)
-        EACH_ROW(m)
-            c[m] = hd_to_f16(d[m]);
+        EACH_OF(i, (size_t)ROWS * COLUMNS)
+            c[i] = hd_to_f16(d[i]);
     else
-        EACH_ROW(m)
-            c[m] = hd_float_bits(hd_canonical(d[m]));
+        EACH_OF(i, (size_t)ROWS * COLUMNS)
+            c[i] = hd_float_bits(hd_canonical(d[i]));
 }
 
 /* ---- Any values ---- */
 
-static void split(factors *restrict to, const uint32_t *restrict words, unsigned shift, format f)
+/* Subnormals are not normalised. An infinity or a NaN is its own significand. */
+typedef struct {
+    alignas(64) float significand[MAX_VALUES];
+    int32_t exponent[MAX_VALUES];
+} factors;
+
+static void split(factors *restrict to, const uint32_t *restrict words, size_t lines,
+                  unsigned shift, format f)
 {
-    float x[ROWS];
-    widen(x, words, shift, f, ROWS);
+    float x[MAX_VALUES];
+    widen(x, words, lines * COLUMNS, shift, f);
     const int32_t least = least_exponent(f);
-    EACH_ROW(m) {
-        uint32_t bits = hd_float_bits(x[m]);
+    EACH_OF(i, lines * COLUMNS) {
+        uint32_t bits = hd_float_bits(x[i]);
         int32_t exponent = (int32_t)(bits >> 23 & 0xff) - 127;
         float normal = hd_float((bits & ~HD_INFINITY32) | hd_float_bits(1));
-        float subnormal = x[m] * power_of_two(-least);
-        to->significand[m] = exponent == 128 ? x[m] : exponent < least ? subnormal : normal;
-        to->exponent[m] = x[m] == 0 ? EXPONENT_OF_ZERO : exponent < least ? least : exponent;
+        float subnormal = x[i] * power_of_two(-least);
+        to->significand[i] = exponent == 128 ? x[i] : exponent < least ? subnormal : normal;
+        to->exponent[i] = x[i] == 0 ? EXPONENT_OF_ZERO : exponent < least ? least : exponent;
     }
 }
 
@@ -109,61 +125,53 @@ HD_INLINE float truncated(double x, uint32_t sticky)
     return hd_float((hd_float_bits(nearest) - too_far) | (sticky & ((double)nearest != x)));
 }
 
-/* Column n of the product of `count` terms, added to `c`, whose format is F16 or F32. With
- * `by_row`, each row has its own factors in `b`. */
-HD_INLINE void add_terms(uint32_t *c, format f, const factors *a, const factors *b, unsigned n,
-                         unsigned count, bool by_row)
+/* Row m of the result. `a` and `b` hold factors for each element of a word. */
+HD_INLINE void add_terms(float *restrict d, const product *p, const factors *a, const factors *b,
+                         const factors *c, size_t m, size_t words)
 {
-    factors sum;
-    int32_t top[ROWS], units[2][ROWS]; /* 17 terms could overflow one word */
-    split(&sum, c, 0, f);
-    memcpy(top, sum.exponent, sizeof top);
-    for (unsigned k = 0; k < count; k++)
-        EACH_ROW(m) {
-            int32_t exponent = a[k].exponent[m] + b[k].exponent[by_row ? m : n];
-            top[m] = exponent > top[m] ? exponent : top[m];
-        }
-    EACH_ROW(m) {
-        units[0][m] = aligned(sum.significand[m], top[m] - sum.exponent[m]);
-        units[1][m] = 0;
+    int32_t top[COLUMNS], units[2][COLUMNS]; /* 17 terms could overflow one word */
+    float special[COLUMNS];                  /* a sum only to find infinities and NaNs */
+    const int32_t *c_exponent = &c->exponent[m * COLUMNS];
+    memcpy(top, c_exponent, sizeof top);
+    memcpy(special, &c->significand[m * COLUMNS], sizeof special);
+    for (size_t w = 0; w < words; w++)
+        for (size_t j = 0; j < p->elements; j++)
+            EACH_COLUMN(n) {
+                int32_t exponent = a[j].exponent[place_in_a(m, w)] + b[j].exponent[w * COLUMNS + n];
+                top[n] = exponent > top[n] ? exponent : top[n];
+            }
+    EACH_COLUMN(n) {
+        units[0][n] = aligned(special[n], top[n] - c_exponent[n]);
+        units[1][n] = 0;
     }
-    for (unsigned k = 0; k < count; k++)
-        EACH_ROW(m) {
-            float product = a[k].significand[m] * b[k].significand[by_row ? m : n];
-            units[k % 2][m] +=
-                aligned(product, top[m] - a[k].exponent[m] - b[k].exponent[by_row ? m : n]);
-            sum.significand[m] += product; /* only to find infinities and NaNs */
-        }
-    float d[ROWS];
-    EACH_ROW(m) {
-        int32_t unit = (top[m] > -300 ? top[m] : -300) - FRACTION_BITS;
+    for (size_t w = 0; w < words; w++)
+        for (size_t j = 0; j < p->elements; j++)
+            EACH_COLUMN(n) {
+                const size_t in_a = place_in_a(m, w), in_b = w * COLUMNS + n;
+                const float term = a[j].significand[in_a] * b[j].significand[in_b];
+                units[w % 2][n] +=
+                    aligned(term, top[n] - a[j].exponent[in_a] - b[j].exponent[in_b]);
+                special[n] += term;
+            }
+    EACH_COLUMN(n) {
+        int32_t unit = (top[n] > -300 ? top[n] : -300) - FRACTION_BITS;
         double exact =
-            ((double)units[0][m] + units[1][m]) * hd_double((uint64_t)(unit + 1023) << 52);
-        float finite = truncated(exact, f == F16);
-        d[m] = fabsf(sum.significand[m]) <= FLT_MAX ? finite : sum.significand[m];
+            ((double)units[0][n] + units[1][n]) * hd_double((uint64_t)(unit + 1023) << 52);
+        float finite = truncated(exact, p->c == F16);
+        d[n] = fabsf(special[n]) <= FLT_MAX ? finite : special[n];
     }
-    narrow(c, d, f);
 }
 
-static void add_any(const matrices *x, uint32_t (*c)[ROWS], format c_format, format a_format,
-                    format b_format, unsigned shift, unsigned count)
+static void add_any(float *d, const product *p, const matrices *x, const uint32_t *c_words)
 {
-    factors a[MAX_TERMS], b[MAX_TERMS];
-    const unsigned bits = a_format >= E4M3 ? 8 : 16;
-    const unsigned terms = x->words * count;
-    for (unsigned k = 0; k < terms; k++) {
-        split(&a[k], x->a[k / count], shift + k % count * bits, a_format);
-        if (!x->is_sparse)
-            split(&b[k], x->b[k / count], shift + k % count * bits, b_format);
-    }
-    EACH_COLUMN(n) {
-        if (x->is_sparse) {
-            for (unsigned k = 0; k < terms; k++)
-                split(&b[k], x->picked[n][k / count], shift + k % count * bits, b_format);
-            add_terms(c[n], c_format, a, b, n, terms, true);
-        } else {
-            add_terms(c[n], c_format, a, b, n, terms, false);
-        }
+    factors a[2], b[2], c;
+    split(&c, c_words, ROWS, 0, p->c);
+    for (size_t j = 0; j < p->elements; j++)
+        split(&a[j], x->a, x->words * ROWS / COLUMNS, shift_of(p, j), p->a);
+    for (size_t m = 0; m < ROWS; m++) {
+        for (size_t j = 0; j < p->elements && (x->is_sparse || !m); j++)
+            split(&b[j], x->is_sparse ? x->picked[m] : x->b, x->words, shift_of(p, j), p->b);
+        add_terms(d + m * COLUMNS, p, a, b, &c, m, x->words);
     }
 }
 
@@ -174,25 +182,30 @@ static void add_any(const matrices *x, uint32_t (*c)[ROWS], format c_format, for
 enum { ORDINARY_FACTOR = 40, ORDINARY_SUM = 2 * ORDINARY_FACTOR }; /* the largest exponents */
 
 typedef struct {
-    alignas(64) float value[ROWS], power[ROWS]; /* the power of 0 is 0 */
+    alignas(64) float value[MAX_VALUES], power[MAX_VALUES]; /* the power of 0 is 0 */
 } ordinary;
 
-/* Gives something other than 0 if a value is not ordinary. */
-HD_INLINE uint32_t take_ordinary(ordinary *restrict to, const uint32_t *restrict words,
-                                 unsigned shift, format f, unsigned rows, int32_t limit)
+HD_INLINE uint32_t greater(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+/* False if a value is not ordinary. */
+static bool take_ordinary(ordinary *restrict to, const uint32_t *restrict words, size_t lines,
+                          unsigned shift, format f, int32_t limit)
 {
     const uint32_t low = hd_float_bits(power_of_two(-limit)),
                    high = hd_float_bits(power_of_two(limit));
     const uint32_t least = hd_float_bits(power_of_two(least_exponent(f)));
-    uint32_t strange = 0;
-    widen(to->value, words, shift, f, rows);
-    EACH_OF(m, rows) {
-        const uint32_t power = hd_float_bits(to->value[m]) & HD_INFINITY32,
-                       is_there = -(uint32_t)(to->value[m] != 0);
-        to->power[m] = hd_float((power < least ? least : power) & is_there);
-        strange |= (power - low >= high - low) & is_there;
+    uint32_t farthest = 0;
+    widen(to->value, words, lines * COLUMNS, shift, f);
+    EACH_OF(i, lines * COLUMNS) {
+        const uint32_t power = hd_float_bits(to->value[i]) & HD_INFINITY32,
+                       is_there = -(uint32_t)(to->value[i] != 0);
+        to->power[i] = hd_float(greater(power, least) & is_there);
+        farthest = greater(farthest, (power - low) & is_there);
     }
-    return strange;
+    return farthest < high - low;
 }
 
 /* The sum of two numbers of 32 bits, cut to the 24 of an f32. `sticky` is as for truncated(). */
@@ -209,62 +222,56 @@ HD_INLINE float truncated_sum(int32_t a, int32_t b, uint32_t sticky)
     return hd_float(hd_float_bits(exact) | (sign & HD_SIGN32) | (sticky & (kept != size)));
 }
 
-HD_INLINE uint32_t greater(uint32_t a, uint32_t b)
+HD_INLINE void add_ordinary_terms(float *restrict d, uint32_t sticky, const ordinary *a,
+                                  const ordinary *b, const ordinary *c, size_t words,
+                                  size_t elements)
 {
-    return a > b ? a : b;
+    EACH_OF(m, ROWS)
+        EACH_COLUMN(n) {
+            /* Positive floats are in the order of their bits. */
+            uint32_t top = hd_float_bits(power_of_two(-ORDINARY_SUM));
+            top = greater(top, hd_float_bits(c->power[m * COLUMNS + n]));
+#pragma GCC unroll 16
+            for (size_t k = 0; k < words * elements; k++)
+                top = greater(top, hd_float_bits(a[k / words].power[place_in_a(m, k % words)] *
+                                                 b[k / words].power[k % words * COLUMNS + n]));
+            const float scale = hd_float(((2U * 127 + FRACTION_BITS) << 23) - top);
+            int32_t units[2] = {(int32_t)(c->value[m * COLUMNS + n] * scale), 0};
+#pragma GCC unroll 16
+            for (size_t k = 0; k < words * elements; k++)
+                units[k % 2] += (int32_t)(a[k / words].value[place_in_a(m, k % words)] *
+                                          b[k / words].value[k % words * COLUMNS + n] * scale);
+            d[m * COLUMNS + n] =
+                truncated_sum(units[0], units[1], sticky) * hd_float(top - (FRACTION_BITS << 23));
+        }
 }
 
-HD_INLINE void add_ordinary_terms(uint32_t *c, format f, const ordinary *sum, const ordinary *a,
-                                  const ordinary *b, unsigned n, unsigned count)
+/* False if a value is not ordinary, or the shape is rare. */
+static bool add_ordinary(float *d, const product *p, const matrices *x, const uint32_t *c_words)
 {
-    float d[ROWS];
-    EACH_ROW(m) {
-        /* Positive floats are in the order of their bits. */
-        uint32_t top = hd_float_bits(power_of_two(-ORDINARY_SUM));
-        top = greater(top, hd_float_bits(sum->power[m]));
-#pragma GCC unroll 16
-        for (unsigned k = 0; k < count; k++)
-            top = greater(top, hd_float_bits(a[k].power[m] * b[k].power[n]));
-        const float scale = hd_float(((2U * 127 + FRACTION_BITS) << 23) - top);
-        int32_t units[2] = {(int32_t)(sum->value[m] * scale), 0};
-#pragma GCC unroll 16
-        for (unsigned k = 0; k < count; k++)
-            units[k % 2] += (int32_t)(a[k].value[m] * b[k].value[n] * scale);
-        d[m] = truncated_sum(units[0], units[1], f == F16) * hd_float(top - (FRACTION_BITS << 23));
-    }
-    narrow(c, d, f);
-}
-
-/* False, with `c` as it was, if a value is not ordinary. */
-static bool add_ordinary(const matrices *x, uint32_t (*c)[ROWS], format c_format, format a_format,
-                         format b_format, unsigned shift, unsigned count)
-{
-    ordinary a[MAX_TERMS], b[MAX_TERMS], sums[COLUMNS];
-    const unsigned bits = a_format >= E4M3 ? 8 : 16;
-    unsigned terms = 0;
-    uint32_t strange = 0;
-    for (unsigned w = 0; w < x->words; w++)
-        for (unsigned at = shift; at < shift + count * bits; at += bits, terms++)
-            strange |= take_ordinary(&a[terms], x->a[w], at, a_format, ROWS, ORDINARY_FACTOR) |
-                       take_ordinary(&b[terms], x->b[w], at, b_format, COLUMNS, ORDINARY_FACTOR);
-    EACH_COLUMN(n)
-        strange |= take_ordinary(&sums[n], c[n], 0, c_format, ROWS, ORDINARY_SUM);
-    if (strange)
+    ordinary a[2], b[2], c;
+    if (x->is_sparse || x->words * p->elements < MAX_WORDS ||
+        !take_ordinary(&c, c_words, ROWS, 0, p->c, ORDINARY_SUM))
         return false;
-    EACH_COLUMN(n) {
-        if (terms == MAX_TERMS)
-            add_ordinary_terms(c[n], c_format, &sums[n], a, b, n, MAX_TERMS);
-        else
-            add_ordinary_terms(c[n], c_format, &sums[n], a, b, n, MAX_TERMS / 2);
-    }
+    for (size_t j = 0; j < p->elements; j++)
+        if (!take_ordinary(&a[j], x->a, x->words * ROWS / COLUMNS, shift_of(p, j), p->a,
+                           ORDINARY_FACTOR) ||
+            !take_ordinary(&b[j], x->b, x->words, shift_of(p, j), p->b, ORDINARY_FACTOR))
+            return false;
+    if (p->elements == 1)
+        add_ordinary_terms(d, p->c == F16, a, b, &c, MAX_WORDS, 1);
+    else if (x->words == MAX_WORDS)
+        add_ordinary_terms(d, p->c == F16, a, b, &c, MAX_WORDS, 2);
+    else
+        add_ordinary_terms(d, p->c == F16, a, b, &c, CHUNK_WORDS, 2);
     return true;
 }
 
-/* Adds to `c` the products of `count` elements of each word, from bit `shift` on. */
-static void add_floats(const matrices *x, uint32_t (*c)[ROWS], format c_format, format a_format,
-                       format b_format, unsigned shift, unsigned count)
+/* Adds the product to `c`, whose format is F16 or F32. */
+static void add_floats(const product *p, const matrices *x, uint32_t *c)
 {
-    if (x->is_sparse || x->words * count < MAX_TERMS / 2 ||
-        !add_ordinary(x, c, c_format, a_format, b_format, shift, count))
-        add_any(x, c, c_format, a_format, b_format, shift, count);
+    alignas(64) float d[ROWS * COLUMNS];
+    if (!add_ordinary(d, p, x, c))
+        add_any(d, p, x, c);
+    narrow(c, d, p->c);
 }

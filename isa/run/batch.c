@@ -46,36 +46,40 @@ static bool is_guarded(const hd_instruction *op)
     return op->guard != offsetof(hd_warp_state, active);
 }
 
-/* The rows that the batch needs first are those worth prefetching, and only for its last step. */
-static void take_rows(uint16_t *rows, size_t *count, hd_op *op)
+/* Rows are needed only in the last step, so the batch's last operations name them all, once. */
+static void defer_prefetches(hd_instruction *const *members, size_t count)
 {
-    for (size_t i = 0; i < HD_COUNT(op->rows); i++) {
+    enum { EACH = HD_COUNT(members[0]->base.rows) };
+    uint16_t rows[LONGEST * EACH];
+    size_t total = 0;
+    for (size_t i = 0; i < count * EACH; i++) {
+        rows[total] = members[i / EACH]->base.rows[i % EACH];
         size_t same = 0;
-        while (same < *count && rows[same] != op->rows[i])
+        while (rows[same] != rows[total])
             same++;
-        if (op->rows[i] && same == *count && same < HD_COUNT(op->rows))
-            rows[(*count)++] = op->rows[i];
-        op->rows[i] = 0;
+        total += rows[total] && same == total;
     }
+    for (size_t first = 0; count--;)
+        for (size_t k = 0; k < EACH; k++)
+            members[count]->base.rows[k] = first < total ? rows[first++] : 0;
 }
 
 /* Gives the operation after the batch. */
 static hd_instruction *form_batch(hd_instruction *first, const hd_instruction *end)
 {
-    hd_instruction *last = first, *next = first;
-    uint16_t rows[HD_COUNT(first->base.rows)] = {0};
-    size_t row_count = 0;
+    hd_instruction *members[LONGEST], *next = first;
+    size_t count = 0;
     do {
-        last = next;
-        last->base.step = defer;
-        first->batch_instructions += last->base.instructions;
-        take_rows(rows, &row_count, &last->base);
-        next += 1 + last->parts;
+        members[count++] = next;
+        next->base.step = defer;
+        first->batch_instructions += next->base.instructions;
+        next += 1 + next->parts;
     } while (next < end && next->compute && !is_guarded(first) && !is_guarded(next) &&
              next - first < LONGEST);
+    hd_instruction *last = members[count - 1];
     first->batch_length = last->batch_length = (uint16_t)(next - first);
     last->base.step = finish;
-    memcpy(last->base.rows, rows, sizeof rows);
+    defer_prefetches(members, count);
     return next;
 }
 

@@ -115,7 +115,7 @@ typedef struct {
     unsigned size;
 } hd_shared_use;
 
-/* Describes such an access, for the caller to perform at `shared_offset`, or faults. */
+/* Fills in such an access's `shared_offset`, or faults. */
 uint32_t hd_route_shared(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                          hd_step *step, hd_shared_use use);
 

@@ -20,20 +20,27 @@ static const hd_instruction *rejoin_of(const hd_paths *paths, hd_lanes lanes)
     return join && !join->is_call ? join->op : NULL;
 }
 
-static bool push_join(hd_paths *paths, hd_join join)
+static __attribute__((cold)) bool grow_joins(hd_paths *paths)
 {
-    if (paths->join_count == paths->join_capacity) {
-        hd_join *larger = calloc(2 * (size_t)paths->join_capacity, sizeof join);
-        if (!larger)
-            return false;
-        memcpy(larger, paths->joins, paths->join_count * sizeof join);
-        if (paths->joins != paths->inline_joins)
-            free(paths->joins);
-        paths->joins = larger;
-        paths->join_capacity *= 2;
-    }
-    paths->joins[paths->join_count++] = join;
+    hd_join *larger = calloc(2 * (size_t)paths->join_capacity, sizeof *larger);
+    if (!larger)
+        return false;
+    memcpy(larger, paths->joins, paths->join_count * sizeof *larger);
+    if (paths->joins != paths->inline_joins)
+        free(paths->joins);
+    paths->joins = larger;
+    paths->join_capacity *= 2;
     return true;
+}
+
+/* NULL if the host is out of memory. */
+static inline hd_join *push_join(hd_paths *paths, const hd_instruction *op, hd_lanes lanes)
+{
+    if (paths->join_count == paths->join_capacity && !grow_joins(paths))
+        return NULL;
+    hd_join *join = &paths->joins[paths->join_count++];
+    *join = (hd_join){.op = op, .lanes = lanes};
+    return join;
 }
 
 static void remove_join(hd_paths *paths, hd_join *join)
@@ -149,9 +156,7 @@ static uint32_t pass_barrier(hd_warp_state *warp, hd_step *step)
         hd_place_lanes(warp, path.op + 1, path.lanes);
     }
     run_newest(warp);
-    hd_arrival arrival = paths->arrival;
-    paths->arrival = (hd_arrival){0};
-    return hd_barrier_arrive(warp, &arrival, step);
+    return hd_barrier_arrive(warp, &paths->arrival, step);
 }
 
 /* No path is ready: some lanes are parked, and wait for lanes that are not coming by themselves. */
@@ -182,8 +187,27 @@ static uint32_t resume(hd_warp_state *warp, const hd_instruction *next, hd_step 
     return warp->base.op == &next->base ? events : events | HD_JUMPED;
 }
 
+/* The usual end of a branch: the running path is the last to come, and no other is parked. */
+static bool close_join(hd_warp_state *warp)
+{
+    hd_paths *paths = hd_paths_of(warp);
+    const hd_join *join = &paths->joins[paths->join_count - 1];
+    if (paths->parked_count || (join->arrived | warp->active) != join->lanes)
+        return false;
+    const hd_join *outer = paths->join_count > 1 ? join - 1 : NULL;
+    if (outer && (outer->op == join->op || !(outer->lanes & join->lanes)))
+        return false;
+    warp->active = join->lanes;
+    warp->rejoin = outer && !outer->is_call ? outer->op : NULL;
+    paths->starved &= ~join->lanes;
+    paths->join_count--;
+    return true;
+}
+
 hd_outcome hd_rejoin(hd_warp_state *warp, hd_outcome outcome, hd_step *step)
 {
+    if (close_join(warp))
+        return outcome;
     hd_place_lanes(warp, warp->rejoin, warp->active);
     outcome.events |= resume(warp, warp->rejoin, step);
     return outcome;
@@ -192,7 +216,7 @@ hd_outcome hd_rejoin(hd_warp_state *warp, hd_outcome outcome, hd_step *step)
 static bool open_branch(hd_warp_state *warp, const hd_instruction *op)
 {
     return !op->offset || op + op->offset == warp->rejoin ||
-           push_join(hd_paths_of(warp), (hd_join){.op = op + op->offset, .lanes = warp->active});
+           push_join(hd_paths_of(warp), op + op->offset, warp->active);
 }
 
 uint32_t hd_branch(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
@@ -244,13 +268,12 @@ static void restore_registers(hd_warp_state *warp, const hd_join *call, hd_lanes
 static bool open_call(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes)
 {
     const hd_targets *targets = op->detail;
-    hd_join call = {op + 1, warp->active, warp->active & ~lanes, true, NULL};
-    if (targets->saves && !(call.saved = save_registers(warp, targets)))
+    hd_join *call = push_join(hd_paths_of(warp), op + 1, warp->active);
+    if (!call)
         return false;
-    if (push_join(hd_paths_of(warp), call))
-        return true;
-    free(call.saved);
-    return false;
+    call->arrived = warp->active & ~lanes;
+    call->is_call = true;
+    return !targets->saves || (call->saved = save_registers(warp, targets));
 }
 
 static const hd_instruction *find_target(const hd_targets *targets, uint64_t key)
@@ -358,9 +381,8 @@ void hd_paths_start(hd_warp_state *warp, const hd_program *program, hd_lanes lan
     paths->joins = paths->inline_joins;
     paths->join_capacity = HD_INLINE_JOINS;
     paths->join_count = paths->parked_count = paths->starved = paths->waited = 0;
-    paths->arrival = (hd_arrival){0};
     if (program->exit)
-        paths->joins[paths->join_count++] = (hd_join){.op = program->exit, .lanes = lanes};
+        (void)push_join(paths, program->exit, lanes);
     warp->base.op = &program->entry->base;
     warp->rejoin = program->exit;
     warp->active = warp->live = lanes;

@@ -22,19 +22,21 @@ typedef struct {
 
 enum { HD_INLINE_JOINS = 8 };
 
-/* Stands just before the hd_warp_state, with what is used most at the end. */
+/* Stands just before the hd_warp_state. A warp that diverges little touches two of the host's lines
+ * here: the first, and that of its first joins. */
 typedef struct {
-    alignas(64) hd_path parked[HD_LANES]; /* oldest first */
-    hd_join inline_joins[HD_INLINE_JOINS];
-    hd_arrival arrival;     /* of the lanes that are parked at a barrier */
-    uint32_t voters, votes; /* at the last barrier that let this warp go */
+    alignas(64) hd_join *joins; /* outermost first */
     const hd_instruction *last_barrier;
     struct hd_copies *copies; /* NULL until the first cp.async */
-    hd_join *joins;           /* outermost first */
-    uint32_t join_count, join_capacity, parked_count;
+    uint32_t join_count, join_capacity;
     hd_lanes starved; /* have not run since `waited` was 0 */
     uint32_t waited;  /* in weighted iterations of loops */
     uint32_t index;   /* of the warp in its block */
+    uint32_t parked_count;
+    hd_path parked[HD_LANES]; /* oldest first */
+    hd_arrival arrival;       /* of the lanes that are parked at a barrier */
+    uint32_t voters, votes;   /* at the last barrier that let this warp go */
+    alignas(64) hd_join inline_joins[HD_INLINE_JOINS];
 } hd_paths;
 
 static inline hd_paths *hd_paths_of(const hd_warp_state *warp)

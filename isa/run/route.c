@@ -194,11 +194,6 @@ uint32_t hd_route_shared(const hd_warp_state *warp, const hd_instruction *op, hd
 {
     const uint32_t bytes = hd_block_of(warp)->shared_bytes;
     hd_access *access = step->access;
-    access->shared_lanes = lanes;
-    access->lanes = access->local_lanes = 0;
-    access->kind = (uint8_t)use.kind;
-    access->size = (uint8_t)use.size;
-    access->operands = 1;
     HD_EACH_BIT(lane, lanes) {
         uint64_t offset = hd_address_in(warp, op, use.operand, lane);
         offset = op->choice[HD_ADDRESS_IS_GENERIC] ? offset - HD_SHARED_WINDOW : (uint32_t)offset;

@@ -29,6 +29,7 @@ typedef struct {
     hd_step step;
     hd_error report;
     uint8_t *local;
+    uint8_t *chunks[(HD_LOCAL_BASE - HD_HEAP_BASE) / HD_CHUNK_BYTES + 1];
     warp_slot warps[HD_MAX_BLOCK_WARPS];
     uint32_t warp_count;
 } runner;
@@ -174,7 +175,8 @@ static bool step_warp(runner *r, warp_slot *slot, uint64_t now)
     m->events |= outcome.events;
     m->work.slots += op->count;
     m->work.passes[op->cost] += (uint64_t)(op->count + op->extra_passes);
-    m->warp_instructions += op->instructions;
+    m->warp_instructions += op->instructions + r->step.further_instructions;
+    r->step.further_instructions = 0;
     m->thread_instructions += outcome.thread_instructions;
     if (outcome.events & (HD_FAULTED | HD_WARNED))
         *(outcome.events & HD_FAULTED ? &m->error : &m->warning) = r->report;
@@ -223,8 +225,9 @@ static bool run_grid(runner *r, const hd_launch *launch)
     const hd_source *source = launch->kernel->source;
     size_t bytes = hd_round_up(source->block_bytes(launch), 64);
     void *storage = aligned_alloc(64, bytes);
-    r->local = calloc(launch->local_bytes / 4 + 1, hd_local_stride(SMS, WARP_SLOTS));
-    assert_true(storage && r->local);
+    void *local = calloc(launch->local_bytes / 4 + 2, hd_local_stride(SMS, WARP_SLOTS));
+    assert_true(storage && local);
+    r->local = r->chunks[HD_COUNT(r->chunks) - 1] = (uint8_t *)hd_round_up((uintptr_t)local, 64);
     memset(storage, 0, bytes);
     hd_placement placement = {.sm = 1, .sms = SMS, .warp_slots = WARP_SLOTS};
     for (unsigned i = 0; i < HD_MAX_BLOCK_WARPS; i++)
@@ -241,7 +244,7 @@ static bool run_grid(runner *r, const hd_launch *launch)
         ok = run_block(r);
         source->end_block(storage);
     }
-    free(r->local);
+    free(local);
     free(storage);
     return ok;
 }
@@ -272,6 +275,9 @@ bool machine_run(machine *m, const char *kernel, hd_dim grid, hd_dim block,
     runner *r = (runner *)hd_round_up((uintptr_t)memory, alignof(runner));
     r->m = m;
     r->step = (hd_step){.clock_hz = 500000000, .access = &r->access, .report = &r->report};
+    r->step.is_untimed = m->is_untimed;
+    r->step.chunks = m->is_untimed ? r->chunks : NULL;
+    r->chunks[0] = m->memory;
     r->warp_count = (uint32_t)hd_div_ceil(block.x * block.y * block.z, HD_LANES);
     bool ok = run_grid(r, &launch);
     free(memory);

@@ -15,6 +15,7 @@ typedef struct {
     /* Set these before machine_run, if the defaults will not do. */
     uint32_t dynamic_shared_bytes;
     unsigned load_delay; /* loads land this many rounds late, held by a scoreboard like the SM's */
+    bool is_untimed;     /* as a functional SM is: steps may run batches, and work on memory */
     uint64_t max_steps;
     hd_bounds bounds;
 

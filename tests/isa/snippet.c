@@ -3,11 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { UNTIMED = 1000 }; /* in place of a delay */
+
 static void run_once(const char *text, snippet s, hd_level level, unsigned load_delay,
                      snippet_result *result)
 {
     machine *m = machine_new(level, text);
-    m->load_delay = load_delay;
+    m->is_untimed = load_delay == UNTIMED;
+    m->load_delay = m->is_untimed ? 0 : load_delay;
     m->dynamic_shared_bytes = s.dynamic_shared_bytes;
     m->bounds.load_slack = m->bounds.store_slack = s.slack;
     m->max_steps = 2000000;
@@ -21,9 +24,19 @@ static void run_once(const char *text, snippet s, hd_level level, unsigned load_
     machine_free(m);
 }
 
+static void assert_agrees(const char *text, snippet s, hd_level level, unsigned load_delay,
+                          const snippet_result *first)
+{
+    static snippet_result other;
+    run_once(text, s, level, load_delay, &other);
+    assert_string_equal(other.error.message, first->error.message);
+    if (!first->error.status)
+        assert_memory_equal(other.words, first->words, sizeof other.words);
+}
+
 const snippet_result *try_snippet(snippet s)
 {
-    static snippet_result first, other;
+    static snippet_result first;
     char *text = NULL;
     assert_true(
         asprintf(
@@ -36,14 +49,11 @@ const snippet_result *try_snippet(snippet s)
             "%s\ndone: st.global.u32 [%%rd1], %%r1; end: ret; }\n",
             s.declarations ? s.declarations : "", s.body) > 0);
     run_once(text, s, HD_PORTABLE, 0, &first);
-    for (hd_level level = HD_PORTABLE; level < HD_LEVELS; level++) {
-        if (!hd_level_available(level))
-            continue;
-        run_once(text, s, level, 7 + level, &other);
-        assert_string_equal(other.error.message, first.error.message);
-        if (!first.error.status)
-            assert_memory_equal(other.words, first.words, sizeof first.words);
-    }
+    hd_level best = HD_PORTABLE;
+    for (hd_level level = HD_PORTABLE; level < HD_LEVELS; level++)
+        if (hd_level_available(level))
+            assert_agrees(text, s, best = level, 7 + level, &first);
+    assert_agrees(text, s, best, UNTIMED, &first);
     free(text);
     return &first;
 }

@@ -1,5 +1,5 @@
-/* Runs a few lines of PTX as the body of a kernel, at every vector level and with prompt and late
- * loads, and checks that all these runs agree. The body starts with
+/* Runs a few lines of PTX as the body of a kernel, at every vector level, with prompt and late
+ * loads and untimed, and checks that all these runs agree. The body starts with
  *
  *     %r0 = %tid.x     %rd0 = a buffer of SNIPPET_WORDS zeros     %rd1 = &buffer[%r0]
  *

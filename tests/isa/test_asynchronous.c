@@ -186,7 +186,7 @@ static void misused_mbarriers_are_reported(void **state)
 /* Polls a phase of 64 arrivals until it completes, or the clock has passed 300,000. */
 #define POLL                                                                          \
     "poll: mbarrier.test_wait.parity.shared.b64 %p1, [gate], 0; mov.u32 %r4, %clock;" \
-    "setp.gt.or.u32 %p1, %r4, 300000, %p1; @!%p1 bra poll;"
+    "setp.gt.or.u32 %p1, %r4, 300000, %p1; @!%p1 bra poll; mov.u32 %r1, 0;"
 #define ARRIVE "mbarrier.arrive.shared.b64 _, [gate];"
 
 static void a_block_that_only_waits_is_warned_of(void **state)

@@ -275,6 +275,7 @@ static uint64_t run(const char *text, bool lowers, unsigned load_delay, outcome 
     if (!lowers)
         hd_ptx_run_as_written(m->ptx);
     m->load_delay = load_delay;
+    m->is_untimed = lowers && !load_delay;
     const uint64_t own = machine_buffer(m, out->words, sizeof out->words);
     const uint64_t arguments[] = {own, own, machine_buffer(m, out->words, sizeof out->words),
                                   machine_buffer(m, NULL, sizeof out->totals)};
