@@ -1,10 +1,56 @@
 /* Operations that ptxas adds, and that no PTX instruction stands for. */
-#include "isa/run/program.h"
+#include "isa/run/paths.h"
 
 /* A part of an expansion: it takes time, and the last part gives the result. */
 HD_HANDLER(idle)
 {
     (void)warp, (void)op, (void)lanes;
+}
+
+/* Like HD_CONTROL_HANDLER, but the body runs even if the guard lets no lane through. */
+#define STEP(name)                                                             \
+    HD_INLINE uint32_t name##_body HD_BODY_PARAMETERS;                         \
+    static hd_outcome name(hd_warp *base, const hd_op *base_op, hd_step *step) \
+    {                                                                          \
+        hd_warp_state *warp = (hd_warp_state *)base;                           \
+        const hd_instruction *op = (const hd_instruction *)base_op;            \
+        const hd_lanes lanes = hd_guarded_lanes(warp, op);                     \
+        hd_outcome outcome = hd_outcome_of(warp, op, lanes, 0);                \
+        outcome.events = name##_body(warp, op, lanes, step);                   \
+        return outcome;                                                        \
+    }                                                                          \
+    HD_INLINE uint32_t name##_body HD_BODY_PARAMETERS
+
+/* Guarded instructions take their issue slots even if no lane runs them. The <skip> after this has
+ * those slots, and the pipeline sees it only if all lanes skip. */
+STEP(test_skip)
+{
+    if (lanes && lanes != warp->active)
+        return hd_branch(warp, op + 1, lanes, step) & ~(uint32_t)HD_JUMPED;
+    return hd_advance(warp, op + (lanes ? 1 : 2), 0, step);
+}
+
+/* Goes past the next operation, which has the cost of a slow path, unless operand 1 or 2 is zero,
+ * subnormal, infinite or NaN in some lane. */
+#define CHECK(N, fraction_bits, greatest)                                                    \
+    STEP(check_##N)                                                                          \
+    {                                                                                        \
+        const hd_row##N *a = hd_read##N(warp, op, 1), *b = hd_read##N(warp, op, 2);          \
+        hd_row32 unusual;                                                                    \
+        HD_EACH_LANE(i) {                                                                    \
+            const uint32_t x = (uint32_t)(a->u[i] >> (fraction_bits)),                       \
+                           y = (uint32_t)(b->u[i] >> (fraction_bits));                       \
+            unusual.s[i] = -((((x + 1) & (greatest)) <= 1) | (((y + 1) & (greatest)) <= 1)); \
+        }                                                                                    \
+        return hd_advance(warp, op + (hd_lanes_of_row(&unusual) & lanes ? 1 : 2), 0, step);  \
+    }
+
+CHECK(32, 23, 0xff)
+CHECK(64, 52, 0x7ff)
+
+STEP(slow_path)
+{
+    return hd_advance(warp, op + 1, 0, step);
 }
 
 /* Whether all active lanes will go round a loop some more times. The operands are the result, the
@@ -64,7 +110,7 @@ static uint64_t combined(const hd_instruction *op, uint64_t a, uint64_t b)
 
 /* The first lane leads those that have its address, and any others go by themselves. A leader's
  * share is what its lanes bring together; a follower's is what the lanes before it brought. */
-static void gather_lanes(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes)
+STEP(gather)
 {
     enum { LEADS, SHARE, ADDRESS, VALUE };
     const uint64_t first = hd_lowest_bit(lanes | hd_bit(HD_LANES - 1));
@@ -81,16 +127,7 @@ static void gather_lanes(hd_warp_state *warp, const hd_instruction *op, hd_lanes
     }
     hd_write_predicate(warp, op, LEADS, warp->active, leaders);
     write_lanes(warp, op, SHARE, lanes, &shares);
-}
-
-/* A step of its own, since it must say that no lane leads even if the guard lets none through. */
-static hd_outcome gather(hd_warp *base, const hd_op *base_op, hd_step *step)
-{
-    hd_warp_state *warp = (hd_warp_state *)base;
-    const hd_instruction *op = (const hd_instruction *)base_op;
-    const hd_lanes lanes = hd_guarded_lanes(warp, op);
-    gather_lanes(warp, op, lanes);
-    return hd_go_to(warp, op + 1, hd_outcome_of(warp, op, lanes, 0), step);
+    return hd_advance(warp, op + 1, 0, step);
 }
 
 /* Gives each lane what it would have found, from what the leaders did. */
@@ -109,5 +146,9 @@ HD_HANDLER(scatter)
 HD_FAMILY(assembled, HD_FORM("<idle>", NULL, idle, INT, 1, 1),
           HD_FORM("<ahead>.b32", NULL, look_ahead_32, INT, 1, 1),
           HD_FORM("<ahead>.b64", NULL, look_ahead_64, INT, 2, 2),
+          HD_FORM("<test>", NULL, test_skip, SPECIAL, 1, 1),
+          HD_FORM("<check>.f32", NULL, check_32, SFU, 1, 1),
+          HD_FORM("<check>.f64", NULL, check_64, SFU, 1, 1),
+          HD_FORM("<slow>", NULL, slow_path, INT, 1, 1),
           HD_FORM("<gather>", NULL, gather, INT, 1, 1),
           HD_FORM("<scatter>", NULL, scatter, SHUFFLE, 1, 1));

@@ -315,12 +315,35 @@ static hd_op *emit_bundle(emitter *e, const hd_routine *r, hd_node *first)
     return op;
 }
 
+static bool needs_test(const hd_node *node)
+{
+    return node->skipped_slots > 1 && node->guard.kind;
+}
+
+static hd_op *emit_skip(emitter *e, const hd_routine *r, hd_node *node)
+{
+    hd_op *test = NULL;
+    if (needs_test(node)) {
+        hd_node before = *node;
+        hd_change_form(e->l, &before, "<test>");
+        before.flow = HD_FALLS_THROUGH;
+        test = emit_node(e, r, &before);
+        node->op.counted = node->op.folded = 0;
+    }
+    hd_op *skip = emit_node(e, r, node);
+    skip->count = (uint8_t)(node->skipped_slots - (test != NULL));
+    skip->extra_passes = (int8_t)(1 - skip->count);
+    return test ? test : skip;
+}
+
 static void emit_routine(emitter *e, hd_routine *r)
 {
     e->l->routine = r;
     for (size_t i = 0; i < r->nodes.count && !e->l->failed; i++) {
         hd_node *node = &r->nodes.items[i];
-        hd_op *op = (has_leader(node) ? emit_bundle : emit_node)(e, r, node);
+        hd_op *op = (has_leader(node)      ? emit_bundle
+                     : node->skipped_slots ? emit_skip
+                                           : emit_node)(e, r, node);
         if (!e->l->ptx->is_literal)
             balance_units(e, node, op);
         i += has_leader(node) ? node->followers : 0;
@@ -357,7 +380,7 @@ static uint32_t number_nodes(const hd_lowering *l)
         const hd_routine *r = l->routines.items[i];
         for (hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++) {
             node->index = count;
-            count += 1 + has_leader(node);
+            count += 1U + has_leader(node) + needs_test(node);
         }
     }
     return count;

@@ -102,6 +102,38 @@ static hd_value reciprocal_for(expansion *e, uint32_t index, const hd_recipe *re
     return wanted.token;
 }
 
+static hd_value add_check(hd_expander *x, uint32_t index, const hd_recipe *recipe)
+{
+    const hd_node written = x->l->routine->nodes.items[index];
+    const hd_value values[] = {hd_temporary(x->l, HD_PREDICATES), written.values[1],
+                               written.values[written.value_count - 1]};
+    x->l->guard = written.guard;
+    hd_node *check =
+        hd_insert(x, index, HD_BEFORE, values[1].file == HD_ROWS64 ? "<check>.f64" : "<check>.f32",
+                  1, values, HD_COUNT(values));
+    hd_set_price(check, recipe->pieces[0]);
+    check->bundle = HD_CHECKED;
+    check->followers = 1;
+    hd_set_price(hd_insert(x, index, HD_BEFORE, "<slow>", 1, (hd_value[]){values[0], values[0]}, 2),
+                 recipe->slow);
+    return values[0];
+}
+
+/* Gives the token that the last piece waits for. */
+static hd_value add_earlier_pieces(expansion *e, uint32_t index, const hd_recipe *recipe,
+                                   const hd_piece *last)
+{
+    if (recipe->slow.slots)
+        return add_check(&e->expander, index, recipe);
+    hd_node written = e->expander.l->routine->nodes.items[index];
+    if (recipe->for_divisor)
+        written.values[2] = reciprocal_for(e, index, recipe);
+    const hd_piece *first = recipe->pieces + recipe->for_divisor;
+    return first == last ? written.values[2]
+                         : add_pieces(&e->expander, index, HD_BEFORE, first, last, written.values,
+                                      written.value_count);
+}
+
 static void expand_recipe(expansion *e, uint32_t index, const hd_recipe *recipe)
 {
     const hd_routine *r = e->expander.l->routine;
@@ -114,14 +146,7 @@ static void expand_recipe(expansion *e, uint32_t index, const hd_recipe *recipe)
     if (last == recipe->pieces + recipe->for_divisor &&
         r->nodes.items[index].values[2].kind == HD_CONSTANT)
         return; /* ptxas works out the reciprocal of a float */
-    hd_value values[HD_MAX_OPERANDS];
-    memcpy(values, r->nodes.items[index].values, sizeof values);
-    if (recipe->for_divisor)
-        values[2] = reciprocal_for(e, index, recipe);
-    const hd_piece *first = recipe->pieces + recipe->for_divisor;
-    const hd_value token = first == last ? values[2]
-                                         : add_pieces(&e->expander, index, HD_BEFORE, first, last,
-                                                      values, r->nodes.items[index].value_count);
+    const hd_value token = add_earlier_pieces(e, index, recipe, last);
     hd_node *node = &r->nodes.items[index];
     node->values[node->value_count++] = token;
     node->role = recipe->branches ? HD_ROLE_SUBROUTINE : node->role;

@@ -87,7 +87,7 @@ typedef enum {
 } hd_role;
 
 /* Why a node and its `followers` stay together. */
-typedef enum { HD_ALONE, HD_FUSED, HD_MERGED, HD_SKIPPED } hd_bundle;
+typedef enum { HD_ALONE, HD_FUSED, HD_MERGED, HD_SKIPPED, HD_CHECKED } hd_bundle;
 
 /* What a predicate is the guard of. */
 enum { HD_STEERS_BRANCH = 1, HD_STEERS_OTHERS = 2 };
@@ -101,16 +101,17 @@ typedef struct {
     uint32_t block;
     hd_flow flow;
     uint8_t role, bundle, followers;
-    uint8_t value_count; /* those after it are HD_NO_VALUE */
-    uint8_t copy;        /* which of an unrolled loop's, from 1 */
-    uint8_t recipe;      /* see recipes.h */
-    uint8_t extra_slots; /* see overheads.c */
-    uint8_t steers;      /* HD_STEERS_ bits, of its results */
-    bool is_priced;      /* its cost is settled, whatever its row's `refine` says */
-    bool diverges;       /* a branch at which lanes may part, to meet again */
-    bool is_copy;        /* of values[1] to values[0] */
-    bool is_indexed;     /* brx.idx */
-    bool polls;          /* a loop around this may be waiting for another thread */
+    uint8_t value_count;   /* those after it are HD_NO_VALUE */
+    uint8_t copy;          /* which of an unrolled loop's, from 1 */
+    uint8_t recipe;        /* see recipes.h */
+    uint8_t extra_slots;   /* see overheads.c */
+    uint8_t skipped_slots; /* of a <skip>: those of the instructions that it leads past */
+    uint8_t steers;        /* HD_STEERS_ bits, of its results */
+    bool is_priced;        /* its cost is settled, whatever its row's `refine` says */
+    bool diverges;         /* a branch at which lanes may part, to meet again */
+    bool is_copy;          /* of values[1] to values[0] */
+    bool is_indexed;       /* brx.idx */
+    bool polls;            /* a loop around this may be waiting for another thread */
     bool is_folded;
     bool may_vanish;           /* if nobody reads its results */
     bool has_optional_results; /* those that nobody reads may be left out, as operand 0 */
@@ -317,6 +318,15 @@ static inline bool hd_varies(const hd_routine *r, hd_value value)
 static inline unsigned hd_instructions_of(const hd_node *node)
 {
     return node->op.counted + node->op.folded;
+}
+
+/* The one whose cost a node or its bundle has. */
+static inline const hd_node *hd_leading_node(const hd_node *first)
+{
+    const hd_node *node = first;
+    while (first->bundle == HD_FUSED && !node->sets_cost)
+        node++;
+    return node;
 }
 
 static inline bool hd_can_move(const hd_node *node)

@@ -51,6 +51,19 @@ static bool has_plain_operands(const hd_node *node)
            (node->role >= HD_ROLE_PURE && !(node->op.base.count > 1 && node->role == HD_ROLE_PURE));
 }
 
+/* PRMT extends 16 bits for a comparison, and takes a vector of bytes or halves apart. */
+static unsigned moves_for_parts(const hd_node *node)
+{
+    const uint8_t *choice = node->op.choice;
+    if (node->role == HD_ROLE_COMPARE)
+        return node->op.base.cost == HD_COST_INT && hd_types[node->op.types[0]].bits == 16;
+    if (node->role != HD_ROLE_ACCESS || choice[HD_ACCESS_ELEMENT_BYTES] >= sizeof(uint32_t))
+        return 0;
+    return choice[HD_ACCESS_ELEMENTS] -
+           (unsigned)hd_div_ceil(choice[HD_ACCESS_ELEMENTS] * choice[HD_ACCESS_ELEMENT_BYTES],
+                                 sizeof(uint32_t));
+}
+
 static void note_guards(hd_routine *r)
 {
     hd_count_uses(r);
@@ -70,7 +83,7 @@ void hd_add_overheads(hd_lowering *l)
     note_guards(l->routine);
     for (hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++) {
         if (has_plain_operands(node))
-            node->extra_slots += (uint8_t)moves_for(l, &h, node);
+            node->extra_slots += (uint8_t)(moves_for(l, &h, node) + moves_for_parts(node));
         if (node->flow == HD_CALLS)
             node->extra_slots += RETURN_ADDRESS_MOVES;
         /* BSSY and BSYNC */

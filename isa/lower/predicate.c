@@ -18,6 +18,15 @@ static bool is_entered_only_from(const hd_routine *r, uint32_t block, uint32_t f
     return true;
 }
 
+/* The machine instructions from node `first` to `end`, but for branches. */
+static unsigned slots_among(const hd_node *first, const hd_node *end)
+{
+    unsigned slots = 0;
+    for (const hd_node *node = first; node < end; node += 1 + node->followers)
+        slots += is_plain_branch(node) ? 0 : hd_leading_node(node)->op.base.count;
+    return slots;
+}
+
 /* Whether the blocks between `top` and `join` are few, short, and lead only forward to `join`. */
 static bool is_short(const hd_routine *r, uint32_t top, uint32_t join)
 {
@@ -27,17 +36,17 @@ static bool is_short(const hd_routine *r, uint32_t top, uint32_t join)
     for (uint32_t b = top + 1; b < join; b++)
         if (!is_entered_only_from(r, b, top))
             return false;
-    unsigned operations = 0, instructions = 0, bundled = 0;
+    unsigned instructions = 0;
     for (uint32_t i = r->blocks[top].end - 1; i < r->blocks[join].first; i++) {
         const hd_node *node = &r->nodes.items[i];
         if (is_plain_branch(node) ? node->targets[0] <= node->block || node->targets[0] > join
                                   : !hd_can_move(node))
             return false;
-        operations += bundled || is_plain_branch(node) ? 0 : node->op.base.count;
-        bundled = bundled ? bundled - 1 : node->followers;
         instructions += hd_instructions_of(node);
     }
-    return operations <= MOST_OPERATIONS && instructions <= HD_MAX_FOLDED;
+    return slots_among(&r->nodes.items[r->blocks[top].end],
+                       &r->nodes.items[r->blocks[join].first]) <= MOST_OPERATIONS &&
+           instructions <= HD_MAX_FOLDED;
 }
 
 /* How many nodes, up to the last load from device memory, can run before the branch. */
@@ -124,9 +133,13 @@ void hd_predicate(hd_lowering *l)
         const hd_node *end = &r->nodes.items[r->blocks[join].first];
         if (join == top + 2 && branch->targets[0] == join && end[-1].flow == HD_FALLS_THROUGH)
             branch = hoist_loads(r, branch, (uint32_t)(end - branch - 1));
-        for (hd_node *node = branch; node < end; node++)
-            if (is_plain_branch(node))
-                hd_change_form(l, node, "<skip>");
+        for (hd_node *node = branch; node < end; node++) {
+            if (!is_plain_branch(node))
+                continue;
+            hd_change_form(l, node, "<skip>");
+            node->skipped_slots =
+                (uint8_t)slots_among(node + 1, &r->nodes.items[r->blocks[node->targets[0]].first]);
+        }
         if (is_entered_only_from(r, join, top) && join != r->exit) {
             branch->bundle = HD_SKIPPED;
             branch->followers = (uint8_t)(end - branch - 1);

@@ -1,5 +1,5 @@
 /* Counts are those of CUDA 13's ptxas, on the path that ordinary operands take. Chains follow the
- * latencies of tests/silicon/data. Not modelled: the slow paths for zeros and subnormals. */
+ * latencies of tests/silicon/data. A slow path is the one that a zero takes. */
 #include "isa/lower/recipes.h"
 
 #include <fnmatch.h>
@@ -16,7 +16,7 @@
     {PIECE(CONVERT, 6, 3, 3), PIECE(INT_MUL, 35, 52, 30), PIECE(INT, (corrections) + 3, corrections, corrections)}, \
     .branches = true
 /* MUFU's estimate, then multiply-adds and the branch around the slow cases with BSSY and BSYNC. */
-#define ROUNDED(...) {__VA_ARGS__}, .branches = true
+#define ROUNDED(first, last, slow_path) {PIECE first, PIECE last}, .slow = PIECE slow_path, .branches = true
 
 /* The first that fits holds. */
 static const hd_recipe recipes[] = {
@@ -28,16 +28,16 @@ static const hd_recipe recipes[] = {
     {"rem.u64",                     LONG_DIVISION(26)},
     {"div.s64",                     LONG_DIVISION(46)},
     {"rem.s64",                     LONG_DIVISION(40)},
-    {"@(div|rem).[su]16",           ROUNDED(PIECE(CONVERT, 4, 4, 3), PIECE(FP32, 22, 10, 22))},
+    {"@(div|rem).[su]16",           {PIECE(CONVERT, 4, 4, 3), PIECE(FP32, 22, 10, 22)}, .branches = true},
 
-    {"div.r[nzmp]*.f32",            ROUNDED(PIECE(SFU, 2, 2, 1), PIECE(FP32, 8, 5, 8))},
-    {"rcp.r[nzmp]*.f32",            ROUNDED(PIECE(SFU, 1, 1, 1), PIECE(FP32, 9, 5, 15))},
-    {"sqrt.r[nzmp]*.f32",           ROUNDED(PIECE(SFU, 1, 1, 1), PIECE(FP32, 9, 5, 10))},
-    {"div.r[nzmp].f64",             ROUNDED(PIECE(SFU, 2, 1, 1), PIECE(FP64, 14, 8, 13)), .since = 80},
-    {"div.r[nzmp].f64",             ROUNDED(PIECE(SFU, 2, 1, 1), PIECE(FP64, 14, 8, 11))},
-    {"rcp.r[nzmp].f64",             ROUNDED(PIECE(SFU, 1, 1, 1), PIECE(FP64, 10, 5, 9))},
-    {"sqrt.r[nzmp].f64",            ROUNDED(PIECE(SFU, 3, 1, 1), PIECE(FP64, 15, 8, 10))},
-    {"rsqrt.approx.f64",            ROUNDED(PIECE(SFU, 3, 1, 1), PIECE(FP64, 11, 5, 9))},
+    {"div.r[nzmp]*.f32",            ROUNDED((SFU, 2, 2, 1), (FP32, 8, 5, 8), (INT, 34, 22, 55))},
+    {"rcp.r[nzmp]*.f32",            ROUNDED((SFU, 1, 1, 1), (FP32, 9, 5, 15), (INT, 18, 8, 30))},
+    {"sqrt.r[nzmp]*.f32",           ROUNDED((SFU, 1, 1, 1), (FP32, 9, 5, 10), (INT, 12, 6, 28))},
+    {"div.r[nzmp].f64",             ROUNDED((SFU, 2, 1, 1), (FP64, 14, 8, 13), (FP64, 66, 12, 45)), .since = 80},
+    {"div.r[nzmp].f64",             ROUNDED((SFU, 2, 1, 1), (FP64, 14, 8, 11), (FP64, 66, 12, 45))},
+    {"rcp.r[nzmp].f64",             ROUNDED((SFU, 1, 1, 1), (FP64, 10, 5, 9), (FP64, 26, 2, 22))},
+    {"sqrt.r[nzmp].f64",            ROUNDED((SFU, 3, 1, 1), (FP64, 15, 8, 10), (FP64, 22, 2, 20))},
+    {"rsqrt.approx.f64",            ROUNDED((SFU, 3, 1, 1), (FP64, 11, 5, 9), (FP64, 20, 2, 18))},
 
     /* Without .ftz, a comparison and products scale subnormals. */
     {"div.full*",                   {PIECE(SFU, 5, 1, 2), PIECE(FP32, 3, 3, 1)}, .for_divisor = 1},

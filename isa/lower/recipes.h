@@ -16,6 +16,7 @@ enum { HD_MAX_PIECES = 4 };
 typedef struct {
     const char *spellings; /* an extended pattern for fnmatch */
     hd_piece pieces[HD_MAX_PIECES];
+    hd_piece slow;       /* comes after the first, for floats that are not normal */
     uint8_t for_divisor; /* the first pieces need only operand 2, and divisions may share them */
     bool branches;       /* to its slow cases, so that nothing passes its last piece */
     uint8_t since;       /* the first compute capability for which it holds */

@@ -40,20 +40,12 @@ static uint32_t latency_of(const hd_node *node)
     return space == HD_SHARED || space == HD_CONST ? SHARED_LATENCY : MEMORY_LATENCY;
 }
 
-static const hd_node *leading_node(const hd_node *first)
-{
-    const hd_node *node = first;
-    while (first->bundle == HD_FUSED && !node->sets_cost)
-        node++;
-    return node;
-}
-
 static void find_heights(scheduler *s)
 {
     const hd_node *nodes = s->stretch.routine->nodes.items;
     for (uint32_t i = s->stretch.item_count; i-- > 0;) {
         const hd_item *item = &s->stretch.items[i];
-        const hd_op *op = &leading_node(&nodes[item->first])->op.base;
+        const hd_op *op = &hd_leading_node(&nodes[item->first])->op.base;
         entry *e = &s->entries[i];
         *e = (entry){.cost = op->cost,
                      .count = op->count,

@@ -27,8 +27,7 @@ static void an_expansion_takes_the_slots_and_units_of_its_machine_code(void **st
         {"div.u32 %r1, %r0, %r0;", 18, HD_COST_CONVERT, 3},
         {"rem.u32 %r1, %r0, %r0;", 17, HD_COST_CONVERT, 3},
         {"rem.s32 %r1, %r0, %r0;", 22, HD_COST_CONVERT, 3},
-        {"div.rn.f32 %r1, %r0, %r0;", 10, HD_COST_SFU, 2},
-        {"sqrt.rn.f32 %r1, %r0;", 10, HD_COST_SFU, 1},
+        {"sqrt.rn.f32 %r1, 2.0;", 10, HD_COST_SFU, 1},
         {"ex2.approx.f32 %r1, %r0;", 4, HD_COST_SFU, 1},
         {"ex2.approx.ftz.f32 %r1, %r0;", 1, HD_COST_SFU, 1},
         {"div.approx.ftz.f32 %r1, %r0, 3.0;", 1, HD_COST_SFU, 0},
@@ -44,6 +43,28 @@ static void an_expansion_takes_the_slots_and_units_of_its_machine_code(void **st
             fail_msg("%s took %u slots and %u passes", cases[i].body, (unsigned)work.slots,
                      (unsigned)work.passes[cases[i].unit]);
     }
+}
+
+static void one_zero_sends_the_warp_down_the_slow_path(void **state)
+{
+    (void)state;
+    assert_int_equal(work_of("or.b32 %r2, %r0, 0x3f800000; div.rn.f32 %r1, %r2, %r2;").slots,
+                     1 + 10);
+    assert_int_equal(work_of("shl.b32 %r2, %r0, 23; div.rn.f32 %r1, %r2, %r2;").slots, 1 + 10 + 34);
+    assert_int_equal(work_of("shl.b32 %r2, %r0, 23; setp.ne.u32 %p1, %r0, 0; mov.u32 %r1, %r0;"
+                             "@%p1 div.rn.f32 %r1, %r2, %r2;")
+                         .slots,
+                     3 + 10);
+}
+
+static void guarded_instructions_cost_their_slots_though_no_lane_runs_them(void **state)
+{
+    (void)state;
+    const char *body =
+        "setp.lt.u32 %p1, %r0, 99; mov.u32 %r1, %r0; @%p1 bra over; popc.b32 %r1, %r1;"
+        "brev.b32 %r1, %r1; popc.b32 %r1, %r1; over:";
+    assert_int_equal(work_of(body).slots, 2 + 3);
+    assert_int_equal(RUN(.body = body)->warp_instructions, SNIPPET_INSTRUCTIONS + 3);
 }
 
 static uint64_t reciprocals(const char *body)
@@ -134,6 +155,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_expansion_takes_the_slots_and_units_of_its_machine_code),
+        cmocka_unit_test(one_zero_sends_the_warp_down_the_slow_path),
+        cmocka_unit_test(guarded_instructions_cost_their_slots_though_no_lane_runs_them),
         cmocka_unit_test(a_reciprocal_is_shared_while_its_divisor_holds),
         cmocka_unit_test(one_lane_does_the_atomic_of_a_warp_with_one_address),
         cmocka_unit_test(lanes_with_other_addresses_do_their_own_atomics),

@@ -109,6 +109,8 @@ static const char *const statements[] = {
     "cvt.rn.f32.s32 >f, <r; mul.f32 >f, =f, 0f3dcccccd; add.f32 >f, =f, <f;",
     "neg.f32 >f, <f; add.f32 >f, <f, =f;",
     "div.rn.f32 >f, <f, 0f40400000; mov.b32 >r, =f;",
+    "@<p sqrt.rn.f32 ^f, <f; mov.b64 %double, <d; rcp.rn.f64 >d, %double; div.approx.f32 >f, <f, "
+    "%f1;",
     "ld.global.u32 >r, [%own+#4];",
     "ld.global.u64 >d, [%other+#8];",
     "ld.global.u8 >r, [%own+#3];",
@@ -216,7 +218,8 @@ static void add_code(generator *g, unsigned depth, unsigned count)
 static const char prologue[] =
     ".version 8.0 .target sm_80 .address_size 64\n"
     ".entry k(.param .u64 own, .param .u64 other, .param .u64 input, .param .u64 total) {\n"
-    ".reg .b32 %r<2000>, %i<200>, %t, %tile, %next, %unread; .reg .b16 %h; .reg .f32 %f<2000>; "
+    ".reg .b32 %r<2000>, %i<200>, %t, %tile, %next, %unread; .reg .b16 %h; .reg .f64 %double; .reg "
+    ".f32 %f<2000>; "
     ".reg .pred %p<2000>, "
     "%q<200>;\n"
     ".reg .b64 %d<2000>, %a<200>, %w<200>, %own, %other, %input, %total, %generic, %at;\n"
