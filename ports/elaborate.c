@@ -215,11 +215,24 @@ void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output
     hd_engine_check_memory(engine, hd_list_push(&engine->connections, (hd_connection){out, in}));
 }
 
+/* Mail starts in a short array: the worst case would give each input a page of its own. The arena
+ * leaves a LARGE size untouched. */
+static size_t size_for_mail(hd_engine *engine, hd_in *in, size_t room)
+{
+    enum { SHORT = 256, LARGE = 4096 }; /* entries */
+    in->limit = room > SHORT ? SHORT : UINT32_MAX;
+    if (room > SHORT)
+        in->roomy = hd_engine_alloc(engine, hd_max(room, LARGE), sizeof *in->entries);
+    return hd_min(room, SHORT);
+}
+
 /* Far ends are counted again as join() fills them in. */
 static void size_input(hd_engine *engine, hd_in *in)
 {
+    size_t room = hd_in_room(in->capacity);
+    in->entries = hd_engine_alloc(engine, in->far.remote ? size_for_mail(engine, in, room) : room,
+                                  sizeof *in->entries);
     in->senders = hd_engine_alloc(engine, in->sender_count, sizeof *in->senders);
-    in->entries = hd_engine_alloc(engine, hd_in_room(in->capacity), sizeof *in->entries);
     in->sender_count = 0;
 }
 

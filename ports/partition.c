@@ -196,6 +196,8 @@ void hd_deliver_messages(hd_letters letters)
 {
     for (const hd_mail *mail = letters.first; mail != letters.end; mail++) {
         hd_in *in = mail->port;
+        if (HD_UNLIKELY(in->tail == in->limit))
+            hd_in_outgrow(in);
         in->entries[in->tail++] = mail->entry;
         if (hd_due(mail->entry) < in->due) {
             in->due = hd_due(mail->entry);

@@ -41,6 +41,12 @@ void hd_in_insert(hd_in *in, hd_entry entry)
     }
 }
 
+void hd_in_outgrow(hd_in *in)
+{
+    in->entries = memcpy(in->roomy, in->entries, in->tail * sizeof *in->entries);
+    in->limit = UINT32_MAX;
+}
+
 void hd_in_sort(hd_in *in)
 {
     for (uint32_t at = in->sorted; at < in->tail; at++)

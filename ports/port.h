@@ -64,8 +64,9 @@ typedef struct {
     hd_far_end far;
     hd_far_port *senders;
     uint32_t sorted; /* entries from here on came from other partitions since its last turn */
-    uint32_t limit;  /* of `tail`, until the entries are next moved back to the start */
+    uint32_t limit;  /* of `tail`, until the entries are next moved */
     uint32_t sender_count, capacity;
+    hd_entry *roomy; /* where mail goes on when it has filled the short array that it starts in */
     const hd_message_type *type;
 } hd_in;
 
@@ -141,6 +142,8 @@ static inline void hd_wake(hd_component *component, hd_cycle cycle)
 size_t hd_in_room(size_t most);
 /* Puts a message from the same partition in its place among others. */
 void hd_in_insert(hd_in *in, hd_entry entry);
+/* Moves the entries to `roomy`, for good. */
+void hd_in_outgrow(hd_in *in);
 /* Puts those that other partitions have appended in theirs. */
 void hd_in_sort(hd_in *in);
 bool hd_out_reclaim(hd_out *out);

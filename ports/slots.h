@@ -15,8 +15,8 @@ typedef struct {
     pthread_mutex_t lock;
     void **spilled;
     size_t count;
-    char *fresh; /* slots that have never been used, nor their pages touched */
-    size_t size;
+    char *fresh; /* the next slot that has never been used, nor its page touched */
+    ptrdiff_t step;
 } hd_slot_store;
 
 typedef struct {
