@@ -52,13 +52,21 @@ struct hd_class {
     bool (*init)(void *self, const void *setup, hd_arena *arena);
     /* Before a window in which it has work: prefetches what it will touch, and changes nothing. */
     void (*warm)(const void *self);
-    /* Books the intervals that are open before cycle `now`, and changes no behaviour. */
-    void (*settle)(void *self, hd_cycle now);
+    /* Books the intervals that are open before cycle `now`, and changes no behaviour. Returns
+     * whether its counters may grow before its next tick; without this function they must not. */
+    bool (*settle)(void *self, hd_cycle now);
     /* Appends a line for each thing that it is waiting for. */
     void (*describe)(const void *self, hd_error *report);
     /* Frees what is not in the arena. */
     void (*release)(void *self);
 };
+
+/* For a component that only others drive. */
+static inline hd_cycle hd_tick_never(void *self, hd_cycle now)
+{
+    (void)self, (void)now;
+    return HD_NEVER;
+}
 
 /* Every counter is also kept by account, which is how overlapping kernels get their own figures. */
 typedef uint8_t hd_account;

@@ -90,6 +90,8 @@ uint64_t hd_engine_ticks(const hd_engine *engine);
 
 /* Brings every counter up to `now`. */
 void hd_engine_settle(hd_engine *engine, hd_time now);
+/* For counters that may have changed with no settling since: marks them all as changed. */
+void hd_engine_stir(hd_engine *engine);
 /* The classes that have counters, in the order in which they were first added. */
 const hd_counter_group *hd_engine_groups(const hd_engine *engine, size_t *count);
 /* An account has a number for each counter of each instance of each group, in that nesting. */

@@ -41,6 +41,7 @@ typedef struct {
 } hd_effort;
 
 typedef struct hd_parallel hd_parallel;
+typedef struct hd_ledger_entry hd_ledger_entry;
 
 struct hd_engine {
     hd_arena arena;
@@ -65,6 +66,10 @@ struct hd_engine {
     HD_LIST(hd_counter_group) groups;
     uint64_t *ledger; /* [account][group][instance][counter] */
     size_t ledger_stride;
+    hd_ledger_entry *entries; /* for the components that have counters, in their order */
+    size_t entry_count;
+    uint64_t settlings;
+    uint64_t closed_in[HD_ACCOUNTS]; /* the settlings before each account was last closed */
 };
 
 /* ---- Building */

@@ -1,10 +1,20 @@
 /* Counters: their groups, settling them, and their shares by account.
  *
  * A component counts into one set of fields. Only when it turns to another account does the growth
- * since the last turn move into the ledger, so a kernel that runs alone pays nothing for this. */
+ * since the last turn move into the ledger, so a kernel that runs alone pays nothing for this.
+ * One that has not been ticked is passed over, so idle SMs cost samples and launches next to
+ * nothing. */
 #include "ports/engine_state.h"
 
 #include <string.h>
+
+struct hd_ledger_entry {
+    hd_component *component;
+    hd_cycle rests_since; /* its last tick, if only another can change its counters; or HD_NEVER */
+    uint64_t *changed_in;
+    uint64_t *settled, *totals; /* its counters at the last settling, and its group's */
+    size_t column;              /* of its group's first counter, among all groups' */
+};
 
 void hd_switch_account(hd_component *component, hd_account account)
 {
@@ -17,40 +27,52 @@ void hd_switch_account(hd_component *component, hd_account account)
     component->account = account;
 }
 
-static void add_group(hd_engine *engine, const hd_class *type, size_t *column)
+/* `cell` counts each counter of each instance so far, and `column` those of each group. */
+static void add_group(hd_engine *engine, const hd_class *type, size_t *cell, size_t *column)
 {
-    size_t instances = 0;
-    for (size_t i = 0; i < engine->components.count; i++)
-        instances += engine->components.items[i]->type == type;
+    size_t instances = 0, width = type->counters.count;
+    for (size_t i = 0; i < engine->entry_count; i++)
+        instances += engine->entries[i].component->type == type;
     const uint64_t **values = hd_engine_alloc(engine, instances, sizeof *values);
-    uint64_t *booked = hd_engine_alloc(engine, instances * type->counters.count, sizeof *booked);
-    if (!values || !booked)
+    uint64_t *booked = hd_engine_alloc(engine, instances * width, sizeof *booked);
+    uint64_t *settled = hd_engine_alloc(engine, instances * width, sizeof *settled);
+    uint64_t *totals = hd_engine_alloc(engine, width, sizeof *totals);
+    uint64_t *changed_in = hd_engine_alloc(engine, instances, sizeof *changed_in);
+    if (!values || !booked || !settled || !totals || !changed_in)
         return;
-    for (size_t i = 0; i < engine->components.count; i++) {
-        hd_component *component = engine->components.items[i];
+    for (size_t i = 0; i < engine->entry_count; i++) {
+        hd_component *component = engine->entries[i].component;
         if (component->type != type)
             continue;
-        values[component->instance] = hd_counters_of(component);
-        component->booked = booked + component->instance * type->counters.count;
-        component->ledger = engine->ledger + *column;
+        size_t instance = component->instance;
+        values[instance] = hd_counters_of(component);
+        component->booked = booked + instance * width;
+        component->ledger = engine->ledger + *cell + instance * width;
         component->ledger_stride = engine->ledger_stride;
-        *column += type->counters.count;
+        engine->entries[i] = (hd_ledger_entry){
+            component, HD_NEVER, changed_in + instance, settled + instance * width,
+            totals,    *column};
     }
-    hd_counter_group group = {type->name, type->counters.rows, type->counters.count, instances,
-                              values};
+    *cell += instances * width;
+    *column += width;
+    hd_counter_group group = {type->name, type->counters.rows, width, instances, values,
+                              totals,     changed_in};
     hd_engine_check_memory(engine, hd_list_push(&engine->groups, group));
 }
 
 void hd_engine_open_ledger(hd_engine *engine)
 {
-    for (size_t i = 0; i < engine->components.count; i++)
-        engine->ledger_stride += engine->components.items[i]->type->counters.count;
-    engine->ledger = hd_engine_alloc(engine, HD_ACCOUNTS * engine->ledger_stride, sizeof(uint64_t));
-    for (size_t i = 0, column = 0; i < engine->components.count && engine->ledger; i++) {
-        const hd_component *component = engine->components.items[i];
-        if (component->instance == 0 && component->type->counters.count)
-            add_group(engine, component->type, &column);
+    engine->entries = hd_engine_alloc(engine, engine->components.count, sizeof *engine->entries);
+    for (size_t i = 0; i < engine->components.count && engine->entries; i++) {
+        hd_component *component = engine->components.items[i];
+        engine->ledger_stride += component->type->counters.count;
+        if (component->type->counters.count)
+            engine->entries[engine->entry_count++].component = component;
     }
+    engine->ledger = hd_engine_alloc(engine, HD_ACCOUNTS * engine->ledger_stride, sizeof(uint64_t));
+    for (size_t i = 0, cell = 0, column = 0; i < engine->entry_count && engine->ledger; i++)
+        if (engine->entries[i].component->instance == 0)
+            add_group(engine, engine->entries[i].component->type, &cell, &column);
 }
 
 const hd_counter_group *hd_engine_groups(const hd_engine *engine, size_t *count)
@@ -59,12 +81,48 @@ const hd_counter_group *hd_engine_groups(const hd_engine *engine, size_t *count)
     return engine->groups.items;
 }
 
+static bool rests(const hd_ledger_entry *entry)
+{
+    hd_component *component = entry->component;
+    assert(component->now != entry->rests_since ||
+           !memcmp(entry->settled, hd_counters_of(component),
+                   component->type->counters.count * sizeof *entry->settled));
+    return component->now == entry->rests_since;
+}
+
+static void settle(hd_engine *engine, hd_ledger_entry *entry, hd_time now)
+{
+    hd_component *component = entry->component;
+    const hd_class *type = component->type;
+    bool restless = type->settle && type->settle(component, hd_clock_cycle(component->clock, now));
+    /* Others call a follower between its ticks, and a tick at time 0 leaves no trace. */
+    restless = restless || engine->partitions.items[component->partition].follows || !now;
+    entry->rests_since = restless ? HD_NEVER : component->now;
+    const uint64_t *counters = hd_counters_of(component);
+    uint64_t growth = 0;
+    for (size_t i = 0, count = type->counters.count; i < count; i++) {
+        growth |= counters[i] - entry->settled[i];
+        entry->totals[i] += counters[i] - entry->settled[i];
+        entry->settled[i] = counters[i];
+    }
+    if (growth || component->account != HD_NO_ACCOUNT)
+        *entry->changed_in = engine->settlings;
+}
+
 void hd_engine_settle(hd_engine *engine, hd_time now)
 {
-    for (size_t i = 0; i < engine->components.count; i++) {
-        hd_component *component = engine->components.items[i];
-        if (component->type->settle)
-            component->type->settle(component, hd_clock_cycle(component->clock, now));
+    engine->settlings++;
+    for (size_t i = 0; i < engine->entry_count; i++)
+        if (!rests(&engine->entries[i]))
+            settle(engine, &engine->entries[i], now);
+}
+
+void hd_engine_stir(hd_engine *engine)
+{
+    engine->settlings++;
+    for (size_t i = 0; i < engine->entry_count; i++) {
+        engine->entries[i].rests_since = HD_NEVER;
+        *engine->entries[i].changed_in = engine->settlings;
     }
 }
 
@@ -92,19 +150,26 @@ void hd_engine_add_counts(hd_engine *engine, hd_account account, const uint64_t 
             component->ledger[account * engine->ledger_stride + i] += amount;
         }
     }
+    hd_engine_stir(engine);
 }
 
 void hd_engine_close_account(hd_engine *engine, hd_account account, uint64_t *totals)
 {
-    uint64_t *const shares = hd_engine_account(engine, account);
-    const uint64_t *share = shares;
-    for (size_t g = 0; g < engine->groups.count; g++) {
-        const hd_counter_group *group = &engine->groups.items[g];
-        memset(totals, 0, group->counter_count * sizeof *totals);
-        for (size_t instance = 0; instance < group->instances; instance++)
-            for (size_t i = 0; i < group->counter_count; i++)
-                totals[i] += *share++;
-        totals += group->counter_count;
+    for (size_t g = 0, column = 0; g < engine->groups.count; g++)
+        for (size_t i = 0; i < engine->groups.items[g].counter_count; i++)
+            totals[column++] = 0;
+    for (size_t e = 0; e < engine->entry_count; e++) {
+        const hd_ledger_entry *entry = &engine->entries[e];
+        if (*entry->changed_in <= engine->closed_in[account] && rests(entry))
+            continue;
+        hd_component *component = entry->component;
+        if (component->account == account)
+            hd_switch_account(component, HD_NO_ACCOUNT);
+        uint64_t *share = component->ledger + account * engine->ledger_stride;
+        for (size_t i = 0, count = component->type->counters.count; i < count; i++) {
+            totals[entry->column + i] += share[i];
+            share[i] = 0;
+        }
     }
-    memset(shares, 0, engine->ledger_stride * sizeof *shares);
+    engine->closed_in[account] = engine->settlings;
 }

@@ -67,4 +67,17 @@ typedef struct {
     size_t counter_count;
     size_t instances;
     const uint64_t *const *values; /* values[instance][counter]: live, and never falling */
+    /* These two are as of the last time that the machine was settled. */
+    const uint64_t *totals;     /* of each counter, over the instances */
+    const uint64_t *changed_in; /* for each instance, a number that rises when its values may have.
+                                 * It then passes all earlier numbers, of any instance. */
 } hd_counter_group;
+
+/* Live, unlike `totals`. */
+static inline uint64_t hd_counter_total(const hd_counter_group *group, size_t counter)
+{
+    uint64_t total = 0;
+    for (size_t instance = 0; instance < group->instances; instance++)
+        total += group->values[instance][counter];
+    return total;
+}

@@ -10,7 +10,6 @@
 
 /* Waking the writer costs more than a sample does, so samples wait for one of these limits. */
 enum { BATCH_BYTES = 64 * 1024, BATCH_MILLISECONDS = 20 };
-enum { PREFETCH_AHEAD = 8 };
 
 struct hd_stats {
     hd_writer_process writer;
@@ -19,6 +18,7 @@ struct hd_stats {
     size_t counter_count; /* in all groups */
     size_t cell_count;    /* each counter of each instance */
     uint64_t *previous;   /* each cell at the last sample */
+    uint64_t sampled_in;  /* the highest `changed_in` then */
 
     HD_LIST(char) outbox;
     size_t message_at; /* where the header of the unfinished message is */
@@ -190,8 +190,6 @@ static char *put_change(char *out, size_t cell, bool upper, uint32_t amount)
 static void put_changes(hd_stats *stats, size_t cell, const uint64_t *values, size_t count)
 {
     uint64_t *previous = stats->previous + cell;
-    if (memcmp(previous, values, count * sizeof *values) == 0)
-        return;
     char *out = reserve(stats, 2 * count * sizeof(hd_stats_change));
     if (!out)
         return;
@@ -210,12 +208,13 @@ bool hd_stats_sample(hd_stats *stats, uint64_t cycle, hd_error *error)
     begin_message(stats);
     put_number(stats, cycle);
     size_t cell = 0;
+    const uint64_t sampled_in = stats->sampled_in;
     for (size_t g = 0; g < stats->group_count; g++) {
         const hd_counter_group *group = &stats->groups[g];
         for (size_t i = 0; i < group->instances && group->counter_count; i++) {
-            /* The instances lie far apart, and most have left the cache. */
-            __builtin_prefetch(group->values[hd_min(i + PREFETCH_AHEAD, group->instances - 1)]);
-            put_changes(stats, cell, group->values[i], group->counter_count);
+            if (group->changed_in[i] > sampled_in)
+                put_changes(stats, cell, group->values[i], group->counter_count);
+            stats->sampled_in = hd_max(stats->sampled_in, group->changed_in[i]);
             cell += group->counter_count;
         }
     }

@@ -189,9 +189,10 @@ static void book_occupancy(sm_state *s, hd_cycle now)
     }
 }
 
-static void sm_settle(void *self, hd_cycle now)
+static bool sm_settle(void *self, hd_cycle now)
 {
     book_occupancy(self, now);
+    return ((sm_state *)self)->residents.used_blocks;
 }
 
 static void make_youngest(sm_state *s, uint64_t slot)

@@ -476,10 +476,11 @@ static hd_cycle dram_tick(void *self, hd_cycle now)
     return hd_pool_in_use(&s->pool) ? hd_min(wake, s->refresh_at) : wake;
 }
 
-static void dram_settle(void *self, hd_cycle now)
+static bool dram_settle(void *self, hd_cycle now)
 {
     dram_state *s = self;
     s->count.refreshes = s->param.t_refi && now ? (now - 1) / s->param.t_refi : 0;
+    return true;
 }
 
 void hd_dram_patch(hd_component *dram, const hd_patch *patch)

@@ -1,11 +1,10 @@
 /* Running another program to its end, and passing Ctrl-C and SIGTERM on to it. */
 #pragma once
 
+#include "platforms/run/exit_status.h"
 #include "platforms/run/handover.h"
 
 #include <signal.h>
-
-enum { HD_EXIT_SIGNALLED = 128 }; /* plus the signal, as shells have it */
 
 typedef struct {
     int exit_status;  /* if it was not killed */

@@ -3,18 +3,15 @@
 
 #include "base/list.h"
 #include "platforms/config/config.h"
+#include "platforms/run/exit_status.h"
 
 #include <getopt.h>
-
-enum { HD_EXIT_USAGE = 2 };
+#include <stdlib.h>
 
 /* Each takes the arguments from its own name on, and gives the exit status. */
 int hd_command_run(int argc, char **argv);
 int hd_command_params(int argc, char **argv);
 int hd_command_delegate(int argc, char **argv);
-
-/* Prints the error, and gives the exit status for it. */
-int hd_cli_report(const hd_error *error);
 
 /* ---- Options that several subcommands share */
 

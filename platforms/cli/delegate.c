@@ -17,5 +17,5 @@ int hd_command_delegate(int argc, char **argv)
         execv(path, argv);
         hd_error_set(&error, HD_ERROR_IO, "cannot start %s: %s", path, strerror(errno));
     }
-    return hd_cli_report(&error);
+    return hd_complain(&error, EXIT_FAILURE);
 }

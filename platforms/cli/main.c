@@ -37,8 +37,7 @@ static int refuse(const char *name)
     hd_error_set(&error, HD_ERROR_INPUT, "unknown command \"%s\"", name);
     if (!hd_suggestion_append(&suggestion, &error))
         hd_error_append(&error, "; simulate with `heddle run PROGRAM`, or see `heddle --help`");
-    hd_cli_report(&error);
-    return HD_EXIT_USAGE;
+    return hd_complain(&error, HD_EXIT_USAGE);
 }
 
 static int dispatch(int argc, char **argv)
@@ -67,5 +66,5 @@ int main(int argc, char **argv)
         return status;
     hd_error error;
     hd_error_set(&error, HD_ERROR_IO, "cannot write to standard output: %s", strerror(errno));
-    return hd_cli_report(&error);
+    return hd_complain(&error, EXIT_FAILURE);
 }

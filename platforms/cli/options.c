@@ -1,4 +1,4 @@
-/* What the subcommands share: --gpu, --set, --help, and the way errors are shown. */
+/* What the subcommands share: --gpu, --set and --help. */
 #include "platforms/cli/cli.h"
 #include "platforms/config/suggestion.h"
 
@@ -12,12 +12,6 @@ typedef struct {
     HD_LIST(const char *) settings; /* applied after the GPU, wherever --gpu stands */
     bool help;
 } choice;
-
-int hd_cli_report(const hd_error *error)
-{
-    fprintf(stderr, "heddle: error: %s\n", error->message);
-    return EXIT_FAILURE;
-}
 
 static bool fail_unknown(const hd_command_line *line, char **argv, const char *word,
                          hd_error *error)
@@ -112,12 +106,11 @@ hd_config *hd_cli_parse(const hd_command_line *line, int argc, char **argv, int 
     hd_error error;
     *status = EXIT_SUCCESS;
     if (!read_options(line, argc, argv, &chosen, &error)) {
-        hd_cli_report(&error);
-        *status = HD_EXIT_USAGE;
+        *status = hd_complain(&error, HD_EXIT_USAGE);
     } else if (chosen.help) {
         print_help(line);
     } else if (!(config = configure(&chosen, &error))) {
-        *status = hd_cli_report(&error);
+        *status = hd_complain(&error, EXIT_FAILURE);
     }
     free(chosen.settings.items);
     return config;

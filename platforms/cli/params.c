@@ -208,7 +208,7 @@ int hd_command_params(int argc, char **argv)
         hd_cli_parse(&(hd_command_line){help, options, take, &form}, argc, argv, &status);
     hd_error error;
     if (config && !print(config, form, argv + optind, &error))
-        status = hd_cli_report(&error);
+        status = hd_complain(&error, EXIT_FAILURE);
     hd_config_free(config);
     return status;
 }

@@ -98,7 +98,8 @@ static int judge(const char *program, const hd_child_end *end, const hd_handover
     if (end->interruption)
         return HD_EXIT_SIGNALLED + end->interruption;
     hd_error error;
-    int ours = check_end(program, end, page, &error) ? EXIT_SUCCESS : hd_cli_report(&error);
+    int ours =
+        check_end(program, end, page, &error) ? EXIT_SUCCESS : hd_complain(&error, EXIT_FAILURE);
     int theirs = end->killed_by ? HD_EXIT_SIGNALLED + end->killed_by : end->exit_status;
     /* Many programs answer a CUDA error with abort() or exit(-1): the cause is still the error. */
     if (page->status && (!theirs || theirs >= LEAST_SHELL_STATUS))

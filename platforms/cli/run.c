@@ -237,11 +237,10 @@ int hd_command_run(int argc, char **argv)
     hd_error error;
     if (!*command) {
         hd_error_set(&error, HD_ERROR_INPUT, "no PROGRAM to run; see `heddle run --help`");
-        hd_cli_report(&error);
-        status = HD_EXIT_USAGE;
+        status = hd_complain(&error, HD_EXIT_USAGE);
     } else if (!set_filter(&r, config, &error) || !check_outputs(&r, config, command, &error) ||
                !run(config, &r.options, command, &status, &error)) {
-        status = hd_cli_report(&error);
+        status = hd_complain(&error, EXIT_FAILURE);
     }
     hd_config_free(config);
     return status;

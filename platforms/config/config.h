@@ -29,6 +29,10 @@ const char *hd_config_name(const hd_config *config);
 const uint64_t *hd_config_group(const hd_config *config, const char *group);
 /* One value, such as "l2.size", which must exist. */
 uint64_t hd_config_get(const hd_config *config, const char *name);
+static inline double hd_config_real(const hd_config *config, const char *name)
+{
+    return (double)hd_config_get(config, name);
+}
 /* Whether there is such a parameter. */
 bool hd_config_has(const hd_config *config, const char *name);
 enum { HD_KERNEL_NAME_BYTES = 1024 };

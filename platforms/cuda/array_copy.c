@@ -21,8 +21,9 @@ static bool fits(size_t start, size_t length, size_t room)
     return start <= room && length <= room - start;
 }
 
-cudaError_t hd_cuda_array_rows(cudaArray_const_t array, struct cudaPos corner,
-                               struct cudaExtent extent, hd_cuda_rows *rows)
+/* One end of a copy of `extent` from `corner`, both with their widths in bytes. */
+static cudaError_t array_rows(cudaArray_const_t array, struct cudaPos corner,
+                              struct cudaExtent extent, hd_cuda_rows *rows)
 {
     hd_image image;
     size_t texel_bytes;
@@ -46,7 +47,7 @@ static cudaError_t describe_end(cudaArray_const_t array, struct cudaPitchedPtr p
     if (array) {
         HD_CUDA_REQUIRE(!__builtin_mul_overflow(corner.x, texel_bytes, &corner.x),
                         cudaErrorInvalidValue);
-        return hd_cuda_array_rows(array, corner, extent, rows);
+        return array_rows(array, corner, extent, rows);
     }
     size_t slice_pitch = pitched.pitch * pitched.ysize;
     size_t offset = corner.z * slice_pitch + corner.y * pitched.pitch + corner.x;
@@ -145,7 +146,7 @@ static end in_memory(const void *start, size_t pitch)
 static cudaError_t rows_of(end e, struct cudaExtent extent, hd_cuda_rows *rows)
 {
     if (e.is_array)
-        return hd_cuda_array_rows(e.start, (struct cudaPos){e.x, e.y, 0}, extent, rows);
+        return array_rows(e.start, (struct cudaPos){e.x, e.y, 0}, extent, rows);
     *rows = (hd_cuda_rows){hd_cuda_pointer((uintptr_t)e.start + e.x), e.pitch, 0};
     return cudaSuccess;
 }

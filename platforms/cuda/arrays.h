@@ -25,9 +25,6 @@ cudaError_t hd_cuda_find_array(hd_cuda *cuda, const void *handle, bool is_mipmap
 cudaError_t hd_cuda_texel_format(const struct cudaChannelFormatDesc *channels,
                                  hd_texel_format *format);
 
-/* One end of a copy of `extent` from `corner`, both with their widths in bytes. */
-cudaError_t hd_cuda_array_rows(cudaArray_const_t array, struct cudaPos corner,
-                               struct cudaExtent extent, hd_cuda_rows *rows);
 /* The arguments of hd_cuda_copy for a 3D copy, with or without arrays. */
 cudaError_t hd_cuda_describe_copy(const struct cudaMemcpy3DParms *p, hd_cuda_rows *to,
                                   hd_cuda_rows *from, struct cudaExtent *extent);

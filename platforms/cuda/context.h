@@ -175,8 +175,6 @@ cudaError_t hd_cuda_poll(hd_cuda *cuda);
 
 /* ---- Between the parts of the API */
 
-/* The queue of one of this device's streams, for work that cannot be captured. See stream.h. */
-cudaError_t hd_cuda_find_stream(hd_cuda *cuda, cudaStream_t handle, hd_stream *stream);
 /* Whether all of the range is page-locked host memory. */
 bool hd_cuda_is_pinned(const hd_cuda *cuda, hd_range range);
 /* The device in whose memory the address lies, allocated or not; or NULL. */

@@ -53,15 +53,6 @@ cudaError_t hd_cuda_use_live_stream(hd_cuda *cuda, cudaStream_t handle, hd_cuda_
     return cudaSuccess;
 }
 
-cudaError_t hd_cuda_find_stream(hd_cuda *cuda, cudaStream_t handle, hd_stream *stream)
-{
-    hd_cuda_stream *object;
-    HD_CUDA_TRY(hd_cuda_use_live_stream(cuda, handle, &object));
-    HD_CUDA_REQUIRE(object->device == cuda, cudaErrorInvalidResourceHandle);
-    *stream = object->queue;
-    return cudaSuccess;
-}
-
 /* ---- Ordering queues */
 
 cudaError_t hd_cuda_mark(hd_cuda_queue queue, hd_marker **marker)

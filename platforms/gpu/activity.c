@@ -167,7 +167,7 @@ void hd_activities_collect(hd_gpu *gpu)
     if (!complete) {
         hd_error error;
         (void)hd_fail_no_memory(&error);
-        hd_host_stop(gpu, "fault", &error);
+        hd_host_stop(gpu, &error);
         gpu->activities = NULL; /* what is open may have ended unseen, and be gone */
         hd_activities_free(a);
         return;

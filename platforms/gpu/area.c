@@ -16,11 +16,6 @@ static const struct {
     {"sm.sfu_interval", 4.0 * HD_LANES}, {"sm.tensor_interval", 256 * 0.5},
 };
 
-static double get(const hd_config *config, const char *name)
-{
-    return (double)hd_config_get(config, name);
-}
-
 uint64_t hd_l1_array_bytes(const hd_config *config)
 {
     return hd_max(hd_config_get(config, "l1.size"), hd_config_get(config, "sm.shared_memory"));
@@ -28,23 +23,26 @@ uint64_t hd_l1_array_bytes(const hd_config *config)
 
 static double sram(const hd_config *config, double bytes)
 {
-    return bytes / HD_KIB * get(config, "area.sram");
+    return bytes / HD_KIB * hd_config_real(config, "area.sram");
 }
 
 static double one_sm(const hd_config *config)
 {
-    double subcore = get(config, "area.subcore");
+    double subcore = hd_config_real(config, "area.subcore");
     for (size_t i = 0; i < HD_COUNT(units); i++)
-        subcore += units[i].lanes / get(config, units[i].interval) * get(config, "area.lane");
-    double bytes = sizeof(uint32_t) * get(config, "sm.registers") +
-                   (double)hd_l1_array_bytes(config) + get(config, "constant.size");
-    return get(config, "sm.subcores") * subcore + sram(config, bytes);
+        subcore += units[i].lanes / hd_config_real(config, units[i].interval) *
+                   hd_config_real(config, "area.lane");
+    double bytes = sizeof(uint32_t) * hd_config_real(config, "sm.registers") +
+                   (double)hd_l1_array_bytes(config) + hd_config_real(config, "constant.size");
+    return hd_config_real(config, "sm.subcores") * subcore + sram(config, bytes);
 }
 
 double hd_area_of(const hd_config *config)
 {
-    double sms = get(config, "gpu.clusters") * get(config, "cluster.sms");
-    double bus_bytes = get(config, "dram.channels") * get(config, "dram.bus_width");
-    return 1e-6 * (sms * one_sm(config) + sram(config, get(config, "l2.size")) +
-                   bus_bytes * get(config, "area.dram_interface") + get(config, "area.rest"));
+    double sms = hd_config_real(config, "gpu.clusters") * hd_config_real(config, "cluster.sms");
+    double bus_bytes =
+        hd_config_real(config, "dram.channels") * hd_config_real(config, "dram.bus_width");
+    return 1e-6 * (sms * one_sm(config) + sram(config, hd_config_real(config, "l2.size")) +
+                   bus_bytes * hd_config_real(config, "area.dram_interface") +
+                   hd_config_real(config, "area.rest"));
 }

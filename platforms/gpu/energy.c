@@ -67,18 +67,14 @@ typedef struct {
     } param;
 } meter_state;
 
-static double get(const hd_config *config, const char *name)
-{
-    return (double)hd_config_get(config, name);
-}
-
 /* Relative to the nominal one. It rises with the clock, above a floor. */
 static double voltage_for(const meter_state *s, const hd_config *config, const char *clock)
 {
     const double slope = 0.75, floor = 0.8;
     if (s->param.voltage)
         return (double)s->param.voltage / 100;
-    return fmax(floor, 1 + slope * (get(config, clock) / (double)s->param.nominal_clock - 1));
+    return fmax(floor,
+                1 + slope * (hd_config_real(config, clock) / (double)s->param.nominal_clock - 1));
 }
 
 static double on_die(const meter_state *s, const hd_config *config, const char *clock)
@@ -113,8 +109,9 @@ static void price_instructions(meter_state *s, const hd_config *config)
                  {"shared_issues", 0},
                  {"memory_issues", 0}};
     double scale = on_die(s, config, "clock.core"), issue = (double)s->param.issue;
-    double operands = OPERANDS * (double)s->param.register_access *
-                      for_size(sizeof(uint32_t) * get(config, "sm.registers"), 256 * HD_KIB);
+    double operands =
+        OPERANDS * (double)s->param.register_access *
+        for_size(sizeof(uint32_t) * hd_config_real(config, "sm.registers"), 256 * HD_KIB);
     for (size_t i = 0; i < HD_COUNT(kinds); i++)
         price(s, PART_sm, "sm", kinds[i].counter,
               scale * (issue + HD_LANES * (operands + (double)kinds[i].lane)));
@@ -131,13 +128,13 @@ static void price_memory(meter_state *s, const hd_config *config, double area)
     price(s, PART_l1, "sm", "bank_conflicts", l1);
     /* Most of it goes into wires, whose length follows the edge of the die. */
     double l2 = on_die(s, config, "clock.l2") * (double)s->param.l2_sector *
-                for_size(get(config, "l2.size"), 40 * HD_MIB) * sqrt(area / 826);
+                for_size(hd_config_real(config, "l2.size"), 40 * HD_MIB) * sqrt(area / 826);
     price(s, PART_l2, "l2", "accesses", l2);
     price(s, PART_l2, "l2", "copy_accesses", l2);
     price(s, PART_dram, "dram", "reads", (double)s->param.dram_sector);
     price(s, PART_dram, "dram", "writes", (double)s->param.dram_sector);
     price(s, PART_dram, "dram", "row_misses",
-          (double)s->param.dram_activate * get(config, "dram.row_size") / HD_KIB);
+          (double)s->param.dram_activate * hd_config_real(config, "dram.row_size") / HD_KIB);
 }
 
 static bool meter_init(void *self, const void *setup, hd_arena *arena)
@@ -150,8 +147,8 @@ static bool meter_init(void *self, const void *setup, hd_arena *arena)
     price_instructions(s, config);
     price_memory(s, config, area);
     double watts = 1e-6 * (double)s->param.leakage * area * voltage_for(s, config, "clock.core") +
-                   1e-3 * (double)s->param.dram_idle * get(config, "dram.channels");
-    s->idle_femtojoules = (uint64_t)llround(1e15 * watts / get(config, "clock.core"));
+                   1e-3 * (double)s->param.dram_idle * hd_config_real(config, "dram.channels");
+    s->idle_femtojoules = (uint64_t)llround(1e15 * watts / hd_config_real(config, "clock.core"));
     return true;
 }
 
@@ -175,14 +172,6 @@ static void locate_events(meter_state *s)
     s->located = true;
 }
 
-static uint64_t total_of(const event *e)
-{
-    uint64_t total = 0;
-    for (size_t i = 0; i < e->found->instances; i++)
-        total += e->found->values[i][e->index];
-    return total;
-}
-
 /* Prices a kernel's `share` or, without one, all that has been counted. */
 static void add_up(meter_state *s, const uint64_t *share, hd_cycle cycles, uint64_t *picojoules)
 {
@@ -191,15 +180,18 @@ static void add_up(meter_state *s, const uint64_t *share, hd_cycle cycles, uint6
     __uint128_t sums[PARTS] = {[PART_idle] = (__uint128_t)cycles * s->idle_femtojoules};
     for (const event *e = s->events; e != s->events + s->event_count; e++)
         if (e->found)
-            sums[e->part] += (__uint128_t)e->femtojoules * (share ? share[e->column] : total_of(e));
+            sums[e->part] += (__uint128_t)e->femtojoules *
+                             (share ? share[e->column] : e->found->totals[e->index]);
     for (size_t i = 0; i < PARTS; i++)
         picojoules[i] = (uint64_t)(sums[i] / 1000);
 }
 
-static void meter_settle(void *self, hd_cycle now)
+/* It is the last component, so the others' totals are up to date. */
+static bool meter_settle(void *self, hd_cycle now)
 {
     meter_state *s = self;
     add_up(s, NULL, now, s->count);
+    return true;
 }
 
 void hd_energy_price_share(hd_component *meter, uint64_t *share)
@@ -210,13 +202,6 @@ void hd_energy_price_share(hd_component *meter, uint64_t *share)
     memcpy(share + s->own_column, picojoules, sizeof picojoules);
 }
 
-static hd_cycle meter_tick(void *self, hd_cycle now)
-{
-    (void)self;
-    (void)now;
-    return HD_NEVER;
-}
-
 const hd_class hd_energy_meter = {
     .name = "energy",
     .help = "Prices of events, and idle power; energy.md names the sources",
@@ -224,6 +209,6 @@ const hd_class hd_energy_meter = {
     .params = HD_PARAMS(meter_state, param, ENERGY_PARAMS),
     .counters = HD_COUNTERS(meter_state, count, ENERGY_COUNTERS),
     .init = meter_init,
-    .tick = meter_tick,
+    .tick = hd_tick_never,
     .settle = meter_settle,
 };

@@ -177,7 +177,7 @@ static void stop_unless(hd_gpu *gpu, bool enough_memory)
 {
     hd_error error;
     if (!enough_memory && !hd_fail_no_memory(&error))
-        hd_host_stop(gpu, "fault", &error);
+        hd_host_stop(gpu, &error);
 }
 
 void hd_fast_forward_mark(hd_gpu *gpu, hd_account account)

@@ -26,7 +26,7 @@ static bool run_until(hd_gpu *gpu, hd_goal goal, hd_error *error)
     hd_sharing_resume(gpu);
     hd_wake(&gpu->host->component, gpu->host->component.now + 1);
     if (!hd_process_run(gpu->process, hd_engine_next(gpu->machine.engine), error))
-        hd_host_stop(gpu, "fault", error);
+        hd_host_stop(gpu, error);
     hd_engine_settle(gpu->machine.engine, gpu->now);
     hd_sharing_yield(gpu);
     hd_tell_idle(gpu);

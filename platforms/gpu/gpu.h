@@ -125,6 +125,15 @@ bool hd_gpu_profile(hd_gpu *gpu, hd_error *error);
 /* They live as long as the GPU, and are up to date whenever the host or an observer runs. */
 const hd_counter_group *hd_gpu_counter_groups(const hd_gpu *gpu, size_t *count);
 
+typedef struct {
+    const hd_counter_group *group; /* NULL if there is no such counter */
+    size_t index;                  /* in the group */
+    size_t column;                 /* among all groups' */
+} hd_counter_place;
+
+/* By its full name, such as "l2.hits". */
+hd_counter_place hd_gpu_find_counter(const hd_gpu *gpu, const char *name);
+
 /* Makes the wait in progress, or the next one, stop the run. Safe in a signal handler. */
 void hd_gpu_interrupt(hd_gpu *gpu);
 /* Why the run stopped, or NULL while it can go on. */

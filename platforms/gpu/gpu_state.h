@@ -207,8 +207,8 @@ void hd_stream_retire(hd_gpu *gpu, hd_command *command, bool reached);
 /* ---- host.c */
 
 extern const hd_class hd_host_class;
-/* The first reason stands. */
-void hd_host_stop(hd_gpu *gpu, const char *reason, const hd_error *cause);
+/* For a deadlock or a fault. The first reason stands. */
+void hd_host_stop(hd_gpu *gpu, const hd_error *cause);
 void hd_host_stop_interrupted(hd_gpu *gpu);
 bool hd_host_has_messages(const hd_host *host);
 void hd_host_take_messages(hd_host *host);

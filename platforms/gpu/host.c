@@ -16,7 +16,7 @@ static bool host_init(void *self, const void *setup, hd_arena *arena)
     return true;
 }
 
-void hd_host_stop(hd_gpu *gpu, const char *reason, const hd_error *cause)
+static void stop(hd_gpu *gpu, const char *reason, const hd_error *cause)
 {
     if (gpu->stop.status != HD_OK)
         return;
@@ -24,16 +24,21 @@ void hd_host_stop(hd_gpu *gpu, const char *reason, const hd_error *cause)
     gpu->stop_reason = reason;
 }
 
+void hd_host_stop(hd_gpu *gpu, const hd_error *cause)
+{
+    stop(gpu, cause->status == HD_ERROR_DEADLOCK ? "deadlock" : "fault", cause);
+}
+
 void hd_host_stop_interrupted(hd_gpu *gpu)
 {
-    hd_host_stop(gpu, "interrupted", &(hd_error){HD_ERROR_INTERRUPTED, "the run was interrupted"});
+    stop(gpu, "interrupted", &(hd_error){HD_ERROR_INTERRUPTED, "the run was interrupted"});
 }
 
 static void stop_at_limit(hd_gpu *gpu, const char *name, uint64_t value)
 {
     hd_error cause;
     hd_error_set(&cause, HD_ERROR_LIMIT, "the run reached limits.%s=%" PRIu64, name, value);
-    hd_host_stop(gpu, name, &cause);
+    stop(gpu, name, &cause);
 }
 #define STOP_AT_LIMIT(gpu, name) stop_at_limit(gpu, #name, (gpu)->settings.limits.name)
 
@@ -95,8 +100,7 @@ void hd_host_take_messages(hd_host *host)
         if (notice->status == HD_OK)
             hd_tell_warning(host->gpu, notice->message);
         else
-            hd_host_stop(host->gpu, notice->status == HD_ERROR_DEADLOCK ? "deadlock" : "fault",
-                         notice);
+            hd_host_stop(host->gpu, notice);
     }
     for (const hd_job_report *report; (report = hd_peek(&host->report)); hd_take(&host->report))
         take_report(host->gpu, report);
@@ -133,14 +137,14 @@ static void watch_for_deadlock(hd_host *host)
         "warp-level instruction waits for can reach it.");
     hd_engine_describe(gpu->machine.engine, &report);
     mark_overflow(&report);
-    hd_host_stop(gpu, "deadlock", &report);
+    hd_host_stop(gpu, &report);
 }
 
 static void watch_plugins(hd_gpu *gpu)
 {
     hd_error cause;
     if (!hd_parts_check(&gpu->machine.parts, &cause))
-        hd_host_stop(gpu, cause.status == HD_ERROR_DEADLOCK ? "deadlock" : "fault", &cause);
+        hd_host_stop(gpu, &cause);
 }
 
 static bool goal_reached(const hd_gpu *gpu, hd_cycle now)
@@ -167,8 +171,6 @@ static hd_cycle host_tick(void *self, hd_cycle now)
 {
     hd_host *host = self;
     hd_gpu *gpu = host->gpu;
-    if (host != gpu->host)
-        return HD_NEVER; /* the untimed side's, which only lends its ports */
     const hd_settings *settings = &gpu->settings;
     hd_cycle last = settings->limits.max_cycles && !hd_gpu_is_functional(gpu)
                         ? settings->limits.max_cycles

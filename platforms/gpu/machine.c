@@ -309,9 +309,12 @@ static bool add_untimed_side(const builder *b, const hd_class *host, const void 
 {
     hd_machine *machine = b->machine;
     hd_components *parts = &machine->untimed.parts;
-    if (!make_room(machine, parts, machine->sms + 1))
+    hd_class *ports_only = hd_arena_alloc(&machine->arena, 1, sizeof *ports_only);
+    if (!ports_only || !make_room(machine, parts, machine->sms + 1))
         return false;
-    control_side side = {.host = hd_engine_add(b->engine, host, b->core, NULL, host_setup),
+    *ports_only = *host; /* the one host works this side's ports too */
+    ports_only->tick = hd_tick_never;
+    control_side side = {.host = hd_engine_add(b->engine, ports_only, b->core, NULL, host_setup),
                          .link = {1, b->control.link.depth}};
     add_distributor(b, &side, &hd_untimed_distributor, (hd_limits){0});
     machine->untimed.host = side.host;

@@ -16,13 +16,7 @@ const hd_counter_group *hd_gpu_counter_groups(const hd_gpu *gpu, size_t *count)
     return hd_engine_groups(gpu->machine.engine, count);
 }
 
-typedef struct {
-    const hd_counter_group *group; /* NULL if there is no such counter */
-    size_t index;                  /* in the group */
-    size_t column;                 /* among all groups' */
-} counter_place;
-
-static counter_place find_counter(const hd_gpu *gpu, const char *name)
+hd_counter_place hd_gpu_find_counter(const hd_gpu *gpu, const char *name)
 {
     size_t count = 0, column = 0;
     const hd_counter_group *groups = hd_gpu_counter_groups(gpu, &count);
@@ -31,23 +25,21 @@ static counter_place find_counter(const hd_gpu *gpu, const char *name)
         bool in_group = strncmp(name, group->name, length) == 0 && name[length] == '.';
         for (size_t i = 0; in_group && i < group->counter_count; i++)
             if (strcmp(name + length + 1, group->counters[i].name) == 0)
-                return (counter_place){group, i, column + i};
+                return (hd_counter_place){group, i, column + i};
         column += group->counter_count;
     }
-    return (counter_place){0};
+    return (hd_counter_place){0};
 }
 
 bool hd_gpu_counter(hd_gpu *gpu, const char *name, uint64_t *value, hd_error *error)
 {
-    counter_place place = find_counter(gpu, name);
+    hd_counter_place place = hd_gpu_find_counter(gpu, name);
     if (!place.group)
         return hd_fail(error, HD_ERROR_NOT_FOUND,
                        "this GPU has no counter '%s'%s; the manual's page on "
                        "parameters lists them",
                        name, hd_gpu_is_functional(gpu) ? " in functional mode" : "");
-    *value = 0;
-    for (size_t i = 0; i < place.group->instances; i++)
-        *value += place.group->values[i][place.index];
+    *value = hd_counter_total(place.group, place.index);
     return true;
 }
 
@@ -62,7 +54,7 @@ bool hd_gpu_counter(hd_gpu *gpu, const char *name, uint64_t *value, hd_error *er
 
 static void observer_failed(hd_gpu *gpu, const hd_error *error)
 {
-    hd_host_stop(gpu, "fault", error);
+    hd_host_stop(gpu, error);
     if (gpu->observer_failure.status == HD_OK)
         gpu->observer_failure = *error;
 }
@@ -108,10 +100,10 @@ void hd_tell_kernel(hd_gpu *gpu, const hd_job_report *report)
     hd_cycle end = hd_min(report->ended, hd_gpu_cycles(gpu)), queued = hd_min(report->queued, end);
     bool skipped = command->kernel.skipped;
     queued = skipped ? end : queued;
-    counter_place warps =
-        find_counter(gpu, skipped ? "fast_forward.warp_instructions" : "sm.warp_instructions");
-    counter_place threads =
-        find_counter(gpu, skipped ? "fast_forward.thread_instructions" : "sm.thread_instructions");
+    hd_counter_place warps = hd_gpu_find_counter(gpu, skipped ? "fast_forward.warp_instructions"
+                                                              : "sm.warp_instructions");
+    hd_counter_place threads = hd_gpu_find_counter(gpu, skipped ? "fast_forward.thread_instructions"
+                                                                : "sm.thread_instructions");
     hd_kernel_record record = {
         .name = launch->kernel->name,
         .launch = launch->id - 1,
@@ -178,6 +170,7 @@ static void tell_end(hd_gpu *gpu)
     tell_kernels_cut_short(gpu);
     if (gpu->activities)
         hd_activities_cut_short(gpu);
+    hd_engine_stir(gpu->machine.engine); /* an SoC may end within a window, where none can settle */
     if (gpu->sampled != hd_gpu_cycles(gpu) || gpu->sampled == 0)
         hd_tell_sample(gpu);
     TELL(gpu, finish, gpu->stop_reason, &error)

@@ -272,7 +272,7 @@ void hd_profiler_add_launch(hd_profiler *p, hd_account account)
     p->code[account].listed = 0;
     if (!hd_files_add_kernel(&p->files, p->gpu->running[account]->kernel.launch.kernel,
                              &p->code[account].file, &error)) {
-        hd_host_stop(p->gpu, "fault", &error);
+        hd_host_stop(p->gpu, &error);
         p->files.stats = NULL;
     }
 }

@@ -349,7 +349,7 @@ void hd_streams_call_up(hd_gpu *gpu)
     gpu->backlog.first = gpu->streams.items[first].behind;
     hd_error error;
     if (!hd_list_push(&gpu->busy_streams, first) && !hd_fail_no_memory(&error))
-        hd_host_stop(gpu, "fault", &error);
+        hd_host_stop(gpu, &error);
 }
 
 void hd_streams_advance(hd_gpu *gpu)

@@ -178,7 +178,7 @@ int main(int argc, char **argv)
     request r = {0};
     hd_error error;
     if (!parse(&r, argc, argv, &error))
-        return hd_complain(&error, HD_EXIT_MISUSED);
+        return hd_complain(&error, HD_EXIT_USAGE);
     if (r.help)
         return fputs(help, stdout) < 0 || fflush(stdout) != 0;
     hd_exit_if_json_runs_out();

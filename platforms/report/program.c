@@ -4,12 +4,6 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-int hd_complain(const hd_error *error, int status)
-{
-    fprintf(stderr, "heddle: error: %s\n", error->message);
-    return status;
-}
-
 void hd_explain_option(int option, char **argv, hd_error *error)
 {
     const char *word = argv[optind - 1];

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "platforms/run/exit_status.h"
 
 #include <stddef.h>
-
-enum { HD_EXIT_MISUSED = 2 };
-
-/* Prints the error, and gives the status back. */
-int hd_complain(const hd_error *error, int status);
 
 /* Explains getopt_long's ':' or '?'. */
 void hd_explain_option(int option, char **argv, hd_error *error);

@@ -6,9 +6,10 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, PRECISION = JSON_REAL_PRECISION(6) };
 
 /* Jansson's "_new" calls take a NULL for either side, free the rest, and fail. */
 static json_t *keep_if(bool ok, json_t *json)
@@ -76,15 +77,6 @@ static json_t *kernel_json(const hd_results *results, const hd_kernel_result *re
     return keep_if(ok, kernel);
 }
 
-static json_t *kernels_json(const hd_results *results)
-{
-    json_t *kernels = json_array();
-    bool ok = true;
-    for (size_t i = 0; ok && i < results->kernels.count; i++)
-        ok = json_array_append_new(kernels, kernel_json(results, &results->kernels.items[i])) == 0;
-    return keep_if(ok, kernels);
-}
-
 static json_t *stream_json(const hd_results *results, size_t number)
 {
     const hd_tally *tally = &results->streams.items[number];
@@ -120,6 +112,7 @@ static json_t *counters_json(const hd_gpu *gpu)
     return keep_if(ok, counters);
 }
 
+/* All but the kernels. */
 static json_t *results_json(const hd_results *results)
 {
     json_t *root = json_object();
@@ -135,30 +128,43 @@ static json_t *results_json(const hd_results *results)
                             hd_gpu_parallel_seconds(results->gpu), "threads",
                             (int)hd_gpu_threads(results->gpu), "ticks",
                             (json_int_t)hd_gpu_ticks(results->gpu))) &&
-              put(root, "kernels", kernels_json(results)) &&
               put(root, "streams", streams_json(results)) &&
               put(root, "counters", counters_json(results->gpu));
     return keep_if(ok, root);
 }
 
-static bool dump(const json_t *root, const char *path)
+/* One at a time, a line each: as one tree, a launch would take 5 KB of memory. */
+static bool dump_kernels(const hd_results *results, FILE *file)
+{
+    bool ok = fputs(",\n  \"kernels\": [", file) != EOF;
+    for (size_t i = 0; ok && i < results->kernels.count; i++) {
+        json_t *kernel = kernel_json(results, &results->kernels.items[i]);
+        ok = fputs(i ? ",\n    " : "\n    ", file) != EOF &&
+             json_dumpf(kernel, file, PRECISION) == 0;
+        json_decref(kernel);
+    }
+    return ok && fputs("\n  ]\n}\n", file) != EOF;
+}
+
+static bool dump(const hd_results *results, const char *head, const char *path)
 {
     /* Opening standard output anew would empty the file that the program has printed to. */
     FILE *file = hd_output_is_stdout(path) ? stdout : fopen(path, "we");
     if (!file)
         return false;
-    bool ok = json_dumpf(root, file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0 &&
-              fputc('\n', file) != EOF;
+    bool ok = fwrite(head, strlen(head) - strlen("\n}"), 1, file) && dump_kernels(results, file);
     return (file == stdout ? fflush(file) : fclose(file)) == 0 && ok;
 }
 
 bool hd_results_write_json(const hd_results *results, const char *path, hd_error *error)
 {
     json_t *root = results_json(results);
-    if (!root)
-        return hd_fail_no_memory(error);
-    bool ok = dump(root, path) ||
-              hd_fail(error, HD_ERROR_IO, "cannot write %s: %s", path, strerror(errno));
+    char *head = json_dumps(root, JSON_INDENT(2) | PRECISION);
     json_decref(root);
+    if (!head)
+        return hd_fail_no_memory(error);
+    bool ok = dump(results, head, path) ||
+              hd_fail(error, HD_ERROR_IO, "cannot write %s: %s", path, strerror(errno));
+    free(head);
     return ok;
 }

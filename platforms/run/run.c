@@ -2,6 +2,7 @@
 
 #include "platforms/config/config.h"
 #include "platforms/gpgpusim/stats.h"
+#include "platforms/run/exit_status.h"
 #include "platforms/run/figure.h"
 #include "platforms/run/handover.h"
 #include "platforms/run/interrupt.h"
@@ -14,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_MESSAGES = 50, SIGNALLED = 128 };
+enum { MAX_MESSAGES = 50 };
 
 #define PROGRESS_SECONDS 0.25
 
@@ -235,7 +236,7 @@ hd_run *hd_run_from_environment(hd_error *error)
     hd_run *run = calloc(1, sizeof *run);
     if (!run) {
         (void)hd_fail_no_memory(error);
-        fprintf(stderr, "heddle: error: %s\n", error->message);
+        hd_complain(error, EXIT_FAILURE);
         return NULL;
     }
     if (start_from_environment(run, error))
@@ -305,7 +306,7 @@ int hd_run_finish(hd_run *run)
                          "kernels' names and launches");
     report(run);
     if (hd_interrupt_signal())
-        run->status = SIGNALLED + hd_interrupt_signal();
+        run->status = HD_EXIT_SIGNALLED + hd_interrupt_signal();
     hd_handover_report(&run->handover, run->status);
     if (run->handover.page)
         run->handover.page->finished++;

@@ -158,8 +158,9 @@ static void print_cache(const char *label, uint64_t hits, uint64_t accesses, FIL
 static void print_timing(const hd_results *results, FILE *out)
 {
     uint64_t cycles = hd_gpu_cycles(results->gpu);
-    double hertz = (double)hd_config_get(hd_gpu_config(results->gpu), "clock.core");
     hd_tally t = results->total;
+    double seconds = hd_tally_seconds(results->gpu, &t);
+    double hertz = hd_config_real(hd_gpu_config(results->gpu), "clock.core");
     if (t.skipped)
         fprintf(out, "  not timed     %s of %s launches, which the figures below leave out\n",
                 hd_figure_count(t.skipped).text, hd_figure_count(results->kernels.count).text);
@@ -167,7 +168,7 @@ static void print_timing(const hd_results *results, FILE *out)
         fprintf(out, "  estimated (~) %s of %s launches, and so the figures below\n",
                 hd_figure_count(t.estimated).text, hd_figure_count(results->kernels.count).text);
     fprintf(out, "  cycles        %s, copies included: %s at %s\n", cycles_of(&t).text,
-            hd_figure_scaled((double)cycles / hertz, "s").text, hd_figure_scaled(hertz, "Hz").text);
+            hd_figure_scaled(seconds, "s").text, hd_figure_scaled(hertz, "Hz").text);
     fprintf(out, "  IPC           %s warp instructions a cycle\n",
             hd_figure_ratio(t.warp_instructions, cycles).text);
     print_cache("L1", t.l1_hits, t.l1_accesses, out);
@@ -180,11 +181,10 @@ static void print_timing(const hd_results *results, FILE *out)
             hd_config_replacement(hd_gpu_config(results->gpu), HD_PLACE_MEMORY) ? "TLM memory"
                                                                                 : "DRAM",
             hd_figure_scaled(read, "B").text, hd_figure_scaled(written, "B").text,
-            hd_figure_scaled((read + written) * hertz / (double)cycles, "B/s").text);
+            hd_figure_scaled((read + written) / seconds, "B/s").text);
     double joules = hd_tally_joules(&t, &t);
     fprintf(out, "  energy        about %s at %s, on a die of %.0f mm2\n",
-            hd_figure_scaled(joules, "J").text,
-            hd_figure_scaled(joules * hertz / (double)cycles, "W").text,
+            hd_figure_scaled(joules, "J").text, hd_figure_scaled(joules / seconds, "W").text,
             hd_area_of(hd_gpu_config(results->gpu)));
 }
 

@@ -2,30 +2,14 @@
 
 #include "platforms/config/config.h"
 
-#include <string.h>
-
-uint64_t hd_counter_total(const hd_counter_group *group, size_t counter)
-{
-    uint64_t total = 0;
-    for (size_t instance = 0; instance < group->instances; instance++)
-        total += group->values[instance][counter];
-    return total;
-}
-
 /* A counter's value in a kernel's `share` or, without one, in the whole run. Functional mode lacks
  * most counters, which then read 0. */
 static uint64_t count_of(const hd_gpu *gpu, const uint64_t *share, const char *name)
 {
-    size_t group_count = 0, first = 0, length = strcspn(name, ".");
-    const hd_counter_group *groups = hd_gpu_counter_groups(gpu, &group_count);
-    for (size_t g = 0; g < group_count; first += groups[g++].counter_count) {
-        if (strncmp(groups[g].name, name, length) != 0 || groups[g].name[length])
-            continue;
-        for (size_t c = 0; c < groups[g].counter_count; c++)
-            if (strcmp(groups[g].counters[c].name, name + length + 1) == 0)
-                return share ? share[first + c] : hd_counter_total(&groups[g], c);
-    }
-    return 0;
+    hd_counter_place place = hd_gpu_find_counter(gpu, name);
+    if (!place.group)
+        return 0;
+    return share ? share[place.column] : hd_counter_total(place.group, place.index);
 }
 
 static hd_tally tally_of(const hd_gpu *gpu, const uint64_t *share, uint64_t cycles)

@@ -39,9 +39,6 @@ typedef struct {
     HD_TALLY_COUNTERS(HD_FIELD)
 } hd_tally;
 
-/* One counter of a group, summed over the instances. */
-uint64_t hd_counter_total(const hd_counter_group *group, size_t counter);
-
 hd_tally hd_tally_of_kernel(const hd_gpu *gpu, const hd_kernel_record *record);
 /* So far, copies included; without `launches`. */
 hd_tally hd_tally_of_run(const hd_gpu *gpu);

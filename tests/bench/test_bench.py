@@ -103,8 +103,8 @@ class BenchTest(unittest.TestCase):
 
     def test_all_parts_run_unless_something_narrower_is_asked_for(self) -> None:
         def chosen(**given: object) -> list[str]:
-            usual = {"parts": None, "workloads": [], "scale": 1, "functional": False}
-            return choose_parts(argparse.Namespace(**usual | given))
+            usual = argparse.Namespace(parts=None, workloads=[], scale=1, functional=False)
+            return choose_parts(argparse.Namespace(**vars(usual) | given))
 
         self.assertEqual(chosen(), list(PARTS))
         self.assertEqual(chosen(workloads=["bfs"]), ["speed"])

@@ -65,9 +65,11 @@ static bool stream(const char *path, uint64_t samples, useconds_t pause, hd_erro
     for (size_t group = 0; group < GROUPS; group++)
         for (size_t instance = 0; instance < MOST_INSTANCES; instance++)
             rows[group][instance] = values[group][instance];
-    const hd_counter_group groups[GROUPS] = {{"sm", counters, COUNTERS, MOST_INSTANCES, rows[0]},
-                                             {"absent", counters, COUNTERS, 0, rows[1]},
-                                             {"l2", counters, COUNTERS, 1, rows[2]}};
+    uint64_t changed_in[MOST_INSTANCES];
+    const hd_counter_group groups[GROUPS] = {
+        {"sm", counters, COUNTERS, MOST_INSTANCES, rows[0], NULL, changed_in},
+        {"absent", counters, COUNTERS, 0, rows[1], NULL, changed_in},
+        {"l2", counters, COUNTERS, 1, rows[2], NULL, changed_in}};
     hd_stats_run run = {"9.8.7", "toy", "timing", "l2:\n  size: 6MiB\n", groups, GROUPS};
     hd_stats *stats = hd_stats_open(path, &run, error);
     if (!stats)
@@ -76,6 +78,8 @@ static bool stream(const char *path, uint64_t samples, useconds_t pause, hd_erro
     bool ok = report_kernels(stats, error);
     for (uint64_t sample = 0; ok && sample < samples; sample++) {
         advance(values, sample);
+        for (size_t instance = 0; instance < MOST_INSTANCES; instance++)
+            changed_in[instance] = sample + 1;
         ok = hd_stats_sample(stats, 1000 * (sample + 1), error);
         if (pause)
             usleep(pause);

@@ -14,6 +14,7 @@
 typedef struct {
     char folder[32];
     uint64_t hits;
+    uint64_t changed_in;
     const uint64_t *instance;
     hd_counter_group group;
     hd_stats_run run;
@@ -28,7 +29,7 @@ static int enter_new_folder(void **state)
         return -1;
     *f = (fixture){.folder = "/tmp/heddle-stats-XXXXXX",
                    .instance = &f->hits,
-                   .group = {"l2", &hits, 1, 1, &f->instance},
+                   .group = {"l2", &hits, 1, 1, &f->instance, &f->hits, &f->changed_in},
                    .run = {"1", "toy", "timing", "", &f->group, 1}};
     return mkdtemp(f->folder) ? chdir(f->folder) : -1;
 }
@@ -54,6 +55,7 @@ static hd_stats *open_stats(fixture *f, const char *path)
 static void close_with_hits(fixture *f, hd_stats *stats, uint64_t hits)
 {
     f->hits = hits;
+    f->changed_in++;
     assert_ok(hd_stats_sample(stats, 1000, &f->error), f->error);
     assert_ok(hd_stats_close(stats, "finished", &f->error), f->error);
 }

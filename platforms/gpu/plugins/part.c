@@ -228,6 +228,13 @@ void hd_part_start(hd_part_state *s)
     publish_probes(s);
 }
 
+/* A policy counts in its owner's ticks, and a model may count whenever it is called. */
+static bool part_settle(void *self, hd_cycle now)
+{
+    (void)self, (void)now;
+    return true;
+}
+
 static void part_release(void *self)
 {
     hd_part_state *s = self;
@@ -259,6 +266,7 @@ const hd_class *hd_part_class(const hd_loaded_plugin *plugin, hd_arena *arena)
         .tick = is_component ? component_tick : policy_tick,
         .probes = probes->count ? probes : NULL,
         .init = part_init,
+        .settle = part_settle,
         .release = part_release,
     };
     return type;

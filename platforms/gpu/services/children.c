@@ -23,7 +23,7 @@ const hd_kernel *hd_call_kernel(const hd_call *call, uint64_t address)
     hd_error error;
     const hd_kernel *kernel = name ? hd_ptx_kernel((*module)->ptx, name, &error) : NULL;
     if (name && !kernel)
-        hd_host_stop(call->gpu, "fault", &error);
+        hd_host_stop(call->gpu, &error);
     return kernel;
 }
 

@@ -78,7 +78,7 @@ bool hd_services_outlast(hd_gpu *gpu, hd_account account)
     if (!parent->tail)
         complete->references++;
     else if (!(complete = hd_stream_mark(gpu, parent->tail, &error)))
-        hd_host_stop(gpu, "fault", &error);
+        hd_host_stop(gpu, &error);
     gpu->services->parents[account] = NULL;
     parent->ended = true;
     open_gate_if_due(parent);

@@ -126,7 +126,7 @@ void hd_call_fault(const hd_call *call, hd_status status, const char *format, ..
     va_start(arguments, format);
     describe(call, &fault, status, format, arguments);
     va_end(arguments);
-    hd_host_stop(call->gpu, "fault", &fault);
+    hd_host_stop(call->gpu, &fault);
 }
 
 void hd_call_warn(const hd_call *call, const char *format, ...)
