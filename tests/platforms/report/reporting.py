@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[3]
 CONFIG = """version: 1
 gpu: {clusters: 2}
 cluster: {sms: 1}
-clock: {core: 1GHz, interconnect: 1GHz, dram: 500MHz}
+clock: {core: 1GHz, l2: 1GHz, dram: 500MHz}
 stats: {interval: 100}
 sm: {max_warps: 64, subcores: 4, fp32_interval: 2, lsu_interval: 4}
 crossbar: {slice_width: 32}
