@@ -8,5 +8,6 @@ add_library(heddle_components STATIC
     distributor/distributor.c distributor/policy.c distributor/user_distribution.c
     interconnect/crossbar.c
     memory/bridge.c memory/bus.c memory/copy_engine.c memory/dram.c memory/storage.c
-    memory/l2.c memory/l2_atomics.c memory/l2_back_door.c memory/l2_partitions.c)
+    memory/l2.c memory/l2_atomics.c memory/l2_back_door.c memory/l2_partitions.c
+    memory/l2_warming.c)
 target_link_libraries(heddle_components PUBLIC heddle_ports heddle_isa)

@@ -122,8 +122,11 @@ static inline unsigned hd_whole_sectors(const uint32_t bytes[HD_SECTORS])
 
 static inline void hd_copy_sectors(uint8_t *to, const uint8_t *from, unsigned sectors)
 {
-    HD_EACH_BIT(sector, sectors)
-        memcpy(to + sector * HD_SECTOR, from + sector * HD_SECTOR, HD_SECTOR);
+    if (sectors == hd_low_bits(HD_SECTORS))
+        memcpy(to, from, HD_LINE);
+    else
+        HD_EACH_BIT(sector, sectors)
+            memcpy(to + sector * HD_SECTOR, from + sector * HD_SECTOR, HD_SECTOR);
 }
 
 /* Copies one lane's value. A size that the compiler knows makes a move of what would be a call. */
@@ -158,6 +161,8 @@ void hd_copy_bytes(uint8_t *to, const uint8_t *from, size_t sector, uint32_t byt
 /* Applies a write to a line. */
 static inline void hd_write_line(uint8_t *line, const hd_packet *write)
 {
-    HD_EACH_BIT(sector, write->header.sectors)
+    unsigned whole = hd_whole_sectors(write->written) & write->header.sectors;
+    hd_copy_sectors(line, write->data, whole);
+    HD_EACH_BIT(sector, write->header.sectors & ~whole)
         hd_copy_bytes(line, write->data, sector, write->written[sector]);
 }

@@ -166,6 +166,7 @@ void hd_run_partitions(const hd_partition *const *partitions, size_t count, size
                        hd_time end, hd_desk *desk, hd_effort *effort)
 {
     enum { STEPS = 3, FIT_IN_CACHE = 8 /* partitions */ };
+    desk->window_end = end;
     bool warms = among > FIT_IN_CACHE;
     for (size_t i = 0; i < count + STEPS; i++) {
         if (warms && i < count)
@@ -186,6 +187,7 @@ void hd_run_partitions(const hd_partition *const *partitions, size_t count, size
 
 void hd_run_instant(hd_engine *engine, const hd_partition *partition, hd_time now)
 {
+    engine->desk->window_end = 0;
     sort_inputs(partition);
     engine->ticks += engine->lockstep ? run_all(partition, now) : run_awake(partition, now + 1);
 }

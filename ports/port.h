@@ -98,6 +98,7 @@ typedef struct {
 /* What a thread lends to the partition that it runs. Mail is held here until the window ends. */
 typedef struct {
     hd_letters messages, credits;
+    hd_time window_end; /* 0 where partitions run an instant at a time */
     hd_slots slots[]; /* for each type of message */
 } hd_desk;
 
@@ -255,6 +256,14 @@ static inline void hd_forward(hd_in *in, hd_out *out, size_t destination, hd_cyc
     hd_post(out, destination, delay, hd_pop(in));
 }
 
+/* The first cycle of the next window, or 0. Until then an input from other partitions gets nothing
+ * that it does not hold already. So a component with no other input, and no watcher, may do the
+ * work of those cycles in one tick while its credits last, setting `now` to each and then back. */
+static inline hd_cycle hd_window_end(const hd_component *component)
+{
+    return hd_clock_cycle(component->clock, component->desk->window_end);
+}
+
 /* When to come back for a message that has arrived already: no port wakes its owner twice. */
 static inline hd_cycle hd_again(const hd_in *in, hd_cycle when)
 {
@@ -271,4 +280,13 @@ static inline size_t hd_in_count(const hd_in *in)
 static inline void *hd_in_at(const hd_in *in, size_t index)
 {
     return in->entries[in->head + index].message;
+}
+
+/* How many of the first `most` show before `end`. */
+static inline size_t hd_in_count_before(const hd_in *in, hd_cycle end, size_t most)
+{
+    size_t count = 0;
+    for (most = hd_min(most, hd_in_count(in)); count < most && hd_due(in->entries[in->head + count]) < end;)
+        count++;
+    return count;
 }

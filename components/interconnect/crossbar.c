@@ -19,8 +19,6 @@
     X(packets, "packet", "Packets through the port") \
     X(flits, "cycle", "Cycles for which they occupied it")
 
-enum { LOOK_AHEAD = 2 }; /* packets, for the host's cache */
-
 typedef struct {
     hd_component component;
     hd_in in;
@@ -30,7 +28,6 @@ typedef struct {
     uint32_t width;
     uint32_t
         owed; /* bytes beyond the last packet's whole flits, which delay one that follows at once */
-    bool is_output;
     struct {
         CROSSBAR_COUNTERS(HD_FIELD)
     } count;
@@ -47,7 +44,6 @@ static bool port_init(void *self, const void *setup, hd_arena *arena)
     s->width = (uint32_t)(s->setup.route == HD_ROUTE_BY_ADDRESS  ? s->param.request_width
                           : s->setup.route == HD_ROUTE_BY_CLIENT ? s->param.response_width
                                                                  : s->param.slice_width);
-    s->is_output = s->component.type == &hd_crossbar_output;
     return true;
 }
 
@@ -65,29 +61,53 @@ static size_t next_hop(const port_state *s, const hd_header *header)
     }
 }
 
-static hd_cycle port_tick(void *self, hd_cycle now)
+/* The head cuts through an input; the receiver waits for the tail to leave the output. */
+static inline void forward(port_state *s, hd_cycle now, bool is_output)
 {
-    port_state *s = self;
-    const hd_packet *packet = hd_peek(&s->in);
-    if (!packet)
-        return HD_NEVER;
-    if (now < s->free_at)
-        return s->free_at;
-    if (!hd_can_send(&s->out))
-        return HD_NEVER;
-
-    unsigned bytes = hd_payload_bytes(&packet->header) + (now == s->free_at ? s->owed : 0);
+    const hd_header *header = hd_in_at(&s->in, 0);
+    unsigned bytes = hd_payload_bytes(header) + (now == s->free_at ? s->owed : 0);
     unsigned flits = bytes <= s->width ? 1 : bytes / s->width;
     s->owed = bytes <= s->width ? 0 : bytes % s->width;
-    hd_charge(&s->component, packet->header.account);
+    hd_charge(&s->component, header->account);
     s->count.packets++;
     s->count.flits += flits;
     s->free_at = now + flits;
-    /* The head cuts through an input; the receiver waits for the tail to leave the output. */
-    hd_forward(&s->in, &s->out, next_hop(s, &packet->header), s->is_output ? flits - 1 : 0);
-    if (s->is_output && hd_in_count(&s->in) > LOOK_AHEAD)
-        hd_prefetch_payload(hd_in_at(&s->in, LOOK_AHEAD));
-    return hd_again(&s->in, s->free_at);
+    hd_forward(&s->in, &s->out, next_hop(s, header), is_output ? flits - 1 : 0);
+}
+
+static hd_cycle next_packet_at(const port_state *s)
+{
+    return hd_max(s->in.due, s->free_at);
+}
+
+static hd_cycle input_tick(void *self, hd_cycle now)
+{
+    port_state *s = self;
+    if (next_packet_at(s) <= now) {
+        if (!hd_can_send(&s->out))
+            return HD_NEVER;
+        forward(s, now, false);
+    }
+    return next_packet_at(s);
+}
+
+/* One tick does as much of the window's work as there are credits for. */
+static hd_cycle output_tick(void *self, hd_cycle now)
+{
+    port_state *s = self;
+    bool runs_ahead = s->in.far.remote && !s->component.watcher;
+    hd_cycle end = hd_max(runs_ahead ? hd_window_end(&s->component) : 0, now + 1);
+    hd_cycle at = hd_max(next_packet_at(s), now);
+    for (; at < end; at = next_packet_at(s)) {
+        s->component.now = at;
+        if (!hd_can_send(&s->out))
+            break;
+        if (s->setup.route == HD_ROUTE_BY_CLIENT)
+            hd_prefetch_payload(hd_in_at(&s->in, 0));
+        forward(s, at, true);
+    }
+    s->component.now = now;
+    return at == now ? HD_NEVER : at;
 }
 
 #define CROSSBAR_PORT_CLASS                                                                  \
@@ -95,7 +115,7 @@ static hd_cycle port_tick(void *self, hd_cycle now)
     .params = HD_PARAMS(port_state, param, CROSSBAR_PARAMS),                                 \
     .counters = HD_COUNTERS(port_state, count, CROSSBAR_COUNTERS),                           \
     .ports = HD_PORTS(HD_IN(port_state, in, hd_packet), HD_OUT(port_state, out, hd_packet)), \
-    .init = port_init, .tick = port_tick
+    .init = port_init
 
-const hd_class hd_crossbar_input = {.name = "crossbar_input", CROSSBAR_PORT_CLASS};
-const hd_class hd_crossbar_output = {.name = "crossbar_output", CROSSBAR_PORT_CLASS};
+const hd_class hd_crossbar_input = {.name = "crossbar_input", .tick = input_tick, CROSSBAR_PORT_CLASS};
+const hd_class hd_crossbar_output = {.name = "crossbar_output", .tick = output_tick, CROSSBAR_PORT_CLASS};

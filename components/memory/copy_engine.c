@@ -17,6 +17,7 @@ HD_DEFINE_MESSAGE(hd_copy);
     X(latency, "cycle", 2000, 0, 10000000, "Before a copy moves its first byte")         \
     X(host_bandwidth, "byte/s", 12 * GB, GB / 1000, 100000 * GB, "To or from the host")  \
     X(device_bandwidth, "byte/s", 900 * GB, GB / 1000, 100000 * GB, "Within the device") \
+    X(burst, "byte", 8 * HD_KIB, 128, HD_MIB, "Bytes that leave together, when the last is due; fewer are slower to simulate") \
     X(queue, "packet", 1024, 1, 16384, "Lines under way at once")                        \
     X(fill_l2, "bool", 1, 0, 1, "Whether copied lines stay in L2")                       \
     X(timed, "bool", 1, 0, 1,                                                            \
@@ -50,7 +51,9 @@ typedef struct {
     bool working;
     uint64_t begun, total; /* bytes; slices for a flush */
     uint64_t pace;         /* for each byte */
-    uint64_t next_at;      /* when the next piece may begin, in fractions */
+    uint64_t next_at; /* when the next burst may begin, in fractions */
+    uint64_t burst_end; /* in the copy */
+    hd_cycle burst_at;
     struct {
         COPY_COUNTERS(HD_FIELD)
     } count;
@@ -72,7 +75,7 @@ static void begin_job(copy_state *s, const hd_copy *job, hd_cycle now)
     bool crosses = job->kind == HD_COPY_IN || job->kind == HD_COPY_OUT;
     hd_journal_begin(s->setup.journal, 0, job->ticket, 0);
     s->working = true;
-    s->begun = 0;
+    s->begun = s->burst_end = 0;
     s->total = job->kind == HD_COPY_FLUSH ? s->setup.map.slices : job->size;
     s->pace = (s->component.clock->hz << PACE_BITS) /
               (crosses ? s->param.host_bandwidth : s->param.device_bandwidth);
@@ -140,7 +143,14 @@ static void begin_piece(copy_state *s, const hd_copy *job)
       : job->kind == HD_COPY_OUT ? &s->count.bytes_out
                                  : &s->count.bytes_within) += size;
     s->begun += size;
-    s->next_at = hd_max(s->next_at, s->component.now << PACE_BITS) + size * s->pace;
+}
+
+static void begin_burst(copy_state *s, hd_cycle now)
+{
+    uint64_t size = hd_min(s->total - s->burst_end, s->param.burst);
+    s->burst_end += size;
+    s->next_at = hd_max(s->next_at, now << PACE_BITS) + size * s->pace;
+    s->burst_at = (s->next_at - hd_min(size, HD_LINE) * s->pace) >> PACE_BITS;
 }
 
 /* Responses are always taken at once: waiting for room to write them could lock the crossbar. */
@@ -180,8 +190,10 @@ static hd_cycle copy_tick(void *self, hd_cycle now)
         s->first_read = p->next;
     }
     while (s->begun < s->total && hd_pool_has_room(&s->pool)) {
-        if (s->next_at >> PACE_BITS > now)
-            return s->next_at >> PACE_BITS;
+        if (s->begun >= s->burst_end)
+            begin_burst(s, now);
+        if (s->burst_at > now)
+            return s->burst_at;
         if (!hd_can_send(&s->request))
             return HD_NEVER;
         begin_piece(s, job);

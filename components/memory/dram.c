@@ -85,7 +85,7 @@ typedef struct {
 } request_list;
 
 typedef struct {
-    uint64_t open_row;
+    alignas(HD_HOST_LINE) uint64_t open_row;
     hd_cycle activate_at, column_at, precharge_at; /* the earliest that each is allowed */
     hd_cycle choice_arrived;
     request_list waiting[2]; /* by turn */
@@ -251,8 +251,9 @@ static void refresh(dram_state *s)
     for (bank *b = s->banks; b != s->banks + bank_count(s); b++) {
         b->open_row = NO_ROW;
         b->activate_at = start + s->param.t_rfc;
-        choose(s, b);
     }
+    HD_EACH_BIT(index, s->waiting[s->turn].banks)
+        choose(s, &s->banks[index]);
     s->refreshed_at = start + s->param.t_rfc;
     s->refresh_at += s->param.t_refi;
 }
@@ -290,6 +291,8 @@ static void accept(dram_state *s, const hd_packet *packet, hd_cycle now)
     bool writes = packet->header.kind == HD_PACKET_WRITE;
     if (writes)
         store(s, packet);
+    else
+        hd_prefetch_bytes(hd_storage_at(s->setup.storage, packet->header.address), HD_LINE);
     uint16_t number = hd_pool_take(&s->pool);
     request *r = &s->requests[number];
     *r = (request){.header = packet->header,
@@ -476,6 +479,18 @@ static hd_cycle dram_tick(void *self, hd_cycle now)
     return hd_pool_in_use(&s->pool) ? hd_min(wake, s->refresh_at) : wake;
 }
 
+static void dram_warm(const void *self)
+{
+    const dram_state *s = self;
+    hd_prefetch_bytes(&s->group_at, sizeof *s - offsetof(dram_state, group_at));
+    HD_EACH_BIT(index, s->rows.banks | s->columns.banks)
+        hd_prefetch_line(&s->banks[index]);
+    for (size_t i = 0; i < hd_in_count(&s->request); i++)
+        hd_prefetch_payload(hd_in_at(&s->request, i));
+    if (hd_pool_in_use(&s->pool) > s->pool.issued / 4)
+        hd_prefetch_bytes(s->requests, s->pool.issued * sizeof *s->requests);
+}
+
 static bool dram_settle(void *self, hd_cycle now)
 {
     dram_state *s = self;
@@ -565,5 +580,6 @@ const hd_class hd_dram = {
     .probes = dram_probes,
     .init = dram_init,
     .tick = dram_tick,
+    .warm = dram_warm,
     .settle = dram_settle,
 };

@@ -21,10 +21,11 @@ static bool l2_init(void *self, const void *setup, hd_arena *arena)
     if (!hd_tags_init(&s->tags, lines, s->param.ways, true, arena))
         return false;
     s->dirty_ways = (uint32_t)hd_div_ceil(s->tags.ways * s->param.max_dirty, 100);
-    s->lines = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->lines);
+    s->lines = hd_arena_alloc_dense(arena, hd_tags_count(&s->tags), sizeof *s->lines);
+    s->extras = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->extras);
     s->waiting = hd_pool_init(&s->mshrs, s->param.mshrs, sizeof *s->waiting, arena);
     s->next_waiting = hd_arena_alloc(arena, s->param.mshrs + 1, sizeof *s->next_waiting);
-    return s->lines && s->waiting && s->next_waiting;
+    return s->lines && s->extras && s->waiting && s->next_waiting;
 }
 
 bool hd_l2_use_policy(hd_user_policy *policy, hd_arena *arena)
@@ -40,7 +41,7 @@ static bool in_use(const line_state *line)
 /* The sectors that a request needs and the line does not have. */
 static unsigned lacking(const line_state *line, const hd_header *request)
 {
-    return request->kind == HD_PACKET_WRITE ? 0 : request->sectors & ~hd_whole_sectors(line->known);
+    return request->kind == HD_PACKET_WRITE ? 0 : request->sectors & ~(unsigned)line->whole;
 }
 
 static inline void list_if_due(l2_state *s, uint32_t index)
@@ -49,16 +50,10 @@ static inline void list_if_due(l2_state *s, uint32_t index)
     if (!(line->transient || line->to_clean) || line->listed || in_use(line))
         return;
     line->listed = true;
-    line->next_listed = HD_NO_LINE;
-    *(s->first_listed == HD_NO_LINE ? &s->first_listed : &s->lines[s->last_listed].next_listed) =
+    s->extras[index].next_listed = HD_NO_LINE;
+    *(s->first_listed == HD_NO_LINE ? &s->first_listed : &s->extras[s->last_listed].next_listed) =
         index;
     s->last_listed = index;
-}
-
-static void after_use(l2_state *s, uint32_t index)
-{
-    hd_tags_touch(&s->tags, index, in_use(&s->lines[index]));
-    list_if_due(s, index);
 }
 
 /* Line `index` is about to become dirty. */
@@ -95,13 +90,14 @@ static void write_back(l2_state *s, uint32_t index)
     line_state *line = &s->lines[index];
     if (line->dirty) {
         hd_packet *write = ask_dram(s, index, HD_PACKET_WRITE, line->dirty);
-        memcpy(write->written, line->known, sizeof line->known);
+        hd_l2_known_bytes(s, index, write->written);
         HD_EACH_BIT(sector, line->dirty & ~line->unpublished & 0xFU)
             write->written[sector] = 0;
         memcpy(write->data, hd_tags_data(&s->tags, index), HD_LINE);
         s->count.writebacks += hd_count_bits(line->dirty);
     }
-    line->dirty = line->unpublished = 0;
+    line->dirty = 0;
+    line->unpublished = 0;
     line->to_clean = false;
 }
 
@@ -110,9 +106,30 @@ void hd_l2_evict(l2_state *s, uint32_t index)
     write_back(s, index);
     if (s->lines[index].copied)
         hd_l2_drop_copy(s, index);
-    memset(s->lines[index].known, 0, sizeof s->lines[index].known);
-    s->lines[index].transient = false;
+    s->lines[index] = (line_state){.listed = s->lines[index].listed};
     hd_tags_drop(&s->tags, index);
+}
+
+static inline void after_use(l2_state *s, uint32_t index)
+{
+    const line_state *line = &s->lines[index];
+    hd_tags_touch(&s->tags, index, in_use(line));
+    if (line->to_clean && !line->listed && !in_use(line) && hd_can_send(&s->miss))
+        write_back(s, index);
+    list_if_due(s, index);
+}
+
+static void note_written_bytes(l2_state *s, uint32_t index, const hd_packet *write)
+{
+    line_state *line = &s->lines[index];
+    line->whole |= (uint8_t)hd_whole_sectors(write->written);
+    if (!(write->header.sectors & ~line->whole))
+        return;
+    uint32_t *known = s->extras[index].known;
+    for (size_t sector = 0; sector < HD_SECTORS; sector++)
+        known[sector] = write->written[sector] | (line->has_parts ? known[sector] : 0);
+    line->has_parts = true;
+    line->whole |= (uint8_t)hd_whole_sectors(known);
 }
 
 static hd_packet *respond(l2_state *s, const hd_header *request, hd_packet_kind kind,
@@ -140,12 +157,12 @@ static void serve(l2_state *s, uint32_t index, const hd_packet *request)
     if (s->dirty_ways < s->tags.ways && !line->dirty && !(header->flags & HD_WRITE_THROUGH))
         limit_dirty_lines(s, index);
     line->dirty |= header->sectors;
-    line->unpublished |= header->sectors;
+    line->unpublished |= header->sectors & 0xFU;
     if (header->kind == HD_PACKET_WRITE) {
         hd_write_line(data, request);
-        line->to_clean |= (header->flags & HD_WRITE_THROUGH) != 0;
-        for (size_t sector = 0; sector < HD_SECTORS; sector++)
-            line->known[sector] |= request->written[sector];
+        note_written_bytes(s, index, request);
+        if (header->flags & HD_WRITE_THROUGH)
+            line->to_clean = true;
         respond(s, header, HD_PACKET_DONE, delay);
         return;
     }
@@ -166,11 +183,14 @@ static bool take_fill(l2_state *s, hd_packet *fill)
         return false;
     uint32_t index = fill->header.tag;
     line_state *line = &s->lines[index];
-    HD_EACH_BIT(sector, fill->header.sectors) {
-        hd_copy_bytes(hd_tags_data(&s->tags, index), fill->data, sector, ~line->known[sector]);
-        line->known[sector] = UINT32_MAX;
-    }
-    line->awaited &= (uint8_t)~fill->header.sectors;
+    unsigned fresh = fill->header.sectors & ~(unsigned)line->whole;
+    if (line->has_parts)
+        HD_EACH_BIT(sector, fresh)
+            hd_copy_bytes(hd_tags_data(&s->tags, index), fill->data, sector, ~s->extras[index].known[sector]);
+    else
+        hd_copy_sectors(hd_tags_data(&s->tags, index), fill->data, fresh);
+    line->whole |= (uint8_t)fresh;
+    line->awaited &= ~fill->header.sectors & 0xFU;
     fill->header.sectors = 0;
 
     uint16_t first = line->first;
@@ -200,7 +220,7 @@ static bool tidy_listed_line(l2_state *s)
             write_back(s, index);
     }
     line->listed = false;
-    s->first_listed = line->next_listed;
+    s->first_listed = s->extras[index].next_listed;
     return true;
 }
 
@@ -234,7 +254,7 @@ static void count_request(l2_state *s, const line_state *line, hd_header *reques
         s->count.copy_accesses += sectors;
         return;
     }
-    unsigned present = hd_whole_sectors(line->known);
+    unsigned present = line->whole;
     if (request->kind == HD_PACKET_WRITE) {
         present |= line->dirty;
         s->count.writes += sectors;
@@ -261,29 +281,8 @@ static void wait_on_line(l2_state *s, uint32_t index, const hd_packet *request, 
     line->last = number;
     if (to_fetch) {
         ask_dram(s, index, HD_PACKET_READ, to_fetch)->header.id = request->header.id;
-        line->awaited |= (uint8_t)to_fetch;
+        line->awaited |= to_fetch & 0xFU;
         s->count.fills += hd_count_bits(to_fetch);
-    }
-}
-
-/* For the host's cache: the tags of a request that is some way off, and then what they point to. */
-static void look_ahead(const l2_state *s)
-{
-    enum { NEAR = 2, FAR = 5 };
-    if (hd_in_count(&s->request) <= NEAR)
-        return;
-    const hd_header *header = hd_in_at(&s->request, NEAR);
-    uint32_t set = hd_l2_set_of(s, header->address),
-             index = hd_tags_find(&s->tags, set, header->address);
-    index = index == HD_NO_LINE ? hd_tags_oldest(&s->tags, set) : index;
-    if (index != HD_NO_LINE) {
-        hd_prefetch_line(&s->lines[index]);
-        hd_prefetch_bytes(hd_tags_data(&s->tags, index), HD_LINE);
-    }
-    if (hd_in_count(&s->request) > FAR) {
-        const hd_packet *packet = hd_in_at(&s->request, FAR);
-        hd_tags_prefetch(&s->tags, hd_l2_set_of(s, packet->header.address));
-        hd_prefetch_payload(packet);
     }
 }
 
@@ -295,7 +294,7 @@ static unsigned to_be_fetched(const l2_state *s, const line_state *line, unsigne
         return sectors;
     unsigned pairs = sectors | (sectors & 0x5) << 1 | (sectors & 0xA) >> 1;
     return (s->param.fetch_size == HD_LINE ? 0xF : pairs) &
-           ~(line->awaited | hd_whole_sectors(line->known));
+           ~(unsigned)(line->awaited | line->whole);
 }
 
 static bool access_line(l2_state *s, uint32_t index, hd_packet *request)
@@ -317,7 +316,6 @@ static bool access_line(l2_state *s, uint32_t index, hd_packet *request)
         serve(s, index, request);
     after_use(s, index);
     hd_take(&s->request);
-    look_ahead(s);
     return true;
 }
 
@@ -347,6 +345,8 @@ static hd_cycle l2_tick(void *self, hd_cycle now)
     l2_state *s = self;
     if (now < s->free_at)
         return s->free_at;
+    if (now >= s->warm_until)
+        hd_l2_warm_data(s);
     bool worked = s->first_listed != HD_NO_LINE && tidy_listed_line(s);
     hd_packet *packet = hd_peek(&s->fill);
     if (packet)
@@ -381,4 +381,5 @@ const hd_class hd_l2 = {
     .probes = (const hd_probe_set[]){{HD_PROBES(L2_PROBES), .read = read_l2}, {0}},
     .init = l2_init,
     .tick = l2_tick,
+    .warm = hd_l2_warm,
 };

@@ -1,6 +1,13 @@
 /* The host's ways into an L2 slice, none of which takes time. */
 #include "components/memory/l2_state.h"
 
+static void patch_line(const l2_state *s, uint32_t index, const hd_patch *patch)
+{
+    uint32_t known[HD_SECTORS];
+    hd_l2_known_bytes(s, index, known);
+    hd_patch_line(patch, hd_tags_address(&s->tags, index), hd_tags_data(&s->tags, index), known);
+}
+
 void hd_l2_patch(hd_component *l2, const hd_patch *patch)
 {
     enum { FEW_LINES = 16 }; /* beyond that, going through all tags is quicker than looking up */
@@ -15,8 +22,7 @@ void hd_l2_patch(hd_component *l2, const hd_patch *patch)
     if (size > (uint64_t)FEW_LINES * HD_LINE) {
         for (uint32_t i = 0; i < hd_tags_count(&s->tags); i++)
             if (hd_tags_address(&s->tags, i) - start < size)
-                hd_patch_line(patch, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
-                              s->lines[i].known);
+                patch_line(s, i, patch);
         return;
     }
     for (uint64_t address = start; address < start + size; address += HD_LINE) {
@@ -24,7 +30,7 @@ void hd_l2_patch(hd_component *l2, const hd_patch *patch)
             continue;
         uint32_t i = hd_tags_find(&s->tags, hd_l2_set_of(s, address), address);
         if (i != HD_NO_LINE)
-            hd_patch_line(patch, address, hd_tags_data(&s->tags, i), s->lines[i].known);
+            patch_line(s, i, patch);
     }
 }
 
@@ -44,9 +50,11 @@ bool hd_l2_publish(hd_component *l2, hd_range span, const hd_storage *storage)
     const uint32_t first = next_in_span(s, span, 0);
     for (uint32_t i = first; i != HD_NO_LINE; i = next_in_span(s, span, i + 1)) {
         line_state *line = &s->lines[i];
-        if (line->unpublished)
-            hd_storage_write(storage, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
-                             line->unpublished, line->known);
+        if (!line->unpublished)
+            continue;
+        uint32_t known[HD_SECTORS];
+        hd_l2_known_bytes(s, i, known);
+        hd_storage_write(storage, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i), line->unpublished, known);
         line->unpublished = 0;
     }
     return first != HD_NO_LINE;
@@ -83,8 +91,7 @@ void hd_l2_touch(hd_component *l2, uint64_t line_address, unsigned sectors, bool
         hd_tags_assign(&s->tags, index, line_address);
         s->lines[index] = (line_state){0};
     }
-    HD_EACH_BIT(sector, sectors)
-        s->lines[index].known[sector] = UINT32_MAX;
+    s->lines[index].whole |= (uint8_t)sectors;
     s->lines[index].dirty |= (uint8_t)(writes ? sectors : 0);
     hd_tags_touch(&s->tags, index, false);
 }

@@ -51,8 +51,7 @@ static void keep_copy(l2_state *s, uint32_t index, unsigned sectors)
     uint32_t copy = find_copy(s, index);
     if (copy == HD_NO_LINE && (copy = make_copy(s, index)) == HD_NO_LINE)
         return;
-    HD_EACH_BIT(sector, sectors)
-        s->lines[copy].known[sector] = UINT32_MAX;
+    s->lines[copy].whole |= (uint8_t)sectors;
     hd_tags_touch(&s->tags, copy, false);
 }
 
@@ -72,7 +71,7 @@ bool hd_l2_crosses(l2_state *s, uint32_t index, const hd_header *request)
         return far;
     }
     uint32_t copy = far ? find_copy(s, index) : HD_NO_LINE;
-    if (copy == HD_NO_LINE || request->sectors & ~hd_whole_sectors(s->lines[copy].known))
+    if (copy == HD_NO_LINE || request->sectors & ~s->lines[copy].whole)
         return far;
     hd_tags_touch(&s->tags, copy, false);
     return false;

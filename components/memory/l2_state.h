@@ -45,17 +45,23 @@
     X(fills, "sector", "Sectors asked of DRAM")                                     \
     X(writebacks, "sector", "Sectors written to DRAM")
 
+/* Small, so that the host fetches a whole set's with its tags. What few lines need is apart. */
 typedef struct {
-    uint32_t known[HD_SECTORS]; /* bytes that hold the current value */
-    uint16_t first, last;       /* waiting requests, oldest first */
-    uint8_t dirty, awaited;     /* sectors */
-    uint8_t unpublished;        /* those dirty sectors whose bytes the storage lacks */
-    bool transient;             /* to leave as soon as nothing needs it */
-    bool to_clean;              /* to be written back as soon as nothing needs it */
-    bool listed;                /* is in the list of lines of those two kinds */
-    bool copied;                /* the other partition may have a copy */
-    uint32_t next_listed;
+    uint16_t first, last;     /* waiting requests, oldest first */
+    uint8_t whole, dirty;     /* sectors: all of whose bytes are known; that were changed; */
+    uint8_t awaited : 4;      /* that DRAM has been asked for; */
+    uint8_t unpublished : 4;  /* that are dirty, and whose bytes the storage lacks */
+    bool has_parts : 1;       /* line_extra.known is in use */
+    bool transient : 1;       /* to leave as soon as nothing needs it */
+    bool to_clean : 1;        /* to be written back as soon as nothing needs it */
+    bool listed : 1;          /* is in the list of lines of those two kinds */
+    bool copied : 1;          /* the other partition may have a copy */
 } line_state;
+
+typedef struct {
+    uint32_t known[HD_SECTORS]; /* bytes that were written, in sectors that are not whole */
+    uint32_t next_listed;
+} line_extra;
 
 typedef struct {
     hd_component component;
@@ -64,11 +70,13 @@ typedef struct {
     hd_l2_setup setup;
     hd_tags tags;
     line_state *lines;
+    line_extra *extras;
     hd_packet *waiting;
     uint16_t *next_waiting;
     hd_pool mshrs;
     uint32_t first_listed, last_listed;
     uint32_t flushed; /* lines that the flush in progress has passed */
+    hd_cycle warm_until; /* for the host's cache alone */
     hd_cycle free_at;
     uint64_t atomics_end;  /* in hundredths of a cycle */
     uint64_t atomics_line; /* the latest one's address */
@@ -87,6 +95,14 @@ static inline uint32_t hd_l2_set_of(const l2_state *s, uint64_t address)
     return hd_tags_set(&s->tags, hd_line_in_slice(&s->setup.map, address));
 }
 
+/* The bytes of a line that hold the current value. */
+static inline void hd_l2_known_bytes(const l2_state *s, uint32_t index, uint32_t bytes[HD_SECTORS])
+{
+    const line_state *line = &s->lines[index];
+    for (size_t sector = 0; sector < HD_SECTORS; sector++)
+        bytes[sector] = -(line->whole >> sector & 1U) | (line->has_parts ? s->extras[index].known[sector] : 0);
+}
+
 /* Empties a line that is not in use. A dirty one needs room in `miss`. */
 void hd_l2_evict(l2_state *s, uint32_t index);
 
@@ -102,3 +118,9 @@ bool hd_l2_crosses(l2_state *s, uint32_t index, const hd_header *request);
 /* When it is served: gives the cycles that the link adds to its response. */
 hd_cycle hd_l2_cross(l2_state *s, uint32_t index, const hd_header *request);
 void hd_l2_drop_copy(l2_state *s, uint32_t index);
+
+/* ---- l2_warming.c */
+
+void hd_l2_warm(const void *self);
+/* In the first tick of a window. */
+void hd_l2_warm_data(l2_state *s);

@@ -120,7 +120,9 @@ void hd_storage_write(const hd_storage *storage, uint64_t address, const uint8_t
 {
     if (storage->ignored_bits)
         return; /* all channels share its pages, and no one wants the data */
-    HD_EACH_BIT(sector, sectors)
+    unsigned whole = is_alias(address) ? 0 : hd_whole_sectors(bytes) & sectors;
+    hd_copy_sectors(hd_storage_at(storage, address), data, whole);
+    HD_EACH_BIT(sector, sectors & ~whole)
         hd_copy_bytes(hd_storage_at(storage, address), data, sector,
                       is_alias(address)
                           ? bytes[sector] & bytes_inside(storage, address + sector * HD_SECTOR)

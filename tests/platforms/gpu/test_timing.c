@@ -269,7 +269,7 @@ static void a_copy_takes_its_latency_and_its_bytes_at_the_links_rate(void **stat
 {
     (void)state;
     static const uint8_t zeros[BUFFER];
-    rig *r = rig_new("v100", ONE_CLOCK "copy.latency=1000 copy.host_bandwidth=16GB/s", 0);
+    rig *r = rig_new("v100", ONE_CLOCK "copy.latency=1000 copy.host_bandwidth=16GB/s copy.burst=128", 0);
     assert_ok(hd_stream_copy_in(r->gpu, 0, rig_allocate(r, BUFFER), zeros, BUFFER, &r->error),
               r->error);
     rig_wait(r);
