@@ -4,15 +4,16 @@
  * Not modelled: header flits, more than one stage, distance. */
 #include "components/interconnect/crossbar.h"
 
-#define CROSSBAR_PARAMS(X) /* name, unit, default, min, max, help */          \
-    X(latency, "cycle", 64, 1, 10000, "From an input to an output")           \
-    X(request_width, "byte/cycle", 32, 1, 1024, "Payload out of a cluster")   \
-    X(response_width, "byte/cycle", 64, 1, 1024, "Payload into a cluster")    \
-    X(slice_width, "byte/cycle", 32, 1, 1024,                                 \
-      "Payload through an L2 slice's port, each way, in a cycle of clock.l2") \
-    X(input_queue, "packet", 192, 1, 4096,                                    \
-      "Packets under way from one input; full rate takes "                    \
-      "twice the latency")                                                    \
+#define CROSSBAR_PARAMS(X) /* name, unit, default, min, max, help */         \
+    X(latency, "cycle", 64, 1, 10000, "From an input to an output")          \
+    X(request_width, "byte/cycle", 32, 1, 1024, "Payload out of a cluster")  \
+    X(response_width, "byte/cycle", 64, 1, 1024, "Payload into a cluster")   \
+    X(slice_request_width, "byte/cycle", 32, 1, 1024,                        \
+      "Payload into an L2 slice, in a cycle of clock.l2")                    \
+    X(slice_response_width, "byte/cycle", 32, 1, 1024, "Payload out of one") \
+    X(input_queue, "packet", 192, 1, 4096,                                   \
+      "Packets under way from one input; full rate takes "                   \
+      "twice the latency")                                                   \
     X(output_queue, "packet", 16, 1, 4096, "Packets between a cluster's output and its caches")
 
 #define CROSSBAR_COUNTERS(X) /* name, unit, help */  \
@@ -41,9 +42,11 @@ static bool port_init(void *self, const void *setup, hd_arena *arena)
     (void)arena;
     port_state *s = self;
     s->setup = *(const hd_crossbar_setup *)setup;
-    s->width = (uint32_t)(s->setup.route == HD_ROUTE_BY_ADDRESS  ? s->param.request_width
-                          : s->setup.route == HD_ROUTE_BY_CLIENT ? s->param.response_width
-                                                                 : s->param.slice_width);
+    const uint64_t widths[] = {[HD_ROUTE_BY_ADDRESS] = s->param.request_width,
+                               [HD_ROUTE_STRAIGHT] = s->param.slice_request_width,
+                               [HD_ROUTE_BY_ENDPOINT] = s->param.slice_response_width,
+                               [HD_ROUTE_BY_CLIENT] = s->param.response_width};
+    s->width = (uint32_t)widths[s->setup.route];
     return true;
 }
 
@@ -117,5 +120,7 @@ static hd_cycle output_tick(void *self, hd_cycle now)
     .ports = HD_PORTS(HD_IN(port_state, in, hd_packet), HD_OUT(port_state, out, hd_packet)), \
     .init = port_init
 
-const hd_class hd_crossbar_input = {.name = "crossbar_input", .tick = input_tick, CROSSBAR_PORT_CLASS};
-const hd_class hd_crossbar_output = {.name = "crossbar_output", .tick = output_tick, CROSSBAR_PORT_CLASS};
+const hd_class hd_crossbar_input = {
+    .name = "crossbar_input", .tick = input_tick, CROSSBAR_PORT_CLASS};
+const hd_class hd_crossbar_output = {
+    .name = "crossbar_output", .tick = output_tick, CROSSBAR_PORT_CLASS};

@@ -135,11 +135,11 @@ static double clock_ratio(const json_t *run, const char *clock)
     return hd_share(hd_model_parameter(run, clock), hd_model_parameter(run, "clock.core"));
 }
 
-static double l2_bytes(const json_t *run)
+static double l2_bytes(const json_t *run, const char *width)
 {
     return hd_model_parameter(run, "dram.channels") *
-           hd_model_parameter(run, "l2.slices_per_channel") *
-           hd_model_parameter(run, "crossbar.slice_width") * clock_ratio(run, "clock.l2");
+           hd_model_parameter(run, "l2.slices_per_channel") * hd_model_parameter(run, width) *
+           clock_ratio(run, "clock.l2");
 }
 
 static double dram_bus_cycles(const json_t *run)
@@ -152,8 +152,12 @@ static void add_memory_usage(const json_t *run, const json_t *sums, json_t *usag
     double cycles = hd_model_number(sums, "running_cycles");
     double writes = hd_model_number(sums, "l2.writes");
     /* Data that is read and data that is written cross the crossbar in opposite directions. */
-    double one_way = fmax(writes, hd_model_number(sums, "l2.accesses") - writes);
-    add_usage(usage, "l2", "L2 ports", SECTOR * one_way, cycles * l2_bytes(run));
+    double reads = hd_model_number(sums, "l2.accesses") - writes;
+    double in = l2_bytes(run, "crossbar.slice_request_width"),
+           out = l2_bytes(run, "crossbar.slice_response_width");
+    bool writes_more = writes * out > reads * in;
+    add_usage(usage, "l2", "L2 ports", SECTOR * (writes_more ? writes : reads),
+              cycles * (writes_more ? in : out));
     add_usage(usage, "dram", "DRAM buses", hd_model_number(sums, "dram.busy"),
               cycles * dram_bus_cycles(run));
 }
@@ -171,7 +175,8 @@ static json_t *roofline(const json_t *run, json_t *sums)
                        hd_model_parameter(run, "dram.data_rate");
     json_t *levels =
         json_pack("[oo]", level("L1", SECTOR * hd_model_number(sums, "sm.sectors"), sms * LINE),
-                  level("L2", SECTOR * hd_model_number(sums, "l2.accesses"), l2_bytes(run)));
+                  level("L2", SECTOR * hd_model_number(sums, "l2.accesses"),
+                        l2_bytes(run, "crossbar.slice_response_width")));
     if (hd_model_number(sums, "bus.requests") == 0) /* a TLM memory's peak is not known */
         json_array_append_new(levels, level("DRAM", hd_dram_bytes(sums), dram_peak));
     return json_pack("{sf sf so}", "instructions", machine_instructions(sums), "peak",

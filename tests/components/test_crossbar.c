@@ -5,7 +5,7 @@ static void a_packet_holds_a_port_for_its_flits(void **state)
 {
     hd_crossbar_setup setup = {HD_ROUTE_STRAIGHT, one_slice};
     hd_bench *b = open_bench(state, &hd_crossbar_output,
-                             (hd_bench_options){"slice_width=32", &setup, .depth = 8});
+                             (hd_bench_options){"slice_request_width=32", &setup, .depth = 8});
     put(b, "in", write_of(0, 0, 128, 1)); /* flits in cycles 1 to 4 */
     put(b, "in", read_of(1, 15));         /* no payload: one flit */
     put(b, "in", write_of(2, 30, 4, 1));  /* two sectors */
@@ -19,7 +19,7 @@ static void a_width_that_divides_no_packet_holds_on_average(void **state)
 {
     hd_crossbar_setup setup = {HD_ROUTE_STRAIGHT, one_slice};
     hd_bench *b = open_bench(state, &hd_crossbar_output,
-                             (hd_bench_options){"slice_width=48", &setup, .depth = 8});
+                             (hd_bench_options){"slice_request_width=48", &setup, .depth = 8});
     for (uint64_t i = 0; i < 3; i++)
         put(b, "in", write_of(i, 0, 128, 1));
     for (uint64_t i = 1; i <= 3; i++)

@@ -29,7 +29,9 @@ sm:
   fetch_latency: 600 # a miss in L2; the shortest kernels then take the profiler's 2.6 us
 l1: {size: 192KiB, latency: 33} # [W], [R]
 constant: {latency: 28, far_latency: 70} # [H]
-crossbar: {slice_width: 50} # [W] 64 at the peak; fitted to [R]: hits give 5,404 GB/s
+crossbar:
+  slice_response_width: 50 # [W] 64 at the peak; fitted to [R]: hits give 5,404 GB/s
+  slice_request_width: 50 # assumed; the link between partitions is what limits writes
 l2:
   size: 40MiB # [W]
   partitions: 2 # [W]

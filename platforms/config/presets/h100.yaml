@@ -34,7 +34,10 @@ sm:
   fetch_latency: 750 # a miss in L2; the shortest kernels then take the profiler's 2.2 us
 l1: {size: 256KiB, latency: 32} # [W], [H]
 constant: {latency: 28, far_latency: 70} # [H]
-crossbar: {slice_width: 62, response_width: 50} # fitted to [H]: hits give 8,300 GB/s
+crossbar:
+  response_width: 50 # fitted to [H]: one SM reads 97 GB/s
+  slice_response_width: 62 # fitted to [H]: hits give 8,300 GB/s
+  slice_request_width: 62 # assumed; the link between partitions is what limits writes
 l2:
   size: 50MiB # [W]
   partitions: 2 # [W]

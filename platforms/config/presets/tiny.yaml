@@ -7,4 +7,4 @@ l1: {size: 16KiB, unified: false}
 crossbar: {latency: 8}
 l2: {size: 128KiB, latency: 10}
 dram: {size: 64GiB, channels: 2, latency: 20}
-copy: {latency: 100}
+copy: {latency: 100, burst: 128}

@@ -127,7 +127,7 @@ static void assert_balanced(rig *r, extent size)
 /* Small caches and short waits, so that everything happens soon. */
 #define BUSY                                                                                     \
     "l1.size=2KiB constant.size=2KiB l2.size=32KiB copy.host_bandwidth=200GB/s dram.t_refi=500 " \
-    "l2.partitions=2 l2.far_latency=9 stats.interval=250 sm.max_ctas=8"
+    "copy.burst=1KiB l2.partitions=2 l2.far_latency=9 stats.interval=250 sm.max_ctas=8"
 
 static hd_config *busy_config(void)
 {

@@ -244,7 +244,7 @@ static void a_fence_waits_for_the_stores_acknowledgement(void **state)
 {
     (void)state;
     assert_int_equal(cost((probe){.repeated = "st.global.u32 [%p], %t; membar.gl;", .threads = 1}),
-                     L2_HIT + 200 / 2);
+                     L2_HIT + 1 + 200 / 2); /* the sector takes two flits */
     assert_int_equal(cost((probe){.repeated = "membar.gl;", .threads = 1}), 200);
 }
 
@@ -269,14 +269,30 @@ static void a_copy_takes_its_latency_and_its_bytes_at_the_links_rate(void **stat
 {
     (void)state;
     static const uint8_t zeros[BUFFER];
-    rig *r = rig_new("v100", ONE_CLOCK "copy.latency=1000 copy.host_bandwidth=16GB/s copy.burst=128", 0);
+    rig *r =
+        rig_new("v100", ONE_CLOCK "copy.latency=1000 copy.host_bandwidth=16GB/s copy.burst=128", 0);
     assert_ok(hd_stream_copy_in(r->gpu, 0, rig_allocate(r, BUFFER), zeros, BUFFER, &r->error),
               r->error);
     rig_wait(r);
     /* The link from the host; every line but the last at 16 bytes a cycle; that line's
-     * way to L2 in four flits, and back; the link to the host. */
+     * way to L2 in eight flits, and back; the link to the host. */
     assert_int_equal(hd_gpu_cycles(r->gpu),
-                     64 + 1000 + (BUFFER - 128) / 16 + (64 + 3 + 1 + 44 + 64) + 64);
+                     64 + 1000 + (BUFFER - 128) / 16 + (64 + 7 + 1 + 44 + 64) + 64);
+    rig_free(r);
+}
+
+static void a_burst_leaves_when_its_last_line_is_due(void **state)
+{
+    (void)state;
+    static const uint8_t zeros[512];
+    rig *r = rig_new("v100",
+                     ONE_CLOCK "copy.latency=1000 copy.host_bandwidth=1GB/s copy.burst=256 "
+                               "crossbar.slice_request_width=32",
+                     0);
+    assert_ok(hd_stream_copy_in(r->gpu, 0, rig_allocate(r, 512), zeros, 512, &r->error), r->error);
+    rig_wait(r);
+    /* Both of its lines go to one slice, in four flits each. */
+    assert_int_equal(hd_gpu_cycles(r->gpu), 64 + 1000 + (512 - 128) + (64 + 7 + 1 + 44 + 64) + 64);
     rig_free(r);
 }
 
@@ -300,6 +316,7 @@ int main(void)
         cmocka_unit_test(a_fence_waits_for_the_stores_acknowledgement),
         cmocka_unit_test(streaming_reads_reach_the_peak_of_dram),
         cmocka_unit_test(a_copy_takes_its_latency_and_its_bytes_at_the_links_rate),
+        cmocka_unit_test(a_burst_leaves_when_its_last_line_is_due),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,7 +22,7 @@ cluster: {sms: 1}
 clock: {core: 1GHz, l2: 1GHz, dram: 500MHz}
 stats: {interval: 100}
 sm: {max_warps: 64, subcores: 4, fp32_interval: 2, lsu_interval: 4}
-crossbar: {slice_width: 32}
+crossbar: {slice_request_width: 32, slice_response_width: 32}
 l2: {size: 6MiB, slices_per_channel: 2}
 dram: {channels: 2, bus_width: 16, data_rate: 2}
 """
