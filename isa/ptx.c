@@ -1,5 +1,6 @@
 /* A parsed module's variables and kernels. */
 #include "base/error.h"
+#include "isa/constants.h"
 #include "isa/lower/lower.h"
 #include "isa/service.h"
 
@@ -113,6 +114,14 @@ void hd_ptx_set_registers(hd_ptx *ptx, const char *name, uint32_t registers)
 bool hd_registers_are_estimated(const hd_kernel *kernel)
 {
     return kernel->source == &hd_ptx_source && !((const hd_program *)kernel)->has_real_registers;
+}
+
+hd_constant_operands hd_constant_operands_of(const hd_kernel *kernel)
+{
+    if (kernel->source != &hd_ptx_source)
+        return (hd_constant_operands){0};
+    const hd_program *program = (const hd_program *)kernel;
+    return (hd_constant_operands){program->constant_operands, program->constant_operand_count};
 }
 
 bool hd_ptx_owns(const hd_ptx *ptx, const hd_kernel *kernel)

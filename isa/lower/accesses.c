@@ -1,7 +1,9 @@
-/* ld, st, atom and red. Those on parameters become moves; ordered ones get their fences. */
+/* ld, st, atom and red. Those on parameters and fixed constants become moves; ordered ones get
+ * their fences. */
+#include "isa/constants.h"
 #include "isa/lower/select.h"
 
-enum { MAX_ELEMENTS = 8 };
+enum { MAX_ELEMENTS = 8, MAX_CONSTANT_OPERANDS = 256 };
 
 typedef struct {
     hd_access_kind kind;
@@ -161,6 +163,40 @@ static void select_parameter(hd_lowering *l, const access *a, const hd_term *nam
     }
 }
 
+/* Whether the load is of a known part of a .const variable, and there is room to note that. */
+static bool is_constant_operand(const hd_lowering *l, const access *a, const hd_term *base)
+{
+    if (base->kind != HD_TERM_SYMBOL || base->symbol->space != HD_CONST || a->space != HD_CONST ||
+        base->symbol->is_external || l->ptx->is_literal)
+        return false;
+    const uint64_t offset = base->value + a->address->value,
+                   size = (uint64_t)a->bytes * a->elements;
+    return a->kind == HD_LOAD && offset < base->symbol->size &&
+           size <= base->symbol->size - offset &&
+           (hd_symbol_address(l->ptx, base->symbol) + offset) % size == 0 &&
+           l->program->constant_operand_count + a->elements <= MAX_CONSTANT_OPERANDS;
+}
+
+static void select_constant(hd_lowering *l, const access *a, const hd_term *name)
+{
+    hd_program *program = l->program;
+    if (!program->constant_operands)
+        program->constant_operands =
+            hd_arena_alloc(&l->ptx->arena, MAX_CONSTANT_OPERANDS, sizeof(hd_range));
+    hd_range *operands = program->constant_operands;
+    if (!hd_lower_allocated(l, operands != NULL) || !operands)
+        return;
+    hd_range wanted = {hd_address_of(l, name).bits + a->address->value, a->bytes};
+    for (uint32_t i = 0; i < a->elements; i++, wanted.start += a->bytes) {
+        uint32_t number = 0;
+        operands[program->constant_operand_count] = wanted;
+        while (operands[number].start != wanted.start || operands[number].size != wanted.size)
+            number++;
+        program->constant_operand_count += number == program->constant_operand_count;
+        load_argument(l, a->values[1 + i], a, hd_constant_operand_offset(&program->base, number));
+    }
+}
+
 /* ---- Memory ---- */
 
 static hd_node *add_access(hd_lowering *l, const access *a, uint64_t offset)
@@ -289,6 +325,8 @@ void hd_select_access(hd_lowering *l, const hd_match *match)
     if (base->kind == HD_TERM_SYMBOL && base->symbol->space == HD_PARAM && a.kind <= HD_STORE &&
         (a.space == HD_PARAM || a.space == HD_GENERIC))
         select_parameter(l, &a, base);
+    else if (is_constant_operand(l, &a, base))
+        select_constant(l, &a, base);
     else
         select_memory(l, &a);
 }

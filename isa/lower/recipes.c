@@ -49,7 +49,8 @@ static const hd_recipe recipes[] = {
     {"@(min|max).f64",              ONE(FP64, 5, 1, 2)},
 
     /* IMAD.WIDE and IMAD.HI run at half the rate. */
-    {"@(mul|mad).@(wide|hi).[su]32", ONE(INT_MUL, 1, 2, 1)},
+    {"@(mul|mad).wide.[su]32",      ONE(INT_MUL, 1, 2, 1)},
+    {"@(mul|mad).hi.[su]32",        ONE(INT_MUL, 1, 2, 2)},
     {"@(mul|mad).hi.u64",           ONE(INT_MUL, 7, 9, 5)},
     {"@(mul|mad).hi.s64",           ONE(INT_MUL, 17, 11, 9)},
 

@@ -49,8 +49,9 @@ static uint32_t size_of(const hd_node *node)
     return node->op.choice[HD_ACCESS_ELEMENT_BYTES] * node->op.choice[HD_ACCESS_ELEMENTS];
 }
 
-/* Different offsets from one register do not alias. In shared memory they are taken to, for the
- * sake of old programs whose lanes hand each other values there without a barrier. */
+/* Different offsets from one register do not alias. In shared memory they must be a warp's width
+ * apart, for the sake of old programs whose lanes hand each other values there without a barrier.
+ */
 static bool may_alias(const hd_touch *a, const hd_touch *b)
 {
     const uint32_t spaces = a->spaces & b->spaces;
@@ -58,11 +59,11 @@ static bool may_alias(const hd_touch *a, const hd_touch *b)
         return true;
     if (!spaces)
         return false;
-    if (spaces >> HD_SHARED & 1 || a->base_write != b->base_write ||
-        !hd_same_value(a->node->values[0], b->node->values[0]))
+    if (a->base_write != b->base_write || !hd_same_value(a->node->values[0], b->node->values[0]))
         return true;
     const uint32_t distance = (uint32_t)b->node->op.offset - (uint32_t)a->node->op.offset;
-    return distance < size_of(a->node) || -distance < size_of(b->node);
+    const uint32_t lanes = spaces >> HD_SHARED & 1 ? HD_LANES : 1;
+    return distance < lanes * size_of(a->node) || -distance < lanes * size_of(b->node);
 }
 
 static void add_access(hd_stretch *s, uint32_t item, const hd_node *node)

@@ -51,7 +51,8 @@ typedef struct {
     const uint8_t *copies;      /* by operation: which copy of an unrolled loop it is in, or 0 */
     char *constants;
     const hd_uniform_row *uniforms;
-    uint32_t op_count, uniform_count;
+    hd_range *constant_operands; /* see isa/constants.h */
+    uint32_t op_count, uniform_count, constant_operand_count;
     uint32_t shared_offset; /* in the block: after its header and uniform rows */
     uint32_t warp_bytes;    /* an hd_warp_state with its registers */
     bool has_reserved_shared;

@@ -1,4 +1,5 @@
 /* Modules, and launches: checking that the GPU can run one, and queueing it. */
+#include "isa/constants.h"
 #include "platforms/gpu/assembler.h"
 #include "platforms/gpu/gpu_state.h"
 
@@ -212,8 +213,9 @@ bool hd_stream_launch(hd_gpu *gpu, hd_stream stream, const hd_launch_request *re
         hd_error_prepend(error, "kernel %s cannot be launched: ", kernel->name);
         return false;
     }
-    hd_command *command =
-        hd_stream_append(gpu, stream, COMMAND_LAUNCH, kernel->parameter_bytes, error);
+    hd_command *command = hd_stream_append(
+        gpu, stream, COMMAND_LAUNCH,
+        hd_constant_operand_offset(kernel, hd_constant_operands_of(kernel).count), error);
     if (!command)
         return false;
     for (size_t i = 0; i < kernel->parameter_count; i++)

@@ -1,4 +1,5 @@
 /* Streams: queues of commands, each of which starts when the one before it is done. */
+#include "isa/constants.h"
 #include "platforms/gpu/gpu_state.h"
 
 #include <inttypes.h>
@@ -250,6 +251,17 @@ static bool has_free_account(const hd_gpu *gpu)
     return gpu->kernels_sent - gpu->kernels_ended < HD_ACCOUNTS - 1;
 }
 
+static void read_constant_operands(const hd_gpu *gpu, hd_command *command)
+{
+    const hd_kernel *kernel = command->kernel.launch.kernel;
+    const hd_constant_operands operands = hd_constant_operands_of(kernel);
+    for (uint32_t i = 0; i < operands.count; i++)
+        hd_machine_patch(
+            &gpu->machine,
+            &(hd_patch){.range = operands.items[i],
+                        .read_into = command->arguments + hd_constant_operand_offset(kernel, i)});
+}
+
 static void send_kernel(hd_gpu *gpu, hd_command *command)
 {
     uint64_t most = gpu->settings.limits.max_kernels;
@@ -267,6 +279,7 @@ static void send_kernel(hd_gpu *gpu, hd_command *command)
     while (gpu->running[account])
         account++;
     gpu->kernels_sent++;
+    read_constant_operands(gpu, command);
     /* Write-backs may have been charged to the account after its last kernel ended. */
     hd_engine_close_account(gpu->machine.engine, (hd_account)account, gpu->kernel_counters);
     hd_sharing_take_for(gpu, command);

@@ -1,6 +1,7 @@
 #include "tests/isa/harness.h"
 
 #include "base/error.h"
+#include "isa/constants.h"
 #include "tests/testing.h"
 
 #include <stdlib.h>
@@ -257,12 +258,16 @@ bool machine_run(machine *m, const char *kernel, hd_dim grid, hd_dim block,
     m->error = m->warning = (hd_error){0};
     m->steps = m->warp_instructions = m->thread_instructions = m->events = 0;
     m->work = (machine_work){0};
-    uint8_t *bytes = calloc(1, m->kernel->parameter_bytes + 1);
+    const hd_constant_operands constants = hd_constant_operands_of(m->kernel);
+    uint8_t *bytes = calloc(1, hd_constant_operand_offset(m->kernel, constants.count) + 1);
     void *memory = calloc(1, sizeof(runner) + alignof(runner)); /* large, and mostly untouched */
     assert_true(bytes && memory);
     for (uint32_t i = 0; i < m->kernel->parameter_count; i++)
         memcpy(bytes + m->kernel->parameters[i].offset, &arguments[i],
                hd_min(m->kernel->parameters[i].size, sizeof *arguments));
+    for (uint32_t i = 0; i < constants.count; i++)
+        memcpy(bytes + hd_constant_operand_offset(m->kernel, i),
+               machine_at(m, constants.items[i].start), constants.items[i].size);
     hd_launch launch = {.kernel = m->kernel,
                         .grid = grid,
                         .block = block,

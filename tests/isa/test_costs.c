@@ -8,7 +8,7 @@
 static machine_work work_of(const char *body)
 {
     const machine_work least = RUN(.body = "mov.u32 %r1, %r0;")->work;
-    machine_work work = RUN(.declarations = ".shared .b32 cell;", .body = body)->work;
+    machine_work work = RUN(.declarations = ".const .f32 c[2] = {3.0, 5.0};", .body = body)->work;
     work.slots -= least.slots;
     for (size_t cost = 0; cost < HD_COSTS; cost++)
         work.passes[cost] -= least.passes[cost];
@@ -34,6 +34,7 @@ static void an_expansion_takes_the_slots_and_units_of_its_machine_code(void **st
         {"mul.hi.u32 %r1, %r0, %r0;", 1, HD_COST_INT_MUL, 2},
         {"fma.rn.f32 %r2, %r0, %r0, %r0; cvt.sat.f32.f32 %r1, %r2;", 1, HD_COST_FP32, 1},
         {"fma.rn.f32 %r1, %r0, 3.0, 5.0;", 2, HD_COST_FP32, 1},
+        {"ld.const.f32 %f1, [c+4]; mul.f32 %r1, %r0, %f1;", 1, HD_COST_MEMORY, 0},
         /* Only the low word of the product is read. */
         {"mul.lo.u64 %rd2, %rd1, %rd1; cvt.u32.u64 %r1, %rd2;", 1, HD_COST_INT_MUL, 1},
     };

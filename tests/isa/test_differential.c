@@ -119,6 +119,8 @@ static const char *const statements[] = {
     "and.b32 >r, <r, 7; mad.wide.u32 %at, =r, 4, %own; st.global.u32 [%at+#4], <r;",
     "add.s64 %at, %own, #4; ld.global.u32 >r, [%at+#4]; add.s64 %at, %at, 4; st.u32 [%at], <r;",
     "ld.global.nc.u32 >r, [%input+#4];",
+    "ld.const.u32 >r, [table+#4]; @<p ld.const.s8 ^d, [table+#3];",
+    "ld.const.v2.u32 {^r, %spare}, [table+8]; ld.const.u16 >r, [table+#2];",
     "st.global.u32 [%own+#4], <r;",
     "st.global.u64 [%own+#8], <d;",
     "@<p st.global.u8 [%other+#3], <r;",
@@ -130,6 +132,7 @@ static const char *const statements[] = {
     "ld.shared.u32 >r, [%tile]; st.u32 [%generic+4], <r; ld.shared.u32 >r, [%tile+4];",
     ("ld.shared.u32 >r, [%tile]; ld.shared.u32 >r, [%tile+4]; add.s32 >r, <r, =r;"
      "ld.shared.u32 >r, [%tile+8]; ld.shared.u32 >r, [%tile+12];"),
+    "st.shared.u32 [%tile], <r; ld.shared.u32 >r, [%tile+2816];",
     "ld.shared.u64 >d, [%tile+16]; ld.shared.u64 >d, [%tile+24];",
     "st.local.u32 [cells+#4], <r; ld.local.u32 >r, [cells+#4];",
     "atom.global.add.u32 >r, [%other+#4], <r;",
@@ -217,13 +220,15 @@ static void add_code(generator *g, unsigned depth, unsigned count)
 
 static const char prologue[] =
     ".version 8.0 .target sm_80 .address_size 64\n"
+    ".const .align 8 .s32 table[8] = {-1, 2, -300, 40000, -5, 6, 0x7f80, 8};\n"
     ".entry k(.param .u64 own, .param .u64 other, .param .u64 input, .param .u64 total) {\n"
-    ".reg .b32 %r<2000>, %i<200>, %t, %tile, %next, %unread; .reg .b16 %h; .reg .f64 %double; .reg "
+    ".reg .b32 %r<2000>, %i<200>, %t, %tile, %next, %unread, %spare; .reg .b16 %h; .reg .f64 "
+    "%double; .reg "
     ".f32 %f<2000>; "
     ".reg .pred %p<2000>, "
     "%q<200>;\n"
     ".reg .b64 %d<2000>, %a<200>, %w<200>, %own, %other, %input, %total, %generic, %at;\n"
-    ".shared .align 16 .b8 tile[2880]; .local .align 4 .b8 cells[32];\n"
+    ".shared .align 16 .b8 tile[5760]; .local .align 4 .b8 cells[32];\n"
     "mov.u32 %t, %tid.x; mul.wide.u32 %at, %t, 256; ld.param.u64 %total, [total];\n"
     "ld.param.u64 %own, [own]; add.s64 %own, %own, %at;\n"
     "ld.param.u64 %other, [other]; add.s64 %other, %other, %at;\n"

@@ -50,7 +50,9 @@ static void a_load_rises_past_what_cannot_change_it(void **state)
     assert_true(rises(store, "ld.global.nc.u32 r2, [b];"));
     assert_true(rises(store, "ld.global.u32 r2, [a+4];"));
     assert_true(rises("@p bra over; st.shared.u32 [s], r1; over:", load));
+    assert_true(rises("st.shared.u32 [r9], r1;", "ld.shared.u32 r2, [r9+128];"));
 
+    assert_false(rises("st.shared.u32 [r9], r1;", "ld.shared.u32 r2, [r9+124];"));
     assert_false(rises(store, load));
     assert_false(rises(store, "ld.global.u8 r2, [a+3];"));
     assert_false(rises("st.u32 [a], r1;", "ld.shared.u32 r2, [s];"));
