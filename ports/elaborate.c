@@ -393,6 +393,7 @@ bool hd_engine_start(hd_engine *engine, hd_error *error)
     if (!failed(engine) && (engine->desk = hd_engine_open_desk(engine)) &&
         hd_engine_draw_roster(engine, 1)) {
         hd_engine_open_ledger(engine);
+        hd_shortlist_open(engine);
         for (size_t i = 0; i < engine->connections.count; i++)
             join(engine->connections.items[i].out, engine->connections.items[i].in);
         finish_components(engine);

@@ -35,6 +35,13 @@ typedef struct {
     size_t places;
 } hd_roster;
 
+typedef struct {
+    const hd_partition **members;
+    size_t count;
+    bool *listed;     /* by partition; true also for those that never run ahead */
+    bool is_complete; /* no other has an alarm set */
+} hd_shortlist;
+
 /* Counted in ticks. */
 typedef struct {
     uint64_t total, busiest; /* of all partitions, and of one */
@@ -57,6 +64,7 @@ struct hd_engine {
     HD_LIST(hd_message_kind) kinds;
     size_t remote_credits; /* of the links between partitions */
     hd_roster roster;
+    hd_shortlist shortlist;
     hd_desk *desk;         /* of the thread that steps the engine */
     hd_parallel *parallel; /* NULL on one thread */
     hd_time undelivered;   /* if not 0: a shared window ended then, and its mail is still out */
@@ -68,7 +76,10 @@ struct hd_engine {
     size_t ledger_stride;
     hd_ledger_entry *entries; /* for the components that have counters, in their order */
     size_t entry_count;
+    size_t *first_entry; /* of each partition, and of one more */
     uint64_t settlings;
+    /* The last settling that must look at each partition, and likewise at all of them. */
+    uint64_t *stirred_in, all_stirred_in;
     uint64_t closed_in[HD_ACCOUNTS]; /* the settlings before each account was last closed */
 };
 
@@ -100,6 +111,16 @@ void hd_run_instant(hd_engine *engine, const hd_partition *partition, hd_time no
 hd_time hd_partition_next(const hd_partition *partition);
 void hd_deliver_messages(hd_letters letters);
 void hd_deliver_credits(hd_letters letters);
+
+/* ---- shortlist.c */
+
+void hd_shortlist_open(hd_engine *engine);
+/* For all mail that is delivered while the list is complete. */
+void hd_shortlist_note_mail(hd_engine *engine, hd_letters letters);
+/* As hd_list_due for the whole roster. Those that are due count as stirred. */
+size_t hd_shortlist_due(hd_engine *engine, hd_time end);
+/* The soonest alarm in the roster. */
+hd_time hd_shortlist_next(const hd_engine *engine);
 
 /* ---- parallel.c */
 

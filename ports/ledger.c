@@ -60,15 +60,31 @@ static void add_group(hd_engine *engine, const hd_class *type, size_t *cell, siz
     hd_engine_check_memory(engine, hd_list_push(&engine->groups, group));
 }
 
+static void list_entries(hd_engine *engine)
+{
+    for (size_t p = 0; p < engine->partitions.count; p++) {
+        const hd_partition *partition = &engine->partitions.items[p];
+        for (size_t i = 0; i < partition->count; i++) {
+            hd_component *component = partition->components[i];
+            engine->ledger_stride += component->type->counters.count;
+            if (component->type->counters.count)
+                engine->entries[engine->entry_count++].component = component;
+        }
+        engine->first_entry[p + 1] = engine->entry_count;
+        /* No window tells of the ticks of those that never run ahead. */
+        engine->stirred_in[p] = p && !partition->follows ? 1 : UINT64_MAX;
+    }
+}
+
 void hd_engine_open_ledger(hd_engine *engine)
 {
+    size_t partitions = engine->partitions.count;
     engine->entries = hd_engine_alloc(engine, engine->components.count, sizeof *engine->entries);
-    for (size_t i = 0; i < engine->components.count && engine->entries; i++) {
-        hd_component *component = engine->components.items[i];
-        engine->ledger_stride += component->type->counters.count;
-        if (component->type->counters.count)
-            engine->entries[engine->entry_count++].component = component;
-    }
+    engine->first_entry = hd_engine_alloc(engine, partitions + 1, sizeof *engine->first_entry);
+    engine->stirred_in = hd_engine_alloc(engine, partitions, sizeof *engine->stirred_in);
+    if (!engine->entries || !engine->first_entry || !engine->stirred_in)
+        return;
+    list_entries(engine);
     engine->ledger = hd_engine_alloc(engine, HD_ACCOUNTS * engine->ledger_stride, sizeof(uint64_t));
     for (size_t i = 0, cell = 0, column = 0; i < engine->entry_count && engine->ledger; i++)
         if (engine->entries[i].component->instance == 0)
@@ -79,6 +95,11 @@ const hd_counter_group *hd_engine_groups(const hd_engine *engine, size_t *count)
 {
     *count = engine->groups.count;
     return engine->groups.items;
+}
+
+static bool stirred_after(const hd_engine *engine, size_t partition, uint64_t settling)
+{
+    return hd_max(engine->stirred_in[partition], engine->all_stirred_in) > settling;
 }
 
 static bool rests(const hd_ledger_entry *entry)
@@ -98,6 +119,8 @@ static void settle(hd_engine *engine, hd_ledger_entry *entry, hd_time now)
     /* Others call a follower between its ticks, and a tick at time 0 leaves no trace. */
     restless = restless || engine->partitions.items[component->partition].follows || !now;
     entry->rests_since = restless ? HD_NEVER : component->now;
+    uint64_t *stirred_in = &engine->stirred_in[component->partition];
+    *stirred_in = hd_max(*stirred_in, engine->settlings + restless);
     const uint64_t *counters = hd_counters_of(component);
     uint64_t growth = 0;
     for (size_t i = 0, count = type->counters.count; i < count; i++) {
@@ -111,15 +134,17 @@ static void settle(hd_engine *engine, hd_ledger_entry *entry, hd_time now)
 
 void hd_engine_settle(hd_engine *engine, hd_time now)
 {
-    engine->settlings++;
-    for (size_t i = 0; i < engine->entry_count; i++)
-        if (!rests(&engine->entries[i]))
-            settle(engine, &engine->entries[i], now);
+    const uint64_t last = engine->settlings++;
+    for (size_t p = 0; p < engine->partitions.count; p++)
+        if (stirred_after(engine, p, last))
+            for (size_t e = engine->first_entry[p]; e < engine->first_entry[p + 1]; e++)
+                if (!rests(&engine->entries[e]))
+                    settle(engine, &engine->entries[e], now);
 }
 
 void hd_engine_stir(hd_engine *engine)
 {
-    engine->settlings++;
+    engine->all_stirred_in = ++engine->settlings + 1;
     for (size_t i = 0; i < engine->entry_count; i++) {
         engine->entries[i].rests_since = HD_NEVER;
         *engine->entries[i].changed_in = engine->settlings;
@@ -153,23 +178,28 @@ void hd_engine_add_counts(hd_engine *engine, hd_account account, const uint64_t 
     hd_engine_stir(engine);
 }
 
+static void take_share(const hd_ledger_entry *entry, hd_account account, uint64_t *totals)
+{
+    hd_component *component = entry->component;
+    if (component->account == account)
+        hd_switch_account(component, HD_NO_ACCOUNT);
+    uint64_t *share = component->ledger + account * component->ledger_stride;
+    for (size_t i = 0, count = component->type->counters.count; i < count; i++) {
+        totals[entry->column + i] += share[i];
+        share[i] = 0;
+    }
+}
+
 void hd_engine_close_account(hd_engine *engine, hd_account account, uint64_t *totals)
 {
     for (size_t g = 0, column = 0; g < engine->groups.count; g++)
         for (size_t i = 0; i < engine->groups.items[g].counter_count; i++)
             totals[column++] = 0;
-    for (size_t e = 0; e < engine->entry_count; e++) {
-        const hd_ledger_entry *entry = &engine->entries[e];
-        if (*entry->changed_in <= engine->closed_in[account] && rests(entry))
-            continue;
-        hd_component *component = entry->component;
-        if (component->account == account)
-            hd_switch_account(component, HD_NO_ACCOUNT);
-        uint64_t *share = component->ledger + account * engine->ledger_stride;
-        for (size_t i = 0, count = component->type->counters.count; i < count; i++) {
-            totals[entry->column + i] += share[i];
-            share[i] = 0;
-        }
-    }
+    const uint64_t last = engine->closed_in[account];
+    for (size_t p = 0; p < engine->partitions.count; p++)
+        if (stirred_after(engine, p, last))
+            for (size_t e = engine->first_entry[p]; e < engine->first_entry[p + 1]; e++)
+                if (*engine->entries[e].changed_in > last || !rests(&engine->entries[e]))
+                    take_share(&engine->entries[e], account, totals);
     engine->closed_in[account] = engine->settlings;
 }

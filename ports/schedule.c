@@ -7,6 +7,8 @@
 void hd_engine_deliver_outside(hd_engine *engine)
 {
     hd_desk *desk = engine->desk;
+    hd_shortlist_note_mail(engine, desk->messages);
+    hd_shortlist_note_mail(engine, desk->credits);
     hd_deliver_messages(desk->messages);
     hd_deliver_credits(desk->credits);
     desk->messages.end = desk->messages.first;
@@ -31,11 +33,7 @@ hd_time hd_engine_next(const hd_engine *engine)
     hd_time next = next_outside(engine);
     for (size_t i = 0; i < engine->followers.count; i++)
         next = hd_min(next, *follower(engine, i)->alarm);
-    if (engine->undelivered)
-        return hd_min(next, engine->undelivered);
-    for (size_t i = 0; i < engine->roster.places; i++)
-        next = hd_min(next, engine->roster.alarms[i]);
-    return next;
+    return hd_min(next, engine->undelivered ? engine->undelivered : hd_shortlist_next(engine));
 }
 
 /* Returns whether any was due. */
@@ -60,11 +58,14 @@ static void run_outside(hd_engine *engine, hd_time now)
 
 static void run_window(hd_engine *engine, hd_time now, hd_time end)
 {
-    if (engine->parallel && hd_parallel_window(engine, end))
+    if (engine->parallel && hd_parallel_window(engine, end)) {
+        engine->shortlist.is_complete = false;
+        engine->all_stirred_in = engine->settlings + 1;
         return;
+    }
     if (engine->undelivered)
         hd_parallel_deliver(engine);
-    size_t count = hd_list_due(&engine->roster, end);
+    size_t count = hd_shortlist_due(engine, end);
     hd_effort effort = {0};
     if (!engine->lockstep)
         hd_run_partitions(engine->roster.due, count, count, end, engine->desk, &effort);
@@ -96,10 +97,21 @@ hd_time hd_engine_window(const hd_engine *engine)
     return engine->window;
 }
 
+static bool is_awake(const hd_partition *partition)
+{
+    for (size_t i = 0; i < partition->count; i++)
+        if (partition->components[i]->wake != HD_NEVER)
+            return true;
+    return false;
+}
+
 bool hd_engine_quiet(const hd_engine *engine)
 {
-    for (size_t i = engine->partitions.items[0].count; i < engine->components.count; i++)
-        if (engine->components.items[i]->wake != HD_NEVER)
+    for (size_t i = 0; i < engine->shortlist.count; i++) /* the likeliest first */
+        if (is_awake(engine->shortlist.members[i]))
+            return false;
+    for (size_t i = 1; i < engine->partitions.count; i++)
+        if (is_awake(&engine->partitions.items[i]))
             return false;
     return !engine->undelivered;
 }

@@ -208,16 +208,17 @@ bool hd_stats_sample(hd_stats *stats, uint64_t cycle, hd_error *error)
     begin_message(stats);
     put_number(stats, cycle);
     size_t cell = 0;
-    const uint64_t sampled_in = stats->sampled_in;
+    uint64_t latest = stats->sampled_in;
     for (size_t g = 0; g < stats->group_count; g++) {
         const hd_counter_group *group = &stats->groups[g];
         for (size_t i = 0; i < group->instances && group->counter_count; i++) {
-            if (group->changed_in[i] > sampled_in)
+            if (group->changed_in[i] > stats->sampled_in)
                 put_changes(stats, cell, group->values[i], group->counter_count);
-            stats->sampled_in = hd_max(stats->sampled_in, group->changed_in[i]);
+            latest = hd_max(latest, group->changed_in[i]);
             cell += group->counter_count;
         }
     }
+    stats->sampled_in = latest;
     end_message(stats, HD_STATS_SAMPLE);
     bool due = stats->outbox.count >= BATCH_BYTES ||
                hd_stats_milliseconds() - stats->sent_at >= BATCH_MILLISECONDS;

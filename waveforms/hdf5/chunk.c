@@ -1,5 +1,6 @@
 #include "waveforms/hdf5/chunk.h"
 
+#include "base/list.h"
 #include "waveforms/hdf5/reply.h"
 
 #include <endian.h>
@@ -11,10 +12,17 @@
 /* More than deflate adds to data that it cannot shrink, with the doubling below. */
 enum { HEADROOM = 1024 };
 
+/* Zeros, compressed. */
+typedef struct {
+    size_t zeros;
+    HD_LIST(uint8_t) packed;
+} tail;
+
 struct hd_compressor {
     struct isal_zstream stream;
-    uint8_t *zeros, *packed; /* for the largest chunk */
-    size_t capacity, size;   /* of `packed` */
+    uint8_t *zeros, *packed;      /* for the largest chunk */
+    size_t capacity, size;        /* of `packed` */
+    tail tails[sizeof(uint64_t)]; /* the last for each number of planes */
 };
 
 void hd_chunk_clear(hd_chunk *chunk)
@@ -55,6 +63,21 @@ static void append_deflated(hd_compressor *compressor, uint8_t *bytes, size_t si
     compressor->size += stream->total_out;
 }
 
+static void append_zeros(hd_compressor *compressor, tail *last, size_t zeros)
+{
+    if (last->zeros == zeros) {
+        append(compressor, last->packed.items, last->packed.count);
+        return;
+    }
+    size_t start = compressor->size;
+    append_deflated(compressor, compressor->zeros, zeros, true);
+    last->zeros = zeros;
+    last->packed.count = compressor->size - start;
+    if (!hd_list_reserve(&last->packed.items, &last->packed.capacity, last->packed.count, 1))
+        hd_allocated(NULL);
+    memcpy(last->packed.items, compressor->packed + start, last->packed.count);
+}
+
 /* RFC 1950, section 8.2: a zero leaves the low sum as it is, and adds it to the high one. */
 static uint32_t adler_after_zeros(uint32_t adler, size_t zeros)
 {
@@ -63,7 +86,7 @@ static uint32_t adler_after_zeros(uint32_t adler, size_t zeros)
     return (uint32_t)(((adler >> 16) + zeros * low) % MODULUS) << 16 | low;
 }
 
-/* Most of a chunk is the zeros of its upper planes. Given alone, ISA-L packs them at once. */
+/* Most of a chunk is the zeros of its upper planes. They are packed apart, and seldom. */
 const void *hd_chunk_compress(hd_compressor *compressor, const hd_chunk *chunk, size_t filled,
                               size_t *size)
 {
@@ -74,7 +97,7 @@ const void *hd_chunk_compress(hd_compressor *compressor, const hd_chunk *chunk, 
     append(compressor, zlib_header, sizeof zlib_header);
     append_deflated(compressor, chunk->bytes, used, !zeros);
     if (zeros)
-        append_deflated(compressor, compressor->zeros, zeros, true);
+        append_zeros(compressor, &compressor->tails[chunk->planes - 1], zeros);
     uint32_t check = htobe32(adler_after_zeros(isal_adler32(1, chunk->bytes, used), zeros));
     append(compressor, &check, sizeof check);
     *size = compressor->size;
