@@ -2,7 +2,8 @@ add_library(heddle_components STATIC
     control.c packet.c tags.c user_replacement.c
     cluster/block.c cluster/coalescer.c cluster/instruction_fetch.c
     cluster/functional_sm.c cluster/l1.c cluster/load_store.c
-    cluster/profile.c cluster/shared_memory.c cluster/sm.c cluster/sm_probes.c cluster/stalls.c
+    cluster/profile.c cluster/shared_memory.c cluster/sm.c cluster/sm_blocks.c
+    cluster/sm_warm.c cluster/sm_probes.c cluster/stalls.c
     cluster/texture_unit.c
     cluster/user_scheduler.c
     distributor/distributor.c distributor/policy.c distributor/user_distribution.c

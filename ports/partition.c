@@ -63,10 +63,11 @@ hd_time hd_partition_next(const hd_partition *partition)
 static uint64_t run_awake(const hd_partition *partition, hd_time end)
 {
     uint64_t ticks = 0;
-    if (partition->domain_count == 1)
-        for (hd_cycle last = hd_clock_cycle(partition->domains->clock, end);
-             partition->domains->wake < last;)
-            ticks += tick_awake(partition->domains);
+    if (partition->domain_count == 1) {
+        hd_domain *only = partition->domains;
+        for (only->next_edge = hd_clock_cycle(only->clock, end); only->wake < only->next_edge;)
+            ticks += tick_awake(only);
+    }
     for (;;) {
         hd_time next;
         hd_domain *domain = soonest(partition, &next);
@@ -141,13 +142,16 @@ static void warm_queues(const hd_partition *partition)
 
 static void warm_messages(const hd_partition *partition)
 {
+    bool has_messages = false; /* which may wake any of its components */
     for (size_t i = 0; i < partition->input_count; i++) {
         const hd_in *in = partition->inputs[i];
         for (size_t at = 0, count = hd_min(hd_in_count(in), MOST_MESSAGES); at < count; at++)
             hd_prefetch_line(hd_in_at(in, at));
+        has_messages |= hd_in_count(in) != 0;
     }
     for (size_t i = 0; i < partition->count; i++)
-        if (partition->components[i]->wake != HD_NEVER && partition->components[i]->type->warm)
+        if ((has_messages || partition->components[i]->wake != HD_NEVER) &&
+            partition->components[i]->type->warm)
             partition->components[i]->type->warm(partition->components[i]);
 }
 

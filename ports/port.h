@@ -99,7 +99,7 @@ typedef struct {
 typedef struct {
     hd_letters messages, credits;
     hd_time window_end; /* 0 where partitions run an instant at a time */
-    hd_slots slots[]; /* for each type of message */
+    hd_slots slots[];   /* for each type of message */
 } hd_desk;
 
 /* The components of one partition that have one clock. */
@@ -108,7 +108,7 @@ typedef struct {
     const hd_clock *clock;
     hd_component **components;
     size_t count;
-    hd_cycle next_edge; /* when they are ticked on every one */
+    hd_cycle next_edge; /* under lockstep the one to tick, and otherwise the window's end */
 } hd_domain;
 
 /* The scheduler's part of a component's state. */
@@ -286,7 +286,8 @@ static inline void *hd_in_at(const hd_in *in, size_t index)
 static inline size_t hd_in_count_before(const hd_in *in, hd_cycle end, size_t most)
 {
     size_t count = 0;
-    for (most = hd_min(most, hd_in_count(in)); count < most && hd_due(in->entries[in->head + count]) < end;)
+    for (most = hd_min(most, hd_in_count(in));
+         count < most && hd_due(in->entries[in->head + count]) < end;)
         count++;
     return count;
 }

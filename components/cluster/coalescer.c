@@ -1,28 +1,15 @@
 /* Makes an access into one request for each line that it touches, and is then busy for as long as
  * L1 takes over them: either its tags, at several lines a cycle, or its banks, which are those of
  * shared memory (RRZE-HPC/gpu-benches, gpu-strides). Not modelled: address translation. */
+#include "components/cluster/lane_masks.h"
 #include "components/cluster/sm_profile.h"
 #include "components/cluster/texture_unit.h"
 
-enum { WORD = 4, LINE_WORDS = HD_LINE / WORD };
+enum { WORD = 4 };
 
 static unsigned local_parts(unsigned size)
 {
     return (unsigned)hd_div_ceil(size, LOCAL_WORD);
-}
-
-/* The lanes whose value, of which only the `bits` count, is `wanted`. */
-static inline hd_lanes lanes_with(const uint32_t *values, uint32_t bits, uint32_t wanted)
-{
-#define FOUR_LANES(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n)
-    static const hd_lanes each[HD_LANES] = {FOUR_LANES(0),  FOUR_LANES(4),  FOUR_LANES(8),
-                                            FOUR_LANES(12), FOUR_LANES(16), FOUR_LANES(20),
-                                            FOUR_LANES(24), FOUR_LANES(28)};
-#undef FOUR_LANES
-    hd_lanes lanes = 0;
-    for (size_t lane = 0; lane < HD_LANES; lane++)
-        lanes |= -(uint32_t)((values[lane] & bits) == wanted) & each[lane];
-    return lanes;
 }
 
 static inline sm_flight *take_flight(sm_state *s, const sm_queued *entry)
@@ -44,7 +31,15 @@ static inline sm_flight *take_flight(sm_state *s, const sm_queued *entry)
     return flight;
 }
 
-static void begin_flight(sm_state *s, const sm_queued *entry)
+static inline hd_lanes following_lanes(const uint32_t *addresses, uint32_t size)
+{
+    uint32_t steps[HD_LANES] = {0};
+    for (size_t lane = 1; lane < HD_LANES; lane++)
+        steps[lane] = addresses[lane] - addresses[lane - 1];
+    return hd_lanes_with(steps, UINT32_MAX, size);
+}
+
+static HD_CLONED void begin_flight(sm_state *s, const sm_queued *entry)
 {
     sm_load_store *lsu = &s->lsu;
     const hd_access *access = &entry->access;
@@ -60,25 +55,22 @@ static void begin_flight(sm_state *s, const sm_queued *entry)
         (uint16_t)(hd_count_bits(access->lanes) +
                    hd_count_bits(access->local_lanes) * (local_parts(access->size) - 1));
     /* The heap and local memory each span under 2^32 lines, so these tell lines apart. */
-    uint32_t low[HD_LANES], out_of_order = access->local_lanes | ~access->lanes;
+    uint32_t low[HD_LANES];
     for (size_t lane = 0; lane < HD_LANES; lane++) {
         lsu->lines[lane] = (uint32_t)(access->address[lane] / HD_LINE);
         low[lane] = (uint32_t)access->address[lane];
     }
-    for (uint32_t lane = 0; lane < HD_LANES; lane++)
-        out_of_order |= (low[lane] - lane * access->size) ^ low[0];
     for (size_t lane = 0; lane < HD_LANES; lane++)
         flight->offsets[lane] = low[lane] % HD_LINE;
-    hd_lanes odd = lanes_with(low, HD_SECTOR, HD_SECTOR),
-             upper = lanes_with(low, 2 * HD_SECTOR, 2 * HD_SECTOR);
+    hd_lanes odd = hd_lanes_with(low, HD_SECTOR, HD_SECTOR),
+             upper = hd_lanes_with(low, 2 * HD_SECTOR, 2 * HD_SECTOR);
     memcpy(flight->sector_lanes,
            (hd_lanes[]){~upper & ~odd, ~upper & odd, upper & ~odd, upper & odd},
            sizeof flight->sector_lanes);
-    flight->in_order =
-        !out_of_order && lsu->lines[HD_LANES - 1] - lsu->lines[0] <= HD_MAX_LANE_BYTES;
+    flight->follow =
+        access->local_lanes && access->size > LOCAL_WORD ? 0 : following_lanes(low, access->size);
 }
 
-/* Lanes that lie in order in a line are one run of bytes. */
 static void pack_run(hd_packet *packet, const hd_access *access, const sm_flight *flight)
 {
     size_t first = hd_lowest_bit(packet->header.lanes), start = flight->offsets[first];
@@ -140,75 +132,91 @@ static inline void count_request(sm_state *s, const sm_queued *entry, const hd_h
         hd_profile_request(s, entry, request);
 }
 
-static void coalesce(sm_state *s, const sm_queued *entry, hd_packet *packet)
+/* Adds a line's words to what is wanted of each bank. */
+static void count_bank_words(sm_load_store *lsu, const sm_flight *flight, hd_lanes lanes)
+{
+    const unsigned size = hd_part_size(flight->size, lsu->part);
+    uint32_t carry = 0;
+    if (hd_is_run(flight, lanes)) {
+        unsigned start = flight->offsets[hd_lowest_bit(lanes)],
+                 end = start + hd_count_bits(lanes) * size;
+        carry = (uint32_t)(hd_bit(hd_div_ceil(end, WORD)) - hd_bit(start / WORD));
+    } else {
+        HD_EACH_BIT(lane, lanes) /* a wide access's other words are in step with its first */
+            carry |= 1U << flight->offsets[lane] / WORD;
+    }
+    for (size_t bit = 0; bit < BANK_COUNT_BITS; bit++) {
+        lsu->bank_words[bit] ^= carry;
+        carry &= ~lsu->bank_words[bit];
+    }
+}
+
+static inline __attribute__((always_inline)) void coalesce(sm_state *s, const sm_queued *entry,
+                                                           hd_packet *packet)
 {
     sm_load_store *lsu = &s->lsu;
     const hd_access *access = &entry->access;
     const sm_flight *flight = &lsu->flights[lsu->flight];
     const hd_sm_setup *setup = &s->residents.setup;
     unsigned first = hd_lowest_bit(lsu->lanes_left);
-    packet->header = (hd_header){
-        .address = access->address[first] / HD_LINE * HD_LINE +
-                   hd_part_start(lsu->part) / WORD * hd_local_stride(setup->sms, setup->warp_slots),
-        .tag = (uint32_t)lsu->flight << PART_BITS | lsu->part,
-        .lanes = lanes_with(lsu->lines, UINT32_MAX, lsu->lines[first]) & lsu->lanes_left,
-        .id = hd_request_id(setup->index, s->count.requests),
-        .kind = packet_kinds[access->kind],
-        .flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0,
-        .account = flight->account,
-    };
+    hd_header *header = memset(&packet->header, 0, sizeof *header);
+    header->address = access->address[first] / HD_LINE * HD_LINE;
+    if (HD_UNLIKELY(lsu->part != GLOBAL_PART))
+        header->address += (lsu->part - 1U) * hd_local_stride(setup->sms, setup->warp_slots);
+    header->tag = (uint32_t)lsu->flight << PART_BITS | lsu->part;
+    header->lanes = hd_lanes_with(lsu->lines, UINT32_MAX, lsu->lines[first]) & lsu->lanes_left;
+    header->id = hd_request_id(setup->index, s->count.requests);
+    header->kind = packet_kinds[access->kind];
+    header->flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0;
+    header->account = flight->account;
     if (access->kind >= HD_ATOMIC)
         pack_atomics(packet, access, flight);
-    else if (flight->in_order && access->kind == HD_STORE)
+    else if (access->kind == HD_STORE && access->size == hd_part_size(access->size, lsu->part) &&
+             hd_is_run(flight, packet->header.lanes))
         pack_run(packet, access, flight);
     else
         pack_lanes(packet, access, flight, lsu->part);
     lsu->lanes_left &= ~packet->header.lanes;
-    lsu->requests++;
+    if (lsu->requests++ || lsu->lanes_left)
+        count_bank_words(lsu, flight, packet->header.lanes);
     count_request(s, entry, &packet->header);
 }
 
 /* ---- Time */
 
-/* The most words that `lanes` want of one bank. Those of a wide access are in step with its first.
- */
-static unsigned bank_passes(const sm_load_store *lsu, const sm_flight *flight, hd_lanes lanes)
+static unsigned busiest_bank(const sm_load_store *lsu)
 {
-    uint8_t words[LINE_WORDS] = {0}, most = 0;
-    while (lanes) {
-        hd_lanes in_line =
-            lanes & lanes_with(lsu->lines, UINT32_MAX, lsu->lines[hd_lowest_bit(lanes)]);
-        uint32_t banks = 0;
-        HD_EACH_BIT(lane, in_line)
-            banks |= 1U << flight->offsets[lane] / WORD;
-        HD_EACH_BIT(bank, banks)
-            words[bank]++;
-        lanes &= ~in_line;
+    unsigned most = 0;
+    uint32_t banks = UINT32_MAX;
+    for (unsigned bit = BANK_COUNT_BITS; bit--;) {
+        uint32_t ahead = banks & lsu->bank_words[bit];
+        most |= (unsigned)(ahead != 0) << bit;
+        banks = ahead ? ahead : banks;
     }
-    for (size_t bank = 0; bank < LINE_WORDS; bank++)
-        most = words[bank] > most ? words[bank] : most;
     return most;
 }
 
 /* Lanes go through the banks in groups of 128 bytes, even if they share their addresses. */
 static unsigned lane_groups(hd_lanes lanes, unsigned size)
 {
-    unsigned groups = 0, together = HD_LINE / (unsigned)hd_max(size, WORD);
+    if (size <= WORD)
+        return 1;
+    unsigned groups = 0, together = HD_LINE / size;
     for (uint64_t left = lanes; left; left >>= together)
         groups += (left & hd_low_bits(together)) != 0;
     return groups;
 }
 
 /* Returns the cycles that the part takes. */
-static uint64_t occupy_l1(sm_state *s, const hd_access *access, const sm_flight *flight)
+static uint64_t occupy_l1(sm_state *s, const hd_access *access)
 {
     sm_load_store *lsu = &s->lsu;
     const hd_cycle now = s->component.now;
     const hd_lanes lanes =
         lsu->part == GLOBAL_PART ? access->lanes & ~access->local_lanes : access->local_lanes;
     uint64_t passes = lane_groups(lanes, hd_part_size(access->size, lsu->part));
-    if (lsu->requests > passes && !flight->in_order)
-        passes = hd_max(passes, bank_passes(lsu, flight, lanes));
+    if (lsu->requests > 1)
+        passes = hd_max(passes, busiest_bank(lsu));
     s->pipe_at = hd_max(s->pipe_at, now) + passes;
 
     uint32_t rate = (uint32_t)s->param.l1_lookups;
@@ -228,7 +236,7 @@ static uint64_t occupy_constant_cache(sm_state *s, const hd_access *access)
         low[lane] = (uint32_t)access->address[lane];
     uint64_t addresses = 0;
     for (hd_lanes left = access->lanes; left; addresses++)
-        left &= ~lanes_with(low, UINT32_MAX, low[hd_lowest_bit(left)]);
+        left &= ~hd_lanes_with(low, UINT32_MAX, low[hd_lowest_bit(left)]);
     s->lsu.free_at = s->component.now + addresses;
     s->lsu.lookups_used = 0;
     return 1 + (addresses - 1) * s->param.constant_replay;
@@ -239,9 +247,10 @@ static void finish_part(sm_state *s, const hd_access *access)
     sm_load_store *lsu = &s->lsu;
     sm_flight *flight = &lsu->flights[lsu->flight];
     uint64_t cycles = access->caching == HD_CACHE_CONSTANT ? occupy_constant_cache(s, access)
-                                                           : occupy_l1(s, access, flight);
+                                                           : occupy_l1(s, access);
     flight->passes_after = (uint16_t)(cycles - 1);
     lsu->requests = 0;
+    memset(lsu->bank_words, 0, sizeof lsu->bank_words);
     if (access->local_lanes && lsu->part < local_parts(access->size)) {
         lsu->part++;
         lsu->lanes_left = access->local_lanes;
@@ -302,7 +311,7 @@ static __attribute__((noinline)) void send_fetch(sm_state *s, const sm_queued *e
         hd_lsu_dequeue(s);
 }
 
-void hd_lsu_send(sm_state *s)
+HD_CLONED void hd_lsu_send(sm_state *s)
 {
     sm_load_store *lsu = &s->lsu;
     if (HD_UNLIKELY(lsu->to_invalidate[TO_L1] | lsu->to_invalidate[TO_CONSTANT])) {

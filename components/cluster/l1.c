@@ -5,6 +5,7 @@
  * Not modelled: write-back of local memory. */
 #include "components/cluster/l1.h"
 
+#include "components/cluster/foresight.h"
 #include "components/pool.h"
 #include "components/tags.h"
 #include "components/user_policy.h"
@@ -47,24 +48,21 @@
     X(misses, 3, "sector/cycle", "Sectors that it does not") \
     X(mshrs, 13, "request", "Reads that wait for L2")
 
-/* A request to L2, which one or more of the SM's reads wait for. */
+/* A read of the SM's that waits for L2. The one that made the request also stands for it, until all
+ * that share it have been served. */
 typedef struct {
-    uint64_t address;
-    uint16_t next;        /* in its bucket */
-    uint16_t first, last; /* readers */
-    /* Sectors that later reads may share and that will be kept. A store or an invalidation after
-     * the request left makes its data too old for that. */
-    uint8_t fresh;
-} fetch;
-
-typedef struct {
+    alignas(32) uint64_t address;
     uint32_t tag, id;
     hd_lanes lanes;
-    uint16_t next;
-    uint8_t sectors;
+    uint16_t next_reader;
+    uint8_t sectors; /* 0 once it has been served */
+    /* Of a request: sectors that later reads may share and that will be kept. A store or an
+     * invalidation after it left makes its data too old for that. */
+    uint8_t fresh;
+    uint16_t next_in_bucket, last_reader;
 } reader;
 
-enum { BUCKETS = 128, NEAR_LINE = 64 };
+enum { BUCKET_BITS = 10, NEAR_LINE = 64 };
 
 typedef struct {
     hd_component component;
@@ -75,9 +73,10 @@ typedef struct {
     uint8_t *valid; /* sectors, for each line */
     bool holds_data;
     uint32_t unacknowledged; /* stores */
-    fetch *fetches;
     reader *readers;
-    hd_pool fetch_pool, reader_pool;
+    hd_pool pool;
+    const hd_in *from_l2; /* for the host's cache; may be NULL */
+    uint32_t foreseen;    /* likewise: the first so many requests have been prefetched */
     struct {
         L1_COUNTERS(HD_FIELD)
     } count;
@@ -90,7 +89,7 @@ typedef struct {
             CONSTANT_PARAMS(HD_FIELD)
         } constant;
     };
-    uint16_t buckets[BUCKETS]; /* fetches, by line */
+    uint16_t buckets[1 << BUCKET_BITS]; /* fetches, by line */
 } cache_state;
 
 static size_t near_lines(const cache_state *s)
@@ -109,9 +108,8 @@ static bool cache_init(void *self, const void *setup, hd_arena *arena)
         !(s->near = hd_arena_alloc(arena, near_lines(s), sizeof *s->near)))
         return false;
     s->valid = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->valid);
-    s->fetches = hd_pool_init(&s->fetch_pool, s->param.mshrs, sizeof *s->fetches, arena);
-    s->readers = hd_pool_init(&s->reader_pool, s->param.mshrs, sizeof *s->readers, arena);
-    return s->valid && s->fetches && s->readers;
+    s->readers = hd_pool_init(&s->pool, s->param.mshrs, sizeof *s->readers, arena);
+    return s->valid && s->readers;
 }
 
 bool hd_l1_use_policy(hd_user_policy *policy, hd_arena *arena)
@@ -119,9 +117,9 @@ bool hd_l1_use_policy(hd_user_policy *policy, hd_arena *arena)
     return hd_tags_use_policy(&((cache_state *)policy->owner)->tags, policy, arena);
 }
 
-static uint16_t *bucket_of(cache_state *s, uint64_t address)
+static size_t bucket_of(uint64_t address)
 {
-    return &s->buckets[hd_spread(address / HD_LINE, BUCKETS).place];
+    return address / HD_LINE * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS);
 }
 
 static uint32_t find(const cache_state *s, uint64_t address)
@@ -146,8 +144,8 @@ static void keep(cache_state *s, uint32_t line, uint64_t address, const uint8_t 
 
 static void spoil_all_fetches(cache_state *s)
 {
-    for (size_t number = 1; number <= s->fetch_pool.issued; number++)
-        s->fetches[number].fresh = 0;
+    for (size_t number = 1; number <= s->pool.issued; number++)
+        s->readers[number].fresh = 0;
 }
 
 static void invalidate(cache_state *s)
@@ -190,20 +188,31 @@ static hd_cycle bring_near(cache_state *s, uint64_t address, unsigned sectors)
     return delay;
 }
 
-static void respond(cache_state *s, const reader *to, uint64_t address, const uint8_t *data,
-                    uint8_t outcome, uint8_t l2_missed)
+static inline hd_cycle delay_for(cache_state *s, uint64_t address, unsigned sectors)
 {
-    hd_cycle delay = HD_UNLIKELY(s->near) ? bring_near(s, address, to->sectors) : 0;
-    hd_packet *response = hd_send_to(&s->response, 0, delay);
-    response->header = (hd_header){.address = address,
-                                   .tag = to->tag,
-                                   .id = to->id,
-                                   .lanes = to->lanes,
-                                   .kind = HD_PACKET_DATA,
-                                   .sectors = to->sectors,
-                                   .l1_outcome = outcome & 3U,
-                                   .l2_missed = l2_missed & 0xFU};
-    hd_copy_sectors(response->data, data, to->sectors);
+    return HD_UNLIKELY(s->near) ? bring_near(s, address, sectors) : 0;
+}
+
+/* Sends some sectors of a line, under a copy of `header`. */
+static inline hd_header *respond(cache_state *s, const hd_header *header, const uint8_t *data,
+                                 unsigned sectors)
+{
+    hd_packet *response = hd_send_to(&s->response, 0, delay_for(s, header->address, sectors));
+    response->header = *header;
+    response->header.kind = HD_PACKET_DATA;
+    response->header.sectors = (uint8_t)sectors;
+    hd_copy_sectors(response->data, data, sectors);
+    return &response->header;
+}
+
+static void address_to_reader(hd_header *header, const reader *r, bool asked_for_it)
+{
+    header->tag = r->tag;
+    header->id = r->id;
+    header->lanes = r->lanes;
+    header->sectors = r->sectors;
+    if (!asked_for_it)
+        header->l1_outcome = HD_L1_MERGED;
 }
 
 static void address_to_l2(cache_state *s, hd_header *header)
@@ -215,50 +224,53 @@ static void address_to_l2(cache_state *s, hd_header *header)
 }
 
 /* Takes `sectors` off the request, which stays in its port until none is left. */
-static reader split_off(cache_state *s, hd_header *request, unsigned sectors)
+static void split_off(cache_state *s, hd_header *request, unsigned sectors)
 {
     hd_charge(&s->component, request->account);
     s->count.accesses += hd_count_bits(sectors);
     request->sectors &= (uint8_t)~sectors;
-    return (reader){.tag = request->tag,
-                    .id = request->id,
-                    .lanes = request->lanes,
-                    .sectors = (uint8_t)sectors};
 }
 
-static void wait_for(cache_state *s, fetch *f, hd_header *request, unsigned sectors)
+static inline uint16_t add_reader(cache_state *s, hd_header *request, unsigned sectors)
 {
-    uint16_t number = hd_pool_take(&s->reader_pool);
-    s->readers[number] = split_off(s, request, sectors);
+    uint16_t number = hd_pool_take(&s->pool);
+    reader *r = memset(&s->readers[number], 0, sizeof *r);
+    r->address = request->address;
+    r->tag = request->tag;
+    r->id = request->id;
+    r->lanes = request->lanes;
+    r->sectors = (uint8_t)sectors;
+    split_off(s, request, sectors);
     s->count.misses += hd_count_bits(sectors);
-    *(f->first ? &s->readers[f->last].next : &f->first) = number;
-    f->last = number;
+    return number;
 }
 
-static void serve_misses(cache_state *s, hd_packet *packet)
+static void serve_misses(cache_state *s, hd_header *request)
 {
-    hd_header *request = &packet->header;
-    uint16_t *bucket = bucket_of(s, request->address);
-    for (uint16_t number = *bucket; number; number = s->fetches[number].next) {
-        fetch *f = &s->fetches[number];
-        unsigned shared = f->address == request->address ? f->fresh & request->sectors : 0;
-        if (shared && hd_pool_has_room(&s->reader_pool)) {
-            wait_for(s, f, request, shared);
+    uint16_t *bucket = &s->buckets[bucket_of(request->address)];
+    for (uint16_t number = *bucket; number; number = s->readers[number].next_in_bucket) {
+        reader *fetch = &s->readers[number];
+        unsigned shared = fetch->address == request->address ? fetch->fresh & request->sectors : 0;
+        if (shared && hd_pool_has_room(&s->pool)) {
+            uint16_t added = add_reader(s, request, shared);
+            s->readers[fetch->last_reader].next_reader = added;
+            fetch->last_reader = added;
             s->count.merged += hd_count_bits(shared);
         }
     }
-    if (!request->sectors || !hd_pool_has_room(&s->reader_pool) || !hd_can_send(&s->miss))
+    if (!request->sectors || !hd_pool_has_room(&s->pool) || !hd_can_send(&s->miss))
         return;
-    uint16_t number = hd_pool_take(&s->fetch_pool); /* there are never more than readers */
-    s->fetches[number] =
-        (fetch){.address = request->address, .next = *bucket, .fresh = request->sectors};
+    hd_header *miss = &hd_send_packet(&s->miss, 0, HD_PACKET_READ)->header;
+    *miss = *request;
+    uint16_t number = add_reader(s, request, request->sectors);
+    reader *fetch = &s->readers[number];
+    fetch->fresh = fetch->sectors;
+    fetch->last_reader = number;
+    fetch->next_in_bucket = *bucket;
     *bucket = number;
-    hd_packet *miss = hd_send_packet(&s->miss, 0, HD_PACKET_READ);
-    miss->header = *request;
-    miss->header.tag = number;
-    miss->header.l1_outcome = HD_L1_MISSED;
-    address_to_l2(s, &miss->header);
-    wait_for(s, &s->fetches[number], request, request->sectors);
+    miss->tag = (uint32_t)number << HD_SM_TAG_BITS | (uint16_t)request->tag;
+    miss->l1_outcome = HD_L1_MISSED;
+    address_to_l2(s, miss);
 }
 
 static void store(cache_state *s, uint32_t line, const hd_packet *request)
@@ -284,13 +296,13 @@ static bool serve_read(cache_state *s, hd_packet *packet)
     if (hits) {
         if (!hd_can_send(&s->response))
             return false;
-        reader to = split_off(s, request, hits);
-        respond(s, &to, request->address, hd_tags_data(&s->tags, line), HD_L1_HIT, 0);
+        respond(s, request, hd_tags_data(&s->tags, line), hits)->l1_outcome = HD_L1_HIT;
+        split_off(s, request, hits);
         s->count.hits += hd_count_bits(hits);
         hd_tags_touch(&s->tags, line, false);
     }
-    if (request->sectors)
-        serve_misses(s, packet);
+    if (request->sectors && hd_pool_has_room(&s->pool))
+        serve_misses(s, request);
     if (request->sectors)
         return false;
     hd_take(&s->request);
@@ -306,9 +318,10 @@ static bool pass_through(cache_state *s, hd_packet *request)
     address_to_l2(s, header);
     s->unacknowledged += header->kind == HD_PACKET_WRITE || header->kind == HD_PACKET_REDUCE;
 
-    for (uint16_t number = *bucket_of(s, header->address); number; number = s->fetches[number].next)
-        if (s->fetches[number].address == header->address)
-            s->fetches[number].fresh &= (uint8_t)~header->sectors;
+    for (uint16_t number = s->buckets[bucket_of(header->address)]; number;
+         number = s->readers[number].next_in_bucket)
+        if (s->readers[number].address == header->address)
+            s->readers[number].fresh &= (uint8_t)~header->sectors;
     uint32_t line = find(s, header->address);
     if (header->kind == HD_PACKET_WRITE && !(header->flags & HD_PAST_L1) && s->tags.ways)
         store(s, line, request);
@@ -327,6 +340,7 @@ static bool serve(cache_state *s, hd_packet *request)
         return serve_read(s, request);
     if (header->kind != HD_PACKET_INVALIDATE && header->kind != HD_PACKET_NEW_KERNEL)
         return pass_through(s, request);
+    s->from_l2 = hd_port_before(&s->fill);
     if (header->kind == HD_PACKET_INVALIDATE || s->param.invalidate_between_kernels)
         invalidate(s);
     if (s->component.type == &hd_l1 && s->param.unified && s->tags.ways)
@@ -335,28 +349,44 @@ static bool serve(cache_state *s, hd_packet *request)
     return true;
 }
 
-/* Serves one of the fill's readers, and returns whether that was the last. */
-static bool serve_fill(cache_state *s, hd_packet *fill)
+static void end_fetch(cache_state *s, uint32_t number)
 {
-    uint32_t number = fill->header.tag;
-    fetch *f = &s->fetches[number];
-    if (f->fresh)
-        keep(s, find(s, f->address), f->address, fill->data, f->fresh);
-    f->fresh = 0;
-    const reader *first = &s->readers[f->first];
-    respond(s, first, f->address, fill->data, fill->header.l1_outcome, fill->header.l2_missed);
-    fill->header.l1_outcome = HD_L1_MERGED; /* only the first reader asked for it */
-    hd_pool_give(&s->reader_pool, f->first);
-    f->first = first->next;
-    if (f->first)
-        return false;
-
-    uint16_t *link = bucket_of(s, f->address);
+    uint16_t *link = &s->buckets[bucket_of(s->readers[number].address)];
     while (*link != number)
-        link = &s->fetches[*link].next;
-    *link = f->next;
-    hd_pool_give(&s->fetch_pool, number);
-    return true;
+        link = &s->readers[*link].next_in_bucket;
+    *link = s->readers[number].next_in_bucket;
+    hd_pool_give(&s->pool, number);
+}
+
+static void count_response(cache_state *s, const hd_header *response)
+{
+    hd_charge(&s->component, response->account);
+    s->count.responses++;
+}
+
+/* Serves one of the fill's readers. The last gets the packet itself. */
+static void serve_fill(cache_state *s, hd_packet *fill)
+{
+    hd_header *header = &fill->header;
+    uint32_t number = header->tag >> HD_SM_TAG_BITS;
+    reader *fetch = &s->readers[number];
+    if (fetch->fresh)
+        keep(s, find(s, fetch->address), fetch->address, fill->data, fetch->fresh);
+    fetch->fresh = 0;
+    reader *to = fetch->sectors ? fetch : &s->readers[fetch->next_reader];
+    bool is_last = !to->next_reader;
+    address_to_reader(is_last ? header : respond(s, header, fill->data, to->sectors), to,
+                      to == fetch);
+    if (to != fetch) {
+        hd_pool_give(&s->pool, fetch->next_reader);
+        fetch->next_reader = to->next_reader;
+    }
+    fetch->sectors = 0;
+    if (!is_last)
+        return;
+    end_fetch(s, number);
+    count_response(s, header);
+    hd_forward(&s->fill, &s->response, 0, delay_for(s, header->address, header->sectors));
 }
 
 static bool take_from_l2(cache_state *s)
@@ -364,34 +394,46 @@ static bool take_from_l2(cache_state *s)
     hd_packet *packet = hd_peek(&s->fill);
     if (!packet || !hd_can_send(&s->response))
         return false;
-    bool passes = packet->header.flags & HD_PAST_L1;
-    if (!passes && !serve_fill(s, packet))
+    if (!(packet->header.flags & HD_PAST_L1)) {
+        serve_fill(s, packet);
         return true;
-    hd_charge(&s->component, packet->header.account);
-    s->count.responses++;
+    }
+    count_response(s, &packet->header);
     s->unacknowledged -= packet->header.kind == HD_PACKET_DONE;
-    if (passes)
-        hd_forward(&s->fill, &s->response, 0, 0);
-    else
-        hd_take(&s->fill);
+    hd_forward(&s->fill, &s->response, 0, 0);
     return true;
 }
 
-/* For the host's cache: the tags of a request that is some way off, and then its data. */
-static void look_ahead(const cache_state *s)
+/* For the host's cache: asks for the tags that some packets of a port will need, and then for the
+ * data that they will read or replace. */
+static void foresee(const cache_state *s, const hd_in *in, size_t first, size_t end)
 {
-    enum { NEAR = 2, FAR = 5 };
-    if (hd_in_count(&s->request) <= NEAR)
-        return;
-    const hd_header *header = hd_in_at(&s->request, NEAR);
-    uint32_t line = header->kind == HD_PACKET_READ ? find(s, header->address) : HD_NO_LINE;
-    if (line != HD_NO_LINE)
-        hd_prefetch_bytes(hd_tags_data(&s->tags, line), HD_LINE);
-    if (hd_in_count(&s->request) > FAR) {
-        uint32_t set = hd_tags_set(
-            &s->tags, ((const hd_header *)hd_in_at(&s->request, FAR))->address / HD_LINE);
+    const hd_header *headers[HD_MOST_FORESEEN];
+    uint32_t sets[HD_MOST_FORESEEN];
+    size_t count = 0;
+    for (size_t i = first; i < end; i++) {
+        const hd_header *header = headers[count] = hd_in_at(in, i);
+        if (header->kind == HD_PACKET_DONE || header->flags & HD_PAST_L1)
+            continue;
+        uint32_t set = sets[count++] = hd_tags_set(&s->tags, header->address / HD_LINE);
         hd_tags_prefetch(&s->tags, set);
         hd_prefetch_line(&s->valid[set]);
+        hd_prefetch_line(&s->buckets[bucket_of(header->address)]);
+        hd_prefetch_line(&s->readers[hd_min(header->tag >> HD_SM_TAG_BITS, s->pool.size)]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t line = hd_tags_find(&s->tags, sets[i], headers[i]->address);
+        if (line == HD_NO_LINE && headers[i]->kind != HD_PACKET_READ)
+            line = hd_tags_oldest(&s->tags, sets[i]);
+        hd_prefetch_line(&s->readers[s->buckets[bucket_of(headers[i]->address)]]);
+        uint32_t merged =
+            s->readers[hd_min(headers[i]->tag >> HD_SM_TAG_BITS, s->pool.size)].next_reader;
+        hd_prefetch_line(&s->readers[merged]);
+        if (line != HD_NO_LINE) {
+            const uint8_t *data = hd_tags_data(&s->tags, line);
+            hd_prefetch_line(data + (headers[i]->sectors & 0x3 ? 0 : HD_HOST_LINE));
+            hd_prefetch_line(data + (headers[i]->sectors & 0xC ? HD_HOST_LINE : 0));
+        }
     }
 }
 
@@ -399,24 +441,27 @@ static hd_cycle cache_tick(void *self, hd_cycle now)
 {
     cache_state *s = self;
     bool filled = take_from_l2(s);
+    size_t coming = hd_foreseen(&s->request);
+    if (coming > s->foreseen + 1) {
+        foresee(s, &s->request, s->foreseen, coming);
+        s->foreseen = (uint32_t)coming;
+    }
     for (hd_packet *request; (request = hd_peek(&s->request)) && serve(s, request);)
-        look_ahead(s);
+        s->foreseen -= s->foreseen != 0;
     return filled && hd_peek(&s->fill) ? now + 1 : HD_NEVER;
 }
 
-/* Fills come unannounced, so a cache that expects many has all its tags at hand. */
 static void cache_warm(const void *self)
 {
-    enum { MOST_PER_FETCH = 256 /* bytes */ };
     const cache_state *s = self;
-    size_t bytes = hd_tags_count(&s->tags) * sizeof *s->tags.words;
-    hd_prefetch_bytes(&s->fetch_pool, sizeof *s - offsetof(cache_state, fetch_pool));
-    if (bytes > (size_t)hd_pool_in_use(&s->fetch_pool) * MOST_PER_FETCH)
+    if (!hd_pool_in_use(&s->pool) && !hd_in_count(&s->request))
         return;
-    hd_prefetch_bytes(s->tags.words, bytes);
-    hd_prefetch_bytes(s->valid, hd_tags_count(&s->tags));
-    hd_prefetch_bytes(s->fetches, s->fetch_pool.issued * sizeof *s->fetches);
-    hd_prefetch_bytes(s->readers, s->reader_pool.issued * sizeof *s->readers);
+    hd_prefetch_bytes(&s->count, offsetof(cache_state, buckets) - offsetof(cache_state, count));
+    if (hd_pool_in_use(&s->pool))
+        foresee(s, s->from_l2, 0, hd_foreseen(s->from_l2));
+    foresee(s, &s->request, 0, s->foreseen);
+    for (uint32_t i = 1; i <= hd_min(s->pool.returned_count, HD_MOST_FORESEEN / 2); i++)
+        hd_prefetch_line(&s->readers[s->pool.returned[s->pool.returned_count - i]]);
 }
 
 void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)
@@ -439,7 +484,7 @@ static hd_cycle read_cache(void *self, hd_cycle now, void *values, size_t parts)
     const cache_state *s = self;
     struct {
         CACHE_PROBES(HD_FIELD)
-    } v = {s->count.hits, s->count.misses, hd_pool_in_use(&s->reader_pool)};
+    } v = {s->count.hits, s->count.misses, hd_pool_in_use(&s->pool)};
     memcpy(values, &v, sizeof v);
     return HD_NEVER;
 }

@@ -115,8 +115,12 @@ static hd_lanes lanes_in_sectors(const sm_flight *flight, unsigned sectors)
 static inline void gather(uint8_t *to, size_t stride, size_t size, hd_lanes lanes,
                           const uint8_t *offsets, const uint8_t *line)
 {
-    HD_EACH_BIT(lane, lanes)
-        hd_copy_datum(to + lane * stride, line + offsets[lane], size);
+    if (lanes == HD_ALL_LANES && size == LOCAL_WORD)
+        for (size_t lane = 0; lane < HD_LANES; lane++)
+            memcpy(to + lane * stride, line + offsets[lane], LOCAL_WORD);
+    else
+        HD_EACH_BIT(lane, lanes)
+            hd_copy_datum(to + lane * stride, line + offsets[lane], size);
 }
 
 /* Returns how many lanes it answered: those of the request that lie in the sectors that came. */
@@ -124,8 +128,8 @@ static unsigned unpack_data(sm_flight *flight, const hd_packet *response)
 {
     const hd_header *header = &response->header;
     hd_lanes lanes = header->lanes & lanes_in_sectors(flight, header->sectors);
-    size_t first = hd_lowest_bit(header->lanes), count = hd_count_bits(header->lanes);
-    if (flight->in_order && lanes == header->lanes) {
+    size_t first = hd_lowest_bit(lanes), count = hd_count_bits(lanes);
+    if (count > 1 && hd_is_run(flight, lanes)) {
         memcpy(flight->data + first * flight->size, response->data + flight->offsets[first],
                count * flight->size);
         return (unsigned)count;
@@ -140,7 +144,7 @@ static unsigned unpack_data(sm_flight *flight, const hd_packet *response)
         gather(data, stride, 1, lanes, flight->offsets, response->data);
     else
         gather(data, stride, size, lanes, flight->offsets, response->data);
-    return hd_count_bits(lanes);
+    return (unsigned)count;
 }
 
 static unsigned unpack(sm_flight *flight, const hd_packet *response)
@@ -165,17 +169,17 @@ static inline void end_wait(sm_state *s, const sm_flight *flight)
         hd_profile_awaited(s, flight);
 }
 
-static void land_copy(sm_state *s, const sm_flight *flight)
+static void land_copy(sm_state *s, const sm_flight *flight, const uint8_t *data)
 {
     sm_warp *warp = &s->warps[flight->slot];
-    bool must_wait = warp->block->source->land_copy(warp->warp, flight->ticket, flight->data);
+    bool must_wait = warp->block->source->land_copy(warp->warp, flight->ticket, data);
     if (warp->awaits_copies && !must_wait) {
         warp->awaits_copies = false;
         end_wait(s, flight);
     }
 }
 
-static void follow_store_with_fences(sm_state *s, const sm_flight *flight)
+static void count_store_for_fences(sm_state *s, const sm_flight *flight)
 {
     hd_block *block = flight->block;
     if (flight->sequence < block->first_access)
@@ -183,16 +187,13 @@ static void follow_store_with_fences(sm_state *s, const sm_flight *flight)
     block->stores--;
     HD_EACH_BIT(slot, block->running ? s->awaits_fence & block->slots : 0) {
         sm_warp *warp = &s->warps[slot];
-        if (flight->sequence < warp->fence_sequence && --warp->earlier_stores == 0) {
-            warp->not_before =
-                hd_max(warp->not_before, s->component.now + s->param.fence_latency / 2);
+        if (flight->sequence < warp->fence_sequence && --warp->earlier_stores == 0)
             pass_fence(s, slot);
-        }
     }
 }
 
 /* Its results can be read from cycle `ready`. */
-static inline void land(sm_state *s, const sm_flight *flight, hd_cycle ready)
+static inline void land(sm_state *s, const sm_flight *flight, const uint8_t *data, hd_cycle ready)
 {
     sm_warp *warp = &s->warps[flight->slot];
     hd_block *block = flight->block;
@@ -200,16 +201,16 @@ static inline void land(sm_state *s, const sm_flight *flight, hd_cycle ready)
         hd_charge(&s->component, flight->account);
         s->count.load_cycles += s->component.now + flight->passes_after - flight->issued;
     } else {
-        follow_store_with_fences(s, flight);
+        count_store_for_fences(s, flight);
     }
     if (!hd_returns_data(flight->kind)) {
         hd_store_acknowledged(&s->residents, flight->account);
         return;
     }
     if (HD_UNLIKELY(flight->ticket)) {
-        land_copy(s, flight);
+        land_copy(s, flight, data);
     } else {
-        block->source->complete(warp->warp, flight->op, flight->lanes, flight->data);
+        block->source->complete(warp->warp, flight->op, flight->lanes, data);
         hd_sm_set_results(warp, flight->op, ready);
         warp->loads--;
         if (s->awaits_load & hd_bit(flight->slot) && !warp->awaits_copies)
@@ -221,24 +222,45 @@ static inline void land(sm_state *s, const sm_flight *flight, hd_cycle ready)
 
 void hd_lsu_land_fetch(sm_state *s, uint32_t flight)
 {
-    land(s, &s->lsu.flights[flight], hd_texture_filter(s, flight));
+    land(s, &s->lsu.flights[flight], s->lsu.flights[flight].data, hd_texture_filter(s, flight));
     hd_pool_give(&s->lsu.pool, flight);
+}
+
+/* Whether a whole line answers all lanes in order, so that its data can land as it is. */
+static bool is_whole_row(const sm_flight *flight, const hd_header *response)
+{
+    return response->kind == HD_PACKET_DATA && response->sectors == hd_low_bits(HD_SECTORS) &&
+           response->lanes == HD_ALL_LANES && hd_is_run(flight, HD_ALL_LANES) &&
+           flight->size == LOCAL_WORD;
+}
+
+static __attribute__((noinline)) void take_texels(sm_state *s, uint32_t number,
+                                                  const hd_packet *response)
+{
+    sm_flight *flight = &s->lsu.flights[number];
+    flight->missing -= (uint16_t)hd_texture_unpack(s, number, response);
+    if (s->profile)
+        hd_profile_response(s, flight, &response->header);
+    if (!flight->missing)
+        hd_lsu_land_fetch(s, number);
 }
 
 void hd_lsu_take_responses(sm_state *s, hd_in *port)
 {
     for (const hd_packet *response; (response = hd_peek(port)); hd_take(port)) {
         uint32_t number = response->header.tag >> PART_BITS;
+        if (HD_UNLIKELY((response->header.tag & hd_low_bits(PART_BITS)) == TEXTURE_PART)) {
+            take_texels(s, number, response);
+            continue;
+        }
         sm_flight *flight = &s->lsu.flights[number];
-        bool is_fetch = (response->header.tag & hd_low_bits(PART_BITS)) == TEXTURE_PART;
-        flight->missing -= (uint16_t)(HD_UNLIKELY(is_fetch) ? hd_texture_unpack(s, number, response)
-                                                            : unpack(flight, response));
+        bool is_whole = is_whole_row(flight, &response->header);
+        flight->missing -= (uint16_t)(is_whole ? HD_LANES : unpack(flight, response));
         if (HD_UNLIKELY(s->profile))
             hd_profile_response(s, flight, &response->header);
-        if (HD_UNLIKELY(is_fetch) && !flight->missing) {
-            hd_lsu_land_fetch(s, number);
-        } else if (!flight->missing) {
-            land(s, flight, s->component.now + flight->passes_after);
+        if (!flight->missing) {
+            land(s, flight, is_whole ? response->data : flight->data,
+                 s->component.now + flight->passes_after);
             hd_pool_give(&s->lsu.pool, number);
         }
     }

@@ -4,6 +4,8 @@
 #include "components/cluster/shared_memory.h"
 
 #include "base/bits.h"
+#include "base/clones.h"
+#include "components/cluster/lane_masks.h"
 
 #include <string.h>
 
@@ -18,25 +20,6 @@ static bool conflict_free(const uint32_t *offsets)
     uint32_t differences = 0;
     for (size_t lane = 0; lane < HD_LANES; lane++)
         differences |= wanted[offsets[lane] / WORD % HD_LANES] ^ offsets[lane] / WORD;
-    return !differences;
-}
-
-/* Offsets that all lie within one row of the banks cannot conflict. */
-static bool within_one_row(const uint32_t *offsets)
-{
-    uint32_t lowest = UINT32_MAX, highest = 0;
-    for (size_t lane = 0; lane < HD_LANES; lane++) {
-        lowest = offsets[lane] < lowest ? offsets[lane] : lowest;
-        highest = offsets[lane] > highest ? offsets[lane] : highest;
-    }
-    return highest / WORD - lowest / WORD < HD_LANES;
-}
-
-static bool same_address(const uint32_t *offsets)
-{
-    uint32_t differences = 0;
-    for (size_t lane = 0; lane < HD_LANES; lane++)
-        differences |= offsets[lane] ^ offsets[0];
     return !differences;
 }
 
@@ -83,17 +66,15 @@ static unsigned most_lanes_in_a_bank(const hd_access *access)
     return most;
 }
 
-hd_bank_cost hd_shared_cost(const hd_access *access, unsigned banks)
+__attribute__((noinline)) hd_bank_cost hd_shared_cost(const hd_access *access, unsigned banks)
 {
     const uint32_t *offsets = access->shared_offset;
     unsigned words = (unsigned)hd_max(access->size / WORD, 1);
     if (access->shared_lanes == HD_ALL_LANES && banks == HD_LANES) {
         if (words == 1 && access->kind >= HD_ATOMIC)
             return (hd_bank_cost){most_lanes_in_a_bank(access), 1};
-        if (words == 1 && (within_one_row(offsets) || conflict_free(offsets)))
+        if (words == 1 && conflict_free(offsets))
             return (hd_bank_cost){1, 1};
-        if (words > 1 && access->kind == HD_LOAD && same_address(offsets))
-            return (hd_bank_cost){words / 2, words / 2};
     }
     unsigned together = HD_LANES / words;
     if (words > 1 && access->kind == HD_LOAD &&
@@ -106,4 +87,32 @@ hd_bank_cost hd_shared_cost(const hd_access *access, unsigned banks)
         cost.least += lanes != 0;
     }
     return cost;
+}
+
+HD_CLONED hd_bank_cost hd_recall_shared_cost(hd_bank_memo *memo, const hd_access *access,
+                                             unsigned banks)
+{
+    if (access->kind >= HD_ATOMIC) /* their addresses are seldom regular */
+        return hd_shared_cost(access, banks);
+    const hd_lanes lanes = access->shared_lanes;
+    const uint32_t origin = access->shared_offset[hd_lowest_bit(lanes)] / WORD * WORD;
+    uint32_t offsets[HD_LANES], differences = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        offsets[lane] =
+            (access->shared_offset[lane] - origin) & -(uint32_t)((lanes & hd_lane_bits[lane]) != 0);
+
+    const uint64_t shape = (uint64_t)lanes << 16 | (uint64_t)access->size << 8 | access->kind;
+    const uint64_t sample = shape + ((uint64_t)offsets[1] << 4) + ((uint64_t)offsets[6] << 12) +
+                            ((uint64_t)offsets[24] << 20) + ((uint64_t)offsets[31] << 28);
+    struct hd_bank_pattern *pattern =
+        &memo->patterns[(sample * UINT64_C(0x9e3779b97f4a7c15) >> 32) * HD_COUNT(memo->patterns) >>
+                        32];
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        differences |= offsets[lane] ^ pattern->offsets[lane];
+    if (HD_UNLIKELY(differences || pattern->shape != shape)) {
+        memcpy(pattern->offsets, offsets, sizeof offsets);
+        pattern->shape = shape;
+        pattern->cost = hd_shared_cost(access, banks);
+    }
+    return pattern->cost;
 }

@@ -2,9 +2,9 @@
  * the scoreboard and the unit allow. An instruction computes as it issues; the scoreboard then
  * holds its dependants back. A warp that must wait is put aside until that cycle, and costs
  * nothing. Not modelled: register banks, and the cycle that a result takes to another unit. */
-#include "components/cluster/shared_memory.h"
 #include "components/cluster/sm_profile.h"
 #include "components/cluster/texture_unit.h"
+#include "ports/solo.h"
 
 enum { TENSOR_STEP_LATENCY = 2 }; /* on V100, A100 and H200 alike */
 
@@ -43,6 +43,7 @@ static bool sm_init(void *self, const void *setup, hd_arena *arena)
     sm_state *s = self;
     set_timing(s);
     s->far_due = HD_NEVER;
+    s->ages = hd_ages_by_slot();
     for (size_t slot = 0; slot < HD_MAX_WARPS; slot++) {
         s->subcore_of[slot] = (uint8_t)(slot % s->param.subcores);
         s->subcores[s->subcore_of[slot]].scheduler.warps |= hd_bit(slot);
@@ -64,7 +65,7 @@ static void sm_release(void *self)
 
 /* ---- Waiting */
 
-static void park_far(sm_state *s, uint64_t warps, hd_cycle until)
+static __attribute__((noinline)) void park_far(sm_state *s, uint64_t warps, hd_cycle until)
 {
     s->far |= warps;
     s->far_due = hd_min(s->far_due, until);
@@ -83,13 +84,8 @@ static inline void park(sm_state *s, uint64_t warps, hd_cycle until)
     s->wheel_used |= hd_bit(until % WHEEL);
 }
 
-static inline void unpark(sm_state *s, hd_cycle now)
+static __attribute__((noinline)) void unpark_far(sm_state *s, hd_cycle now)
 {
-    s->ready |= s->wheel[now % WHEEL];
-    s->wheel[now % WHEEL] = 0;
-    s->wheel_used &= ~hd_bit(now % WHEEL);
-    if (HD_LIKELY(s->far_due > now))
-        return;
     s->far_due = HD_NEVER;
     HD_EACH_BIT(slot, s->far) {
         if (s->warps[slot].not_before > now) {
@@ -101,6 +97,27 @@ static inline void unpark(sm_state *s, hd_cycle now)
     }
 }
 
+/* Those of `warps` that are ready, or will be next cycle, wait until `until`, which the wheel
+ * reaches. Later ones find out when they are picked, which costs the host a mispredicted branch. */
+static inline void hold_back(sm_state *s, uint64_t warps, hd_cycle now, hd_cycle until)
+{
+    uint64_t next = (now + 1) % WHEEL, then = until % WHEEL;
+    uint64_t held = warps & (s->ready | s->wheel[next]);
+    s->ready &= ~held;
+    s->wheel[next] &= ~held;
+    s->wheel[then] |= held;
+    s->wheel_used |= (uint64_t)(held != 0) << then;
+}
+
+static inline void unpark(sm_state *s, hd_cycle now)
+{
+    s->ready |= s->wheel[now % WHEEL];
+    s->wheel[now % WHEEL] = 0;
+    s->wheel_used &= ~hd_bit(now % WHEEL);
+    if (HD_UNLIKELY(s->far_due <= now))
+        unpark_far(s, now);
+}
+
 static inline hd_cycle next_unpark(const sm_state *s, hd_cycle now)
 {
     uint64_t turn = (now + 1) % WHEEL;
@@ -110,7 +127,8 @@ static inline hd_cycle next_unpark(const sm_state *s, hd_cycle now)
 
 /* ---- The scoreboard. Results come in order except for loads, so only a load can delay a write. */
 
-static hd_cycle more_operands_ready(const hd_cycle *scoreboard, const hd_op *op)
+static __attribute__((noinline)) hd_cycle more_operands_ready(const hd_cycle *scoreboard,
+                                                              const hd_op *op)
 {
     hd_cycle ready = 0;
     for (const uint16_t *entry = op->more_sources; entry && *entry; entry++)
@@ -120,44 +138,40 @@ static hd_cycle more_operands_ready(const hd_cycle *scoreboard, const hd_op *op)
     return ready;
 }
 
-static inline void prefetch_rows(const hd_warp *warp)
+/* Returns when the warp can issue, or HD_NEVER if it must wait for a load. */
+static inline __attribute__((always_inline)) hd_cycle plan(sm_state *s, const sm_subcore *subcore,
+                                                           sm_warp *warp, uint64_t bit)
 {
-    for (size_t i = 0; i < HD_COUNT(warp->op->rows); i++)
-        hd_prefetch_bytes((const char *)warp + (size_t)warp->op->rows[i] * HD_HOST_LINE,
-                          2 * HD_HOST_LINE);
-}
-
-static inline void plan(sm_state *s, uint64_t slot, hd_cycle earliest)
-{
-    sm_warp *warp = &s->warps[slot];
-    const hd_op *op = warp->warp->op;
+    hd_cycle earliest = warp->not_before;
+    const hd_op *op = warp->op = warp->warp->op;
     const hd_cycle *scoreboard = warp->scoreboard;
     hd_cycle at = hd_max(hd_max(scoreboard[op->sources[0]], scoreboard[op->sources[1]]),
                          hd_max(scoreboard[op->sources[2]], scoreboard[op->sources[3]]));
     if (HD_UNLIKELY(op->has_more))
         at = hd_max(at, more_operands_ready(scoreboard, op));
-    if (warp->loads && (at == HD_NEVER || scoreboard[op->result] == HD_NEVER || op->drains)) {
-        warp->not_before = earliest;
-        s->awaits_load |= hd_bit(slot);
-        return;
+    if (warp->loads && (hd_max(at, scoreboard[op->result]) == HD_NEVER || op->drains)) {
+        s->awaits_load |= bit;
+        return HD_NEVER;
     }
-    unsigned unit = s->timing[op->cost].unit;
     if (HD_UNLIKELY(s->cold_code))
         earliest = hd_fetch_arrival(s, op, hd_max(earliest, s->component.now));
-    at += s->timing[op->cost].lead;
-    at = hd_max(hd_max(at, earliest), s->subcores[s->subcore_of[slot]].unit_at[unit]);
-    prefetch_rows(warp->warp);
-    s->next_unit[slot] = (uint8_t)unit;
-    s->wants[unit] |= hd_bit(slot);
-    if (at > s->component.now)
-        park(s, hd_bit(slot), at);
-    else
-        s->ready |= hd_bit(slot);
+    const sm_timing *timing = &s->timing[op->cost];
+    hd_prefetch_rows(warp->warp, op);
+    const uint64_t unit = timing->unit;
+    at = hd_max(hd_max(at + timing->lead, earliest), subcore->unit_at[unit]);
+    s->wants[unit] |= bit;
+    s->next_unit[warp->slot] = (uint8_t)unit;
+    return at;
 }
 
 void hd_sm_plan(sm_state *s, uint64_t slot, hd_cycle earliest)
 {
-    plan(s, slot, earliest);
+    s->warps[slot].not_before = earliest;
+    hd_cycle at = plan(s, &s->subcores[s->subcore_of[slot]], &s->warps[slot], hd_bit(slot));
+    if (at <= s->component.now)
+        s->ready |= hd_bit(slot);
+    else if (at != HD_NEVER)
+        park(s, hd_bit(slot), at);
 }
 
 void hd_sm_set_results(const sm_warp *warp, const hd_op *op, hd_cycle ready)
@@ -166,99 +180,6 @@ void hd_sm_set_results(const sm_warp *warp, const hd_op *op, hd_cycle ready)
     for (const uint16_t *entry = op->more_results; entry && *entry; entry++)
         warp->scoreboard[*entry] = ready;
     warp->scoreboard[HD_NO_RESULT] = 0;
-}
-
-/* ---- Blocks */
-
-static void book_occupancy(sm_state *s, hd_cycle now)
-{
-    uint64_t span = now - s->booked, running = 0;
-    uint64_t kernels[HD_ACCOUNTS / 64] = {0}; /* a bit for each account that has been booked */
-    s->booked = now;
-    HD_EACH_BIT(index, span ? s->residents.used_blocks : 0) {
-        const hd_block *block = &s->residents.blocks[index];
-        if (!block->running)
-            continue;
-        hd_charge(&s->component, block->account);
-        s->count.active_cycles += running ? 0 : span;
-        s->count.warp_cycles += span * hd_count_bits(block->running);
-        running |= block->running;
-        uint64_t *seen = &kernels[block->account / 64], kernel = hd_bit(block->account % 64);
-        s->count.kernel_cycles += *seen & kernel ? 0 : span;
-        *seen |= kernel;
-    }
-}
-
-static bool sm_settle(void *self, hd_cycle now)
-{
-    book_occupancy(self, now);
-    return ((sm_state *)self)->residents.used_blocks;
-}
-
-static void make_youngest(sm_state *s, uint64_t slot)
-{
-    for (size_t other = 0; other < HD_MAX_WARPS; other++)
-        s->older[other] &= ~hd_bit(slot);
-    s->older[slot] = ~hd_bit(slot);
-}
-
-/* Kernels that share the SM leave L1 what the greedier of them does. */
-static void meet_kernel(sm_state *s, const hd_dispatch *dispatch)
-{
-    bool is_alone = hd_count_bits(s->residents.used_blocks) == 1;
-    s->last_launch[dispatch->account] = dispatch->launch->id;
-    s->lsu.carve_out = (uint32_t)hd_max(dispatch->carve_out, is_alone ? 0 : s->lsu.carve_out);
-    for (size_t cache = 0; cache < CACHES; cache++)
-        if (!s->lsu.to_invalidate[cache])
-            s->lsu.to_invalidate[cache] = HD_PACKET_NEW_KERNEL;
-    hd_fetch_new_kernel(s, dispatch);
-}
-
-static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
-{
-    const hd_launch *launch = dispatch->launch;
-    size_t entries = launch->kernel->scoreboard_entries;
-    size_t scoreboard_bytes = hd_warps_in_block(launch) * entries * sizeof(hd_cycle);
-    hd_warp *warps[HD_MAX_BLOCK_WARPS];
-    void *scoreboards = NULL;
-    book_occupancy(s, now);
-    hd_block *block =
-        hd_start_block(&s->residents, dispatch, warps, scoreboard_bytes, &scoreboards);
-    if (!block)
-        return;
-    memset(scoreboards, 0, scoreboard_bytes);
-    hd_charge(&s->component, block->account);
-    s->count.ctas++;
-
-    block->stores = 0;
-    block->first_access = s->lsu.sequence;
-    if (s->last_launch[block->account] != launch->id)
-        meet_kernel(s, dispatch);
-    size_t index = 0;
-    HD_EACH_BIT(slot, block->slots) {
-        s->warps[slot] = (sm_warp){.warp = warps[index],
-                                   .scoreboard = (hd_cycle *)scoreboards + index * entries,
-                                   .block = block,
-                                   .account = block->account};
-        index++;
-        make_youngest(s, slot);
-        plan(s, slot, now + 1);
-    }
-    if (s->profile)
-        hd_profile_block(s, block);
-}
-
-static void take_dispatch(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
-{
-    if (dispatch->launch) {
-        start_block(s, dispatch, now);
-        return;
-    }
-    sm_warp *answered = &s->warps[dispatch->index];
-    answered->not_before = hd_max(answered->not_before, now + 1);
-    if (s->profile)
-        hd_profile_fence(s, dispatch->index);
-    hd_sm_plan(s, dispatch->index, answered->not_before);
 }
 
 /* ---- Issue */
@@ -270,11 +191,14 @@ static hd_cycle use_pipe(sm_state *s, uint64_t cycles, hd_cycle now)
     return s->pipe_at - cycles;
 }
 
-static void take_access(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events, hd_cycle now)
+static __attribute__((noinline)) void take_access(sm_state *s, uint64_t slot, const hd_op *op,
+                                                  uint32_t events)
 {
+    const hd_cycle now = s->component.now;
     const hd_access *access = s->step.access;
     if (access->shared_lanes) {
-        hd_bank_cost cost = hd_shared_cost(access, (unsigned)s->param.shared_banks);
+        hd_bank_cost cost =
+            hd_recall_shared_cost(&s->bank_memo, access, (unsigned)s->param.shared_banks);
         bool is_atomic = access->kind >= HD_ATOMIC;
         uint64_t each = is_atomic ? s->param.shared_atomic_interval : 1;
         uint64_t latency = (is_atomic ? s->param.shared_atomic_latency : s->param.shared_latency) +
@@ -298,118 +222,152 @@ static void arrive_at_barrier(sm_state *s, const sm_warp *warp, uint32_t events,
         return;
     s->released_at = counted + s->param.barrier_latency;
     HD_EACH_BIT(index, s->step.woken)
-        plan(s, warp->block->placement.slot[index], s->released_at);
+        hd_sm_plan(s, warp->block->placement.slot[index], s->released_at);
 }
 
-/* Does what a step asked for, and plans the warp's next instruction if it has one. */
-static void follow_events(sm_state *s, sm_subcore *subcore, uint64_t slot, const hd_op *op,
-                          uint32_t events, hd_cycle next)
+static inline void jump(sm_state *s, sm_subcore *subcore, sm_warp *warp)
 {
-    hd_cycle now = s->component.now;
-    sm_warp *warp = &s->warps[slot];
-    if (events & HD_FAULTED) {
+    warp->not_before = hd_max(warp->not_before, s->component.now + s->param.branch_latency);
+    /* A warp that keeps looping loses its seniority, or it could starve the one it waits for. */
+    if (HD_UNLIKELY(++warp->jumps == 0) && s->param.scheduler == HD_GREEDY_THEN_OLDEST) {
+        hd_make_youngest(&s->ages, warp->slot);
+        subcore->scheduler.last = 0;
+    }
+}
+
+/* Does what a step asked for. Returns whether the warp simply goes on. */
+static __attribute__((noinline)) bool follow_events(sm_state *s, sm_subcore *subcore, sm_warp *warp,
+                                                    const hd_op *op, uint32_t events)
+{
+    const hd_cycle now = s->component.now;
+    const uint64_t slot = warp->slot;
+    if (HD_UNLIKELY(events & HD_FAULTED)) {
         s->residents.faulted = true;
-        return;
+        s->ready = 0;
+        return false;
     }
     if (events & HD_WARNED)
         hd_report_warning(&s->residents, &s->notice, op);
     if (events & HD_ACCESSED)
-        take_access(s, slot, op, events, now);
-    if (events & HD_JUMPED) {
-        next = hd_max(next, now + s->param.branch_latency);
-        /* A warp that keeps looping loses its seniority, or it could starve the one it waits for.
-         */
-        if (++warp->jumps == 0 && s->param.scheduler == HD_GREEDY_THEN_OLDEST) {
-            make_youngest(s, slot);
-            subcore->scheduler.last = 0;
-        }
-    }
+        take_access(s, slot, op, events);
+    if (events & HD_JUMPED)
+        jump(s, subcore, warp);
+    if (HD_UNLIKELY(events & HD_SLEEPS))
+        warp->not_before = hd_max(warp->not_before, now + s->step.sleep);
     if (events & (HD_WAITS | HD_WAKES))
         arrive_at_barrier(s, warp, events, now);
-
-    if (HD_UNLIKELY(events & HD_SLEEPS))
-        next = hd_max(next, now + s->step.sleep);
-    warp->not_before = next;
     if (events & HD_EXITED) {
-        book_occupancy(s, now);
-        warp->block->running &= ~hd_bit(slot);
-        hd_check_block(&s->residents, warp->block);
+        hd_sm_end_warp(s, slot);
     } else if (events & (HD_RELEASES | HD_ACQUIRES)) {
         hd_lsu_fence(s, slot, events);
     } else if (events & HD_AWAITS_COPIES) {
         warp->awaits_copies = true;
         s->awaits_load |= hd_bit(slot);
     } else if (!(events & HD_WAITS)) {
-        plan(s, slot, next);
+        return true;
     } else if (HD_UNLIKELY(events & HD_REQUESTS)) {
         hd_request_service(&s->service, warp->block, warp->warp, slot);
     }
+    return false;
 }
 
-static inline __attribute__((always_inline)) hd_outcome issue(sm_state *s, sm_subcore *subcore,
-                                                              uint64_t slot, hd_cycle now)
+/* What differs for an operation that is not one plain machine instruction. Returns the cycles to
+ * its result. */
+static __attribute__((noinline)) uint64_t occupy_longer(sm_state *s, sm_subcore *subcore,
+                                                        const hd_op *op)
 {
-    sm_warp *warp = &s->warps[slot];
-    const hd_op *op = warp->warp->op;
-    const sm_timing timing = s->timing[op->cost];
+    const sm_timing *timing = &s->timing[op->cost];
+    const hd_cycle now = s->component.now;
     const uint64_t count = op->count,
-                   busy = (uint64_t)(op->count + op->extra_passes) * timing.interval;
-    s->ready &= ~hd_bit(slot);
-    s->wants[timing.unit] &= ~hd_bit(slot);
-    subcore->scheduler.last = hd_bit(slot);
-    subcore->issued = slot;
+                   busy = (uint64_t)(op->count + op->extra_passes) * timing->interval;
+    uint64_t latency = hd_max((uint64_t)op->chain * timing->latency,
+                              timing->latency + hd_max(busy, timing->interval) - timing->interval);
     subcore->issue_at = now + count;
-    subcore->unit_at[timing.unit] = now + busy;
-
-    hd_cycle result =
-        now + hd_max((uint64_t)op->chain * timing.latency,
-                     timing.latency + hd_max(busy, timing.interval) - timing.interval);
-    if (HD_UNLIKELY(timing.unit == UNIT_TENSOR)) {
+    subcore->unit_at[timing->unit] = now + busy;
+    if (timing->unit == UNIT_TENSOR) {
         subcore->issue_at = now + hd_div_ceil(count, s->param.tensor_steps);
-        result = hd_max(result, now + timing.latency + TENSOR_STEP_LATENCY * (count - 1));
-    } else if (timing.unit >= UNIT_SHARED) {
-        subcore->unit_at[UNIT_SHARED] = subcore->unit_at[UNIT_MEMORY] = now + busy;
-        s->last_in_lsu = hd_bit(slot);
-        if (op->cost == HD_COST_SHUFFLE)
-            result += use_pipe(s, 1, now) - now;
+        latency = hd_max(latency, timing->latency + TENSOR_STEP_LATENCY * (count - 1));
     }
-    warp->scoreboard[op->result] = result;
-    if (HD_UNLIKELY(op->has_more))
-        hd_sm_set_results(warp, op, result);
+    return latency;
+}
 
+/* Takes the subcore's issue slots and its unit, and notes when the result will be there. */
+static inline void occupy(sm_state *s, sm_subcore *subcore, sm_warp *warp, const hd_op *op,
+                          uint64_t bit)
+{
+    const sm_timing *timing = &s->timing[op->cost];
+    uint64_t latency = timing->latency;
+    if (HD_UNLIKELY((op->count | op->chain) != 1 || op->extra_passes)) {
+        latency = occupy_longer(s, subcore, op);
+    } else {
+        subcore->issue_at = s->component.now + 1;
+        subcore->unit_at[timing->unit] = s->component.now + timing->interval;
+    }
+    const hd_cycle now = s->component.now;
+    const uint64_t unit = timing->unit, free_at = subcore->unit_at[unit];
+    uint64_t rivals = s->wants[unit] &= ~bit;
+    if (unit >= UNIT_SHARED) {
+        subcore->unit_at[UNIT_SHARED] = subcore->unit_at[UNIT_MEMORY] = free_at;
+        rivals = s->wants[UNIT_SHARED] | s->wants[UNIT_MEMORY];
+        s->last_in_lsu = bit;
+        if (op->cost == HD_COST_SHUFFLE)
+            latency += use_pipe(s, 1, now) - now;
+    }
+    warp->scoreboard[op->result] = now + latency;
+    warp->not_before = subcore->issue_at + timing->pause;
+    (&s->count.int_issues)[timing->counted_as - UNIT_INT] += op->count;
+    s->ready &= ~bit;
+    if (HD_LIKELY(free_at - (now + 1) < WHEEL - 1))
+        hold_back(s, rivals & subcore->scheduler.warps, now, free_at);
+}
+
+/* Returns the step's events. Kept apart from its callers, so that the compiler has the registers.
+ */
+static __attribute__((noinline)) uint32_t issue(sm_state *s, sm_subcore *subcore, sm_warp *warp,
+                                                uint64_t bit)
+{
     hd_charge(&s->component, warp->account);
-    (&s->count.int_issues)[timing.counted_as - UNIT_INT] += count;
+    const hd_op *op = warp->op;
     s->count.warp_instructions += op->instructions;
-    hd_cycle next = subcore->issue_at + timing.pause;
+    subcore->scheduler.last = bit;
+    subcore->issued = warp->slot;
+    occupy(s, subcore, warp, op, bit);
+    if (HD_UNLIKELY(op->has_more))
+        hd_sm_set_results(warp, op, warp->scoreboard[op->result]);
+
     hd_outcome outcome = op->step(warp->warp, op, &s->step);
     s->count.thread_instructions += outcome.thread_instructions;
-    if (HD_LIKELY(!outcome.events))
-        plan(s, slot, next);
-    else
-        follow_events(s, subcore, slot, op, outcome.events, next);
-    return outcome;
+    if (outcome.events == HD_ACCESSED)
+        take_access(s, warp->slot, op, HD_ACCESSED);
+    else if (outcome.events && !follow_events(s, subcore, warp, op, outcome.events))
+        return outcome.events;
+    hd_cycle next = plan(s, subcore, warp, bit);
+    if (next != HD_NEVER)
+        park(s, bit, next);
+    return outcome.events;
 }
 
-static inline __attribute__((always_inline)) void
-issue_and_profile(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cycle now)
+static __attribute__((noinline)) void issue_and_profile(sm_state *s, sm_subcore *subcore,
+                                                        uint64_t slot, hd_cycle now)
 {
     const hd_op *op = s->warps[slot].warp->op;
     hd_op_profile *profile = hd_profile_of(s, slot, op);
     if (now > subcore->issue_at && !hd_profile_plain_gap(s, subcore, slot, profile, now))
         hd_profile_gap(s, subcore, slot, now);
-    hd_outcome outcome = issue(s, subcore, slot, now);
+    const uint64_t earlier = s->count.thread_instructions;
+    const uint32_t events = issue(s, subcore, &s->warps[slot], hd_bit(slot));
     profile->executions++;
     profile->issued += subcore->issue_at - now;
-    profile->thread_instructions += outcome.thread_instructions;
-    if (outcome.events || op->cost >= HD_COST_CONTROL)
-        hd_profile_effects(s, slot, op, outcome.events);
+    profile->thread_instructions += s->count.thread_instructions - earlier;
+    if (events || op->cost >= HD_COST_CONTROL)
+        hd_profile_effects(s, slot, op, events);
 }
 
 static inline unsigned pick(const sm_state *s, const sm_subcore *subcore, uint64_t ready)
 {
     uint64_t last = subcore->scheduler.last;
     if (HD_LIKELY(s->param.scheduler == HD_GREEDY_THEN_OLDEST))
-        return hd_greedy_then_oldest(ready, last, s->older);
+        return hd_greedy_then_oldest(ready, last, &s->ages);
     switch (s->param.scheduler) {
     case HD_LOOSE_ROUND_ROBIN:
         return hd_next_in_turn(ready, last);
@@ -427,22 +385,24 @@ static inline void hold_for_lsu(sm_state *s, hd_cycle now)
         s->awaits_queue |= s->ready & s->wants[UNIT_MEMORY];
         s->ready &= ~s->wants[UNIT_MEMORY];
     }
+    if (HD_LIKELY(s->pipe_at < now + s->param.shared_queue))
+        return;
     uint64_t held = s->ready & (s->wants[UNIT_SHARED] | s->wants[UNIT_MEMORY]);
-    if (s->pipe_at >= now + s->param.shared_queue && held) {
-        s->ready &= ~held;
+    s->ready &= ~held;
+    if (held)
         park(s, held, s->pipe_at + 1 - s->param.shared_queue);
-    }
 }
 
-static inline void schedule(sm_state *s, sm_subcore *subcore, hd_cycle now)
+static inline __attribute__((always_inline)) void schedule(sm_state *s, sm_subcore *subcore,
+                                                           uint64_t ready, hd_cycle now)
 {
-    for (uint64_t ready; (ready = s->ready & subcore->scheduler.warps);) {
+    do {
         unsigned slot = pick(s, subcore, ready), unit = s->next_unit[slot];
-        if (subcore->unit_at[unit] <= now) {
+        if (HD_LIKELY(subcore->unit_at[unit] <= now)) {
             if (HD_UNLIKELY(s->profile))
                 issue_and_profile(s, subcore, slot, now);
             else
-                issue(s, subcore, slot, now);
+                issue(s, subcore, &s->warps[slot], hd_bit(slot));
             if (unit >= UNIT_SHARED)
                 hold_for_lsu(s, now);
             return;
@@ -450,20 +410,26 @@ static inline void schedule(sm_state *s, sm_subcore *subcore, hd_cycle now)
         /* Whoever else wants that unit must wait as long. */
         s->ready &= ~(ready & s->wants[unit]);
         park(s, ready & s->wants[unit], subcore->unit_at[unit]);
-    }
+        ready &= ~s->wants[unit];
+    } while (ready);
 }
 
 /* Subcores take turns at being first, so that none starves the others of the load/store unit. */
-static inline void schedule_all(sm_state *s, hd_cycle now)
+static inline __attribute__((always_inline)) void schedule_all(sm_state *s, hd_cycle now)
 {
     s->step.clock = now;
     hold_for_lsu(s, now);
     uint64_t first = s->last_in_lsu;
-    for (uint64_t left = s->ready; left && !s->residents.faulted; left &= s->ready) {
+    for (uint64_t left = s->ready; left; left &= s->ready) {
         sm_subcore *subcore = &s->subcores[s->subcore_of[hd_next_in_turn(left, first)]];
-        left &= ~subcore->scheduler.warps;
-        if (subcore->issue_at <= now)
-            schedule(s, subcore, now);
+        uint64_t ready = left & subcore->scheduler.warps;
+        left &= ~ready;
+        if (HD_LIKELY(subcore->issue_at <= now)) {
+            schedule(s, subcore, ready, now);
+        } else {
+            s->ready &= ~ready;
+            park(s, ready, subcore->issue_at);
+        }
     }
 }
 
@@ -474,17 +440,11 @@ static hd_cycle stand_still(sm_state *s)
     return HD_NEVER;
 }
 
-static hd_cycle sm_tick(void *self, hd_cycle now)
+/* Returns the next cycle with work, but for messages. */
+static inline __attribute__((always_inline)) hd_cycle run_cycle(sm_state *s, hd_cycle now)
 {
-    sm_state *s = self;
     hd_residents *residents = &s->residents;
-    if (HD_UNLIKELY(residents->faulted))
-        return stand_still(s);
     unpark(s, now);
-    if (hd_peek(&s->l1_response))
-        hd_lsu_take_responses(s, &s->l1_response);
-    if (hd_peek(&s->constant_response))
-        hd_lsu_take_responses(s, &s->constant_response);
     if (hd_lsu_has_work(&s->lsu) && s->lsu.free_at <= now)
         hd_lsu_send(s);
     uint64_t queued = s->lsu.sequence;
@@ -494,9 +454,9 @@ static hd_cycle sm_tick(void *self, hd_cycle now)
 
     if (HD_UNLIKELY(residents->ended_blocks | residents->drained_count))
         hd_report_blocks(residents, &s->report);
-    bool started = hd_peek(&s->dispatch) && !residents->faulted;
+    bool started = s->dispatch.due <= now && !residents->faulted;
     if (HD_UNLIKELY(started)) {
-        take_dispatch(s, hd_peek(&s->dispatch), now);
+        hd_sm_take_dispatch(s, hd_peek(&s->dispatch));
         hd_take(&s->dispatch);
     }
     if (HD_UNLIKELY(residents->faulted))
@@ -512,27 +472,25 @@ static hd_cycle sm_tick(void *self, hd_cycle now)
     return hd_min(wake, next_unpark(s, now));
 }
 
-static void sm_warm(const void *self)
+static hd_cycle sm_tick(void *self, hd_cycle now)
 {
-    const sm_state *s = self;
-    uint64_t planned = 0;
-    for (size_t unit = 0; unit < UNITS; unit++)
-        planned |= s->wants[unit];
-    hd_prefetch_bytes(&s->l1_response,
-                      offsetof(sm_state, subcores) - offsetof(sm_state, l1_response));
-    hd_prefetch_bytes(s->subcores, s->param.subcores * sizeof *s->subcores);
-    HD_EACH_BIT(slot, planned) {
-        hd_prefetch_line(&s->warps[slot]);
-        hd_prefetch_line(&s->older[slot]);
-    }
-    HD_EACH_BIT(slot, planned) {
-        hd_prefetch_line(s->warps[slot].warp);
-        hd_prefetch_bytes(s->warps[slot].scoreboard, 2 * HD_HOST_LINE);
-    }
-    HD_EACH_BIT(slot, planned)
-        prefetch_rows(s->warps[slot].warp);
-    for (size_t i = 1; s->lsu.waiting && i <= hd_min(s->lsu.pool.issued, HD_MAX_WARPS); i++)
-        hd_prefetch_bytes(&s->lsu.flights[i], 2 * HD_HOST_LINE);
+    sm_state *s = self;
+    if (HD_UNLIKELY(s->residents.faulted))
+        return stand_still(s);
+    if (s->l1_response.due <= now)
+        hd_lsu_take_responses(s, &s->l1_response);
+    if (s->constant_response.due <= now)
+        hd_lsu_take_responses(s, &s->constant_response);
+    const hd_cycle until = hd_alone_until(&s->component);
+    while ((now = run_cycle(s, now)) < hd_min(until, s->component.domain->wake))
+        s->component.now = now;
+    return now;
+}
+
+static bool sm_settle(void *self, hd_cycle now)
+{
+    hd_sm_book_occupancy(self, now);
+    return ((sm_state *)self)->residents.used_blocks;
 }
 
 static void sm_describe(const void *self, hd_error *report)
@@ -567,7 +525,7 @@ const hd_class hd_sm = {
     .probes = hd_sm_probes,
     .init = sm_init,
     .tick = sm_tick,
-    .warm = sm_warm,
+    .warm = hd_sm_warm,
     .settle = sm_settle,
     .describe = sm_describe,
     .release = sm_release,

@@ -46,8 +46,7 @@
       "Code that comes at once, rounded up to a power of two")                                     \
     X(barrier_latency, "cycle", 22, 1, 1000, "From the last arrival to the next instruction")      \
     X(barrier_interval, "cycle", 2, 0, 1000, "Between warps' arrivals at any barrier")             \
-    X(fence_latency, "cycle", 200, 0, 100000,                                                      \
-      "A fence beyond the block; half of it follows the last store")                               \
+    X(fence_latency, "cycle", 200, 0, 100000, "The least that a fence beyond the block takes")     \
     X(lsu_interval, "cycle", 4, 1, 1000, "Between a subcore's loads, stores and shuffles")         \
     X(shuffle_latency, "cycle", 22, 1, 1000, "Shuffles")                                           \
     X(shared_latency, "cycle", 19, 1, 1000, "A load from shared memory, without conflicts")        \

@@ -2,7 +2,9 @@
  * coalescer.c). */
 #pragma once
 
+#include "base/clones.h"
 #include "components/cluster/block.h"
+#include "components/cluster/shared_memory.h"
 #include "components/cluster/sm_declarations.h"
 #include "components/cluster/warp_scheduler.h"
 #include "components/packet.h"
@@ -24,20 +26,22 @@ typedef enum {
 } sm_unit;
 
 typedef struct {
-    uint16_t latency, interval;
+    alignas(16) uint16_t latency;
+    uint16_t interval;
     uint16_t pause; /* before the warp's next instruction, whatever that needs */
     uint16_t lead;  /* by which it needs its operands earlier than others */
     uint8_t unit, counted_as;
 } sm_timing;
 
 typedef struct {
-    hd_warp *warp;
+    alignas(HD_HOST_LINE) hd_warp *warp;
+    const hd_op *op;      /* its next, once that is planned */
     hd_cycle *scoreboard; /* when each register can be read; HD_NEVER while a load is out */
     hd_block *block;
     hd_cycle not_before;
     uint16_t loads; /* in flight */
     hd_account account;
-    uint8_t jumps;
+    uint8_t slot, jumps;
     bool awaits_copies; /* and so is in `awaits_load` */
     /* While at a fence: */
     bool acquires;
@@ -46,7 +50,7 @@ typedef struct {
 } sm_warp;
 
 typedef struct {
-    hd_warp_scheduler scheduler;
+    alignas(HD_HOST_LINE) hd_warp_scheduler scheduler;
     hd_cycle issue_at;
     hd_cycle unit_at[UNITS];
     uint64_t issued; /* the slot that did so last */
@@ -64,23 +68,30 @@ typedef struct {
 
 /* An access whose requests are on their way. */
 typedef struct {
-    const hd_op *op;
+    alignas(HD_HOST_LINE) const hd_op *op;
     hd_cycle issued;
     uint64_t sequence;
     hd_block *block; /* a store's may have ended, and its place been taken */
     hd_lanes lanes;
+    hd_lanes follow;       /* those whose data lies just after that of the lane before */
+    uint32_t ticket;       /* of a copy, or 0 */
     uint16_t passes_after; /* cycles from its last answer to its result */
     uint16_t missing;      /* answers, one for each lane, or for each word of a local lane */
     uint8_t slot, kind, size;
     hd_account account;
-    bool in_order;   /* the lanes' data follow each other in memory as they do in `data` */
-    uint32_t ticket; /* of a copy, or 0 */
+    alignas(HD_HOST_LINE) uint8_t offsets[HD_LANES];
     hd_lanes sector_lanes[HD_SECTORS]; /* by where in their line they lie */
-    uint8_t offsets[HD_LANES];
-    uint8_t data[HD_LANES * HD_MAX_LANE_BYTES];
+    alignas(HD_HOST_LINE) uint8_t data[HD_LANES * HD_MAX_LANE_BYTES];
 } sm_flight;
 
+/* Whether these lanes of one line are one run of bytes. */
+static inline bool hd_is_run(const sm_flight *flight, hd_lanes lanes)
+{
+    return hd_count_bits(lanes & ~(lanes << 1 & flight->follow)) == 1;
+}
+
 enum { TO_L1, TO_CONSTANT, CACHES };
+enum { BANK_COUNT_BITS = 6 };
 
 typedef struct {
     sm_queued *queue;
@@ -94,6 +105,7 @@ typedef struct {
     hd_lanes lanes_left;
     uint8_t to_invalidate[CACHES]; /* an hd_packet_kind, or 0 */
     uint32_t carve_out;
+    uint32_t bank_words[BANK_COUNT_BITS]; /* wanted of each bank so far, with a mask for each bit */
     sm_flight *flights;
     hd_pool pool;
     uint32_t lines[HD_LANES];
@@ -123,6 +135,8 @@ typedef struct {
     hd_cycle barrier_at, released_at;
     uint64_t far, awaits_load, awaits_queue, awaits_fence;
     uint64_t last_in_lsu; /* the warp that used the load/store unit last */
+    hd_ages ages;
+    uint64_t running;
     sm_timing timing[HD_COSTS];
     uint8_t next_unit[HD_MAX_WARPS], subcore_of[HD_MAX_WARPS];
     hd_step step;
@@ -130,7 +144,9 @@ typedef struct {
     hd_out report, notice, l1_request, constant_request;
     sm_load_store lsu;
     hd_residents residents;
-    hd_cycle booked; /* occupancy is counted up to here */
+    hd_cycle booked;      /* occupancy is counted up to here */
+    bool is_shared;       /* it may have running blocks of several kernels */
+    const hd_in *from_l2; /* for sm_warm.c; may be NULL */
     struct {
         SM_COUNTERS(HD_FIELD)
     } count;
@@ -140,9 +156,9 @@ typedef struct {
     uint64_t wheel[WHEEL]; /* by the cycle at which they become ready */
     sm_subcore subcores[HD_MAX_SUBCORES];
     sm_warp warps[HD_MAX_WARPS];
-    uint64_t older[HD_MAX_WARPS]; /* for each warp, those that go before it */
 
     uint64_t last_launch[HD_ACCOUNTS];
+    hd_bank_memo bank_memo;
     sm_code code;
     hd_texture_unit *texture; /* NULL until the first fetch */
     hd_out service;
@@ -154,6 +170,25 @@ typedef struct {
 /* Works out when the warp's next instruction can issue, no earlier than `earliest`. */
 void hd_sm_plan(sm_state *s, uint64_t slot, hd_cycle earliest);
 void hd_sm_set_results(const sm_warp *warp, const hd_op *op, hd_cycle ready);
+
+/* For the host's cache: the registers that the operation will touch. */
+static inline void hd_prefetch_rows(const hd_warp *warp, const hd_op *op)
+{
+    for (size_t i = 0; op->rows[0] && i < HD_COUNT(op->rows); i++)
+        hd_prefetch_bytes((const char *)warp + (size_t)op->rows[i] * HD_HOST_LINE,
+                          2 * HD_HOST_LINE);
+}
+
+/* ---- sm_blocks.c */
+
+void hd_sm_take_dispatch(sm_state *s, const hd_dispatch *dispatch);
+void hd_sm_end_warp(sm_state *s, uint64_t slot);
+/* Counts the running warps for the cycles before `now`. */
+void hd_sm_book_occupancy(sm_state *s, hd_cycle now);
+
+/* ---- sm_warm.c */
+
+void hd_sm_warm(const void *self);
 
 /* ---- instruction_fetch.c */
 

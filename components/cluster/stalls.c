@@ -168,7 +168,7 @@ static void cut_gaps(sm_state *s, uint64_t warps, hd_cycle end)
         const sm_subcore *subcore = &s->subcores[i];
         uint64_t waiting = s->profile->running & subcore->scheduler.warps;
         if (waiting && (warps & subcore->scheduler.warps)) {
-            hd_profile_gap(s, subcore, hd_greedy_then_oldest(waiting, 0, s->older), end);
+            hd_profile_gap(s, subcore, hd_greedy_then_oldest(waiting, 0, &s->ages), end);
             s->profile->booked[i] = hd_max(s->profile->booked[i], end);
             HD_EACH_BIT(slot, waiting)
                 s->profile->warps[slot].plain_from =

@@ -49,7 +49,7 @@ unsigned hd_sm_ask_scheduler(const sm_state *s, const sm_subcore *subcore, uint6
         return hd_lowest_bit(ready);
     hd_ready_warp warps[HD_MAX_WARPS];
     HD_EACH_BIT(slot, able)
-        warps[hd_count_bits(s->older[slot] & able)] = describe(s, slot);
+        warps[hd_count_bits(able & ~hd_younger_than(&s->ages, slot)) - 1] = describe(s, slot);
     hd_user_policy *policy = s->user_scheduler;
     hd_account account = s->warps[hd_lowest_bit(able)].account;
     return warps[policy->pick(policy, account, warps, hd_count_bits(able))].slot;

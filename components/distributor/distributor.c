@@ -80,13 +80,14 @@ static bool distributor_init(void *self, const void *setup, hd_arena *arena)
         .kernels = hd_arena_alloc(arena, s->param.max_concurrent_kernels, sizeof(hd_kernel_slot *)),
         .sms = hd_arena_alloc(arena, sms, sizeof *s->view.sms),
         .next_sm = hd_arena_alloc(arena, machine->clusters, sizeof *s->view.next_sm),
+        .full = hd_arena_alloc(arena, hd_div_ceil(machine->clusters, 64), sizeof *s->view.full),
         .clusters = machine->clusters,
         .sms_per_cluster = machine->sms_per_cluster,
         .kernels_share_sms = s->param.concurrent_kernels_per_sm,
     };
     for (size_t i = 0; s->view.sms && i < sms; i++)
         s->view.sms[i].room = machine->sm;
-    return s->by_account && s->view.kernels && s->view.sms && s->view.next_sm;
+    return s->by_account && s->view.kernels && s->view.sms && s->view.next_sm && s->view.full;
 }
 
 static bool untimed_init(void *self, const void *setup, hd_arena *arena)
@@ -134,6 +135,7 @@ static void take_sm_report(distributor_state *s, const hd_sm_report *report, hd_
         return;
     hd_kernel_slot *kernel = &s->by_account[report->finished];
     adjust_room(&s->view.sms[report->sm], kernel->job.needs, 1);
+    hd_note_room(&s->view, report->sm);
     hd_charge(&s->component, report->finished);
     s->count.ctas_completed++;
     kernel->draining += report->drains;
@@ -145,9 +147,6 @@ static void take_sm_report(distributor_state *s, const hd_sm_report *report, hd_
 
 static void free_slot(hd_machine_view *view, size_t position)
 {
-    for (size_t sm = 0; sm < (size_t)view->clusters * view->sms_per_cluster; sm++)
-        if (view->sms[sm].kernel == view->kernels[position])
-            view->sms[sm].kernel = NULL;
     view->kernel_count--;
     memmove(&view->kernels[position], &view->kernels[position + 1],
             (view->kernel_count - position) * sizeof(hd_kernel_slot *));
@@ -206,6 +205,13 @@ static void take_job(distributor_state *s, const hd_job *job, hd_cycle queued)
     s->count.kernels++;
 }
 
+static void let_dispatch(distributor_state *s, hd_kernel_slot *kernel, bool can)
+{
+    if (kernel->can_dispatch != can)
+        s->view.refused = NULL;
+    kernel->can_dispatch = can;
+}
+
 /* Returns when the next launch latency ends. Cooperative grids go out one at a time, or two could
  * each hold the room that the other waits for. */
 static hd_cycle count_down(distributor_state *s, hd_cycle now)
@@ -214,11 +220,10 @@ static hd_cycle count_down(distributor_state *s, hd_cycle now)
     bool one_gathers = false;
     for (size_t i = 0; i < s->view.kernel_count; i++) {
         hd_kernel_slot *kernel = s->view.kernels[i];
-        kernel->can_dispatch = kernel->ready_at <= now && kernel->dispatched < kernel->blocks;
-        if (kernel->dispatched < kernel->blocks && kernel->job.launch->workspace) {
-            kernel->can_dispatch &= !one_gathers;
-            one_gathers = true;
-        }
+        bool has_blocks = kernel->dispatched < kernel->blocks;
+        bool gathers = has_blocks && kernel->job.launch->workspace;
+        let_dispatch(s, kernel, has_blocks && kernel->ready_at <= now && !(gathers && one_gathers));
+        one_gathers |= gathers;
         if (kernel->ready_at > now)
             next = hd_min(next, kernel->ready_at);
     }
@@ -241,10 +246,11 @@ static bool dispatch_block(distributor_state *s, hd_cycle now)
     *(hd_dispatch *)hd_send_to(&s->dispatch, choice.sm, s->param.cta_setup_latency) =
         (hd_dispatch){kernel->job.launch, kernel->dispatched++, kernel->job.account,
                       kernel->job.is_cold, kernel->carve_out};
-    kernel->can_dispatch = kernel->dispatched < kernel->blocks;
+    let_dispatch(s, kernel, kernel->dispatched < kernel->blocks);
     kernel->report.started = hd_min(kernel->report.started, now);
     adjust_room(&s->view.sms[choice.sm], kernel->job.needs, -1);
     s->view.sms[choice.sm].kernel = kernel;
+    s->view.sms[choice.sm].launch_id = kernel->launch_id;
     hd_charge(&s->component, kernel->job.account);
     s->count.ctas_dispatched++;
     return true;

@@ -15,8 +15,10 @@ typedef struct {
 
 typedef struct {
     hd_resources room;
-    uint32_t resident;            /* blocks */
-    const hd_kernel_slot *kernel; /* of the last block that it was given */
+    uint32_t resident; /* blocks */
+    /* Of the last block that it was given. The slot may have gone to another launch since. */
+    const hd_kernel_slot *kernel;
+    uint64_t launch_id;
 } hd_sm_view;
 
 typedef struct {
@@ -32,6 +34,9 @@ typedef struct {
     size_t current; /* in `kernels`: the last issued from or, if that has left, the next */
     uint32_t next_cluster;
     uint32_t *next_sm; /* for each cluster */
+    /* A bit for each cluster that had no room when `refused` was selected, and has not changed. */
+    uint64_t *full;
+    const hd_kernel_slot *refused; /* NULL once any kernel's `can_dispatch` has changed */
 } hd_machine_view;
 
 typedef struct {
@@ -39,8 +44,14 @@ typedef struct {
     uint32_t sm;
 } hd_choice;
 
-/* Picks the next block, which must fit. It may change its memory only when it picks one. */
+/* Picks the next block, which must fit. Its choice may not depend on how often it was asked. */
 hd_choice hd_choose_block(hd_machine_view *view);
+
+static inline void hd_note_room(hd_machine_view *view, uint32_t sm)
+{
+    uint32_t cluster = sm / view->sms_per_cluster;
+    view->full[cluster / 64] &= ~hd_bit(cluster % 64);
+}
 
 static inline bool hd_block_fits(hd_resources needs, hd_resources room)
 {

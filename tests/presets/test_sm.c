@@ -11,8 +11,9 @@
 
 /* ---- Chains. Registers start from %t, so that nothing folds, and end up in memory. */
 
-#define SEED(i) \
-    "add.u32 %r" #i ", %t, " #i "; mov.b32 %f" #i ", %r" #i "; mov.b64 %g" #i ", {%r" #i ", %t};"
+#define SEED(i)                                                                               \
+    "add.u32 %r" #i ", %t, 2+" #i "; cvt.rn.f32.u32 %f" #i ", %r" #i "; cvt.rn.f64.u32 %g" #i \
+    ", %r" #i ";"
 #define SEEDS SEED(0) SEED(1) SEED(2) SEED(3)
 #define SINK                                                                                    \
     "st.global.v4.u32 [%p], {%r0, %r1, %r2, %r3}; st.global.v4.f32 [%p], {%f0, %f1, %f2, %f3};" \
@@ -189,7 +190,8 @@ static double blocks_per_microsecond(rig *r, const figure *f)
 }
 
 #define BARRIER(count) .probe = {.repeated = "bar.sync 0;", .threads = (count)}
-#define FENCE(store) .probe = {.repeated = store "fence.sc.gpu;", .threads = 1, .repeats = 4}
+#define FENCE(store) \
+    .probe = {.before = "mov.u64 %d0, %p;", .repeated = store "fence.sc.gpu;", .threads = 1}
 #define WHOLE_GPU .settings = ""
 
 /* clang-format off */
@@ -201,7 +203,7 @@ static const figure figures[] = {
     {"FP64 latency", {{8.08, "Tuner"}, NONE, {8.02, "H200"}}, LATENCY(DFMA(0))},
     {"`rsqrt.approx.ftz` latency", {{21.15, "Tuner"}, {18, "Abd"}, {17, "H200"}}, LATENCY(RSQRT(0))},
     {"`bfind` latency", {{14, "Jia"}, NONE, {17, "H200"}}, LATENCY("bfind.u32 %r0, %r0;")},
-    {"`div.rn.f64` latency", {{111.55, "RRZE"}, NONE, NONE}, LATENCY("div.rn.f64 %g0, %g1, %g0;")},
+    {"`div.rn.f64` latency", {{111.55, "RRZE"}, NONE, {124.72, "H200"}}, LATENCY("div.rn.f64 %g0, %g1, %g0;")},
     {"`sqrt.rn.f64` latency", {{101.26, "RRZE"}, NONE, {92.69, "H200"}}, LATENCY("sqrt.rn.f64 %g0, %g0;")},
     {"Shuffle latency", {{22, "Zhang"}, {25, "Sync"}, {26, "H200"}}, LATENCY(SHUFFLE(0))},
     {"Integer results a cycle", {{64, "Guide"}, {64, "Guide"}, {63, "H200"}}, RATE(LOGIC, 1)},
@@ -261,7 +263,7 @@ static const figure figures[] = {
     {"Barrier, 8 warps", {NONE, {37, "Sync"}, {28.31, "H200"}}, BARRIER(256)},
     {"Barrier, 32 warps", {NONE, {85, "Sync"}, {76.31, "H200"}}, BARRIER(1024)},
     {"Fence of the GPU", {NONE, NONE, {265.67, "H200"}}, FENCE("")},
-    {"The same after a store", {NONE, NONE, {396.89, "H200"}}, FENCE("st.volatile.global.u32 [%p], %t;")},
+    {"The same after a store, over 16 lines", {NONE, NONE, {396.89, "H200"}}, FENCE("st.volatile.global.u32 [%d0], %t; add.u64 %d0, %d0, 4224;")},
 
     {"Empty kernels back to back, us", {NONE, {1.503, "Zhang"}, {1.31, "H200"}}, .measure = back_to_back},
     {"An empty kernel of 1,024 blocks, us", {NONE, NONE, {2.05, "H200"}}, .measure = empty_kernel, .probe.blocks = 1024, WHOLE_GPU},

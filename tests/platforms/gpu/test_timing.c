@@ -244,7 +244,7 @@ static void a_fence_waits_for_the_stores_acknowledgement(void **state)
 {
     (void)state;
     assert_int_equal(cost((probe){.repeated = "st.global.u32 [%p], %t; membar.gl;", .threads = 1}),
-                     L2_HIT + 1 + 200 / 2); /* the sector takes two flits */
+                     L2_HIT + 1); /* the sector takes two flits */
     assert_int_equal(cost((probe){.repeated = "membar.gl;", .threads = 1}), 200);
 }
 
