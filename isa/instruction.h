@@ -173,6 +173,16 @@ HD_INLINE void hd_write64(hd_warp_state *warp, const hd_instruction *op, unsigne
     hd_merge64(hd_result(warp, op, index), value, lanes);
 }
 
+/* One value for all the lanes. */
+HD_INLINE void hd_write_word(hd_warp_state *warp, const hd_instruction *op, unsigned index,
+                             hd_lanes lanes, uint32_t value)
+{
+    hd_row32 row;
+    for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
+        row.vectors[i] = (hd_vector){0} + value;
+    hd_write32(warp, op, index, lanes, &row);
+}
+
 HD_INLINE void hd_write_predicate(hd_warp_state *warp, const hd_instruction *op, unsigned index,
                                   hd_lanes lanes, hd_lanes value)
 {

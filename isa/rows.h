@@ -167,3 +167,34 @@ HD_INLINE void hd_merge64(hd_row64 *to, const hd_row64 *from, hd_lanes lanes)
 {
     hd_merge_vectors(to->vectors, from->vectors, lanes, 1);
 }
+
+/* ---- Parts of values ---- */
+
+HD_INLINE void hd_join_words(hd_row64 *restrict wide, const hd_row32 *low, const hd_row32 *high)
+{
+    typedef uint32_t word __attribute__((may_alias));
+    for (size_t i = 0; i < HD_LANES; i++) {
+        ((word *)wide)[2 * i] = low->u[i];
+        ((word *)wide)[2 * i + 1] = high->u[i];
+    }
+}
+
+HD_INLINE void hd_split_words(hd_row32 *restrict low, hd_row32 *restrict high, const hd_row64 *wide)
+{
+    typedef uint32_t word __attribute__((may_alias));
+    for (size_t i = 0; i < HD_LANES; i++) {
+        low->u[i] = ((const word *)wide)[2 * i];
+        high->u[i] = ((const word *)wide)[2 * i + 1];
+    }
+}
+
+/* Keeps the bits of `row` below `shift`, and puts `part` above them. */
+HD_INLINE void hd_append_bits(hd_row32 *row, const hd_row32 *part, unsigned shift)
+{
+    for (unsigned i = 0; i < HD_ROW_VECTORS; i++) {
+        if (shift)
+            row->vectors[i] = (row->vectors[i] & ((1U << shift) - 1)) | part->vectors[i] << shift;
+        else
+            row->vectors[i] = part->vectors[i];
+    }
+}

@@ -20,8 +20,8 @@ static uint32_t bytes_to_read(const hd_warp_state *warp, const hd_instruction *o
 /* Whether the bytes are allocated. `range` remembers the allocation from lane to lane. */
 static bool is_allocated(const hd_bounds *bounds, hd_range *range, uint64_t address, uint64_t size)
 {
-    if (!hd_range_holds(*range, address, size) && bounds->count)
-        *range = bounds->ranges[hd_find_range(bounds, address)];
+    if (!hd_range_holds(*range, address, size))
+        *range = hd_allocation_at(bounds, address);
     return hd_range_holds(*range, address, size);
 }
 
@@ -125,17 +125,14 @@ HD_EVENT_HANDLER(wait_all)
 
 HD_EVENT_HANDLER(prefetch)
 {
-    hd_access *access = step->access;
+    hd_access *access =
+        hd_start_access(step, HD_LOAD, op->choice[0] ? HD_CACHE_L2 : HD_CACHE_ALL, 1);
     hd_range range = {0};
-    access->shared_lanes = access->lanes = access->local_lanes = 0;
     HD_EACH_BIT(lane, lanes) {
         access->address[lane] = hd_address_in(warp, op, 0, lane);
         if (is_allocated(hd_block_of(warp)->bounds, &range, access->address[lane], 1))
             access->lanes |= 1U << lane;
     }
-    access->kind = HD_LOAD;
-    access->size = access->operands = 1;
-    access->caching = op->choice[0] ? HD_CACHE_L2 : HD_CACHE_ALL;
     access->ticket = HD_PREFETCH_TICKET;
     return access->lanes ? HD_ACCESSED | HD_COPIES : 0;
 }

@@ -171,9 +171,7 @@ HD_EVENT_HANDLER(await_cluster)
 
 HD_HANDLER(count_votes)
 {
-    hd_row32 d;
-    hd_fill_slot(&d, HD_ROWS32, hd_paths_of(warp)->votes);
-    hd_write32(warp, op, 0, lanes, &d);
+    hd_write_word(warp, op, 0, lanes, hd_paths_of(warp)->votes);
 }
 
 HD_HANDLER(combine_votes)

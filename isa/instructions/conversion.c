@@ -33,7 +33,7 @@ static uint64_t sign_of(hd_format format)
 
 static uint64_t largest_finite(hd_format format)
 {
-    return sign_of(format) - 1 - (format.finite ? 1 : hd_bit(format.fraction));
+    return sign_of(format) - 1 - hd_bit(format.fraction);
 }
 
 /* The exponent of the least normal number. */

@@ -15,11 +15,7 @@ typedef struct {
     uint8_t bits;     /* of a float: the sign, the exponent and the fraction */
     uint8_t fraction; /* bits */
     uint8_t padding;  /* zero bits below the fraction, as in tf32 */
-    bool finite;      /* no infinity, and one NaN for each sign, as in e4m3 */
 } hd_format;
-
-#define HD_E4M3 ((hd_format){.kind = 'f', .bits = 8, .fraction = 3, .finite = true})
-#define HD_E5M2 ((hd_format){.kind = 'f', .bits = 8, .fraction = 2})
 
 /* For a packed type, the format of one element. */
 hd_format hd_format_of(hd_type type);

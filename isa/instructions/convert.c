@@ -73,6 +73,23 @@ HD_INLINE s64 s64_of_f64(f64 x)
     return x >= 0x1p63 ? INT64_MAX : x > -0x1p63 ? (s64)x : INT64_MIN;
 }
 
+HD_INLINE u64 u64_of_f64(f64 x)
+{
+    return isnan(x) ? HD_SIGN64 : x >= 0x1p64 ? UINT64_MAX : x > 0 ? (u64)x : 0;
+}
+
+/* These two saturate to the result's type. */
+HD_INLINE s32 signed_within(const hd_instruction *op, s32 d)
+{
+    const s32 most = INT32_MAX >> op->choice[RESULT_SPARE];
+    return HD_GREATER(HD_LESSER(d, most), ~most);
+}
+
+HD_INLINE u32 unsigned_within(const hd_instruction *op, u32 d)
+{
+    return HD_LESSER(d, UINT32_MAX >> op->choice[RESULT_SPARE]);
+}
+
 HD_INLINE f32 flushed(const hd_instruction *op, f32 x)
 {
     return hd_flush(x, op->choice[FTZ]);
@@ -88,8 +105,10 @@ HD_INLINE f32 flushed(const hd_instruction *op, f32 x)
 
 // clang-format off
 #define TO_WHOLE(X, R, whole)                                                                    \
-    X(R##_s32_f32, R, 0, ONLY(S32), ONLY(F32), s32, f32, s32_of_f32(whole##f(flushed(op, a))))   \
-    X(R##_u32_f32, R, 0, ONLY(U32), ONLY(F32), u32, f32, u32_of_f32(whole##f(flushed(op, a))))   \
+    X(R##_s_f32,   R, 0, SIGNED,    ONLY(F32), s32, f32,                                         \
+      signed_within(op, s32_of_f32(whole##f(flushed(op, a)))))                                   \
+    X(R##_u_f32,   R, 0, UNSIGNED,  ONLY(F32), u32, f32,                                         \
+      unsigned_within(op, u32_of_f32(whole##f(flushed(op, a)))))                                 \
     X(R##_f32_f32, R, 0, ONLY(F32), ONLY(F32), f32, f32, whole##f(flushed(op, a)))               \
     X(R##_s32_f64, R, 0, ONLY(S32), ONLY(F64), s32, f64, s32_of_f64(whole(a)))                   \
     X(R##_f64_f64, R, 0, ONLY(F64), ONLY(F64), f64, f64, hd_nan_or(a, whole(a)))
@@ -118,10 +137,16 @@ HD_INLINE f32 flushed(const hd_instruction *op, f32 x)
     X(f32_s64,  RN,        0, ONLY(F32), ONLY(S64), f32, s64, a)                                 \
     X(f64_u64,  RN,        0, ONLY(F64), ONLY(U64), f64, u64, a)                                 \
     X(f64_s64,  RN,        0, ONLY(F64), ONLY(S64), f64, s64, a)                                 \
-    X(u_f32,    RZI,       0, ONLY(U8) | ONLY(U16), ONLY(F32), u32, f32,                         \
-      HD_LESSER(u32_of_f32(a), UINT32_MAX >> op->choice[RESULT_SPARE]))                          \
+    X(f16_u,    RN,        0, ONLY(F16), UNSIGNED,  u32, u32, hd_to_f16((f32)unsigned_source(op, a))) \
+    X(f16_s,    RN,        0, ONLY(F16), SIGNED,    u32, u32, hd_to_f16((f32)signed_source(op, a))) \
+    X(s_f16,    RZI,       0, SIGNED,    ONLY(F16), s32, u32,                                    \
+      signed_within(op, s32_of_f32(hd_from_f16(a))))                                             \
     X(u32_f64,  RZI,       0, ONLY(U32), ONLY(F64), u32, f64, u32_of_f64(a))                     \
+    X(s64_f32,  RZI,       0, ONLY(S64), ONLY(F32), s64, f32, s64_of_f64(a))                     \
+    X(u64_f32,  RZI,       0, ONLY(U64), ONLY(F32), u64, f32, u64_of_f64(a))                     \
     X(s64_f64,  RZI,       0, ONLY(S64), ONLY(F64), s64, f64, s64_of_f64(a))                     \
+    X(u64_f64,  RZI,       0, ONLY(U64), ONLY(F64), u64, f64, u64_of_f64(a))                     \
+    X(near_s64, RNI,       0, ONLY(S64), ONLY(F64), s64, f64, s64_of_f64(rint(a)))               \
     X(f32_f32,  UNROUNDED, 0, ONLY(F32), ONLY(F32), u32, f32, hd_float_bits(moved(op, a))) \
     X(f64_f64,  UNROUNDED, 0, ONLY(F64), ONLY(F64), u64, u64, a)                                 \
     X(sat_f32,  UNROUNDED, 1, ONLY(F32), ONLY(F32), f32, f32, HD_SATURATE(flushed(op, a)))       \

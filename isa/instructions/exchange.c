@@ -189,33 +189,33 @@ enum { ADD, MIN, MAX, AND, OR, XOR };
 
 static uint32_t reduce(const hd_instruction *op, const hd_row32 *a, hd_lanes members)
 {
-    uint32_t sign = op->types[0] == HD_S32 ? 1U << 31 : 0;
-    uint32_t results[] = {
-        [ADD] = 0, [MIN] = ~sign, [MAX] = sign, [AND] = UINT32_MAX, [OR] = 0, [XOR] = 0};
-    HD_EACH_BIT(i, members) {
-        results[ADD] += a->u[i];
-        results[MIN] = (uint32_t)hd_min(results[MIN] ^ sign, a->u[i] ^ sign) ^ sign;
-        results[MAX] = (uint32_t)hd_max(results[MAX] ^ sign, a->u[i] ^ sign) ^ sign;
-        results[AND] &= a->u[i];
-        results[OR] |= a->u[i];
-        results[XOR] ^= a->u[i];
+    const uint32_t sign = op->types[0] == HD_S32 ? 1U << 31 : 0;
+    uint32_t sum = 0, least = UINT32_MAX, most = 0, all = UINT32_MAX, any = 0, odd = 0;
+    hd_row32 is_member;
+    hd_row_of_lanes(&is_member, members);
+    HD_EACH_LANE(i) {
+        const uint32_t x = a->u[i], mask = is_member.u[i];
+        const uint32_t low = (x ^ sign) | ~mask, high = (x ^ sign) & mask;
+        sum += x & mask;
+        least = low < least ? low : least;
+        most = high > most ? high : most;
+        all &= x | ~mask;
+        any |= x & mask;
+        odd ^= x & mask;
     }
+    const uint32_t results[] = {[ADD] = sum, [MIN] = least ^ sign, [MAX] = most ^ sign,
+                                [AND] = all, [OR] = any,           [XOR] = odd};
     return results[op->choice[0]];
 }
 
 PERFORM(perform_redux)
 {
-    hd_row32 d = {0};
-    hd_lanes members = 0;
-    uint32_t result = 0;
-    HD_EACH_BIT(i, lanes) {
-        if (members_of(meeting, i) != members) {
-            members = members_of(meeting, i);
-            result = reduce(op, meeting->values, members);
-        }
-        d.u[i] = result;
+    const hd_row32 values = *(const hd_row32 *)meeting->values;
+    for (hd_lanes group = 0; lanes; lanes &= ~group) {
+        const unsigned first = hd_lowest_bit(lanes);
+        group = lanes & hd_lanes_with(meeting->masks, meeting->masks->u[first]);
+        hd_write_word(warp, op, 0, group, reduce(op, &values, members_of(meeting, first)));
     }
-    hd_write32(warp, op, 0, lanes, &d);
     return 0;
 }
 
@@ -239,9 +239,7 @@ PERFORM(perform_nothing)
 
 HD_HANDLER(active_mask)
 {
-    hd_row32 d;
-    hd_fill_slot(&d, HD_ROWS32, lanes);
-    hd_write32(warp, op, 0, lanes, &d);
+    hd_write_word(warp, op, 0, lanes, lanes);
 }
 
 COLLECTIVE(shuffle, 2, 5, HD_ROWS32, perform_shuffle)

@@ -1,39 +1,17 @@
 /* Correctly rounded f32 and f64 arithmetic (PTX ISA 9.7.3). The host's IEEE 754 operations do the
  * rounding; flushing, saturation and NaNs follow the GPU. */
 #include "isa/instructions/lanewise.h"
+#include "isa/instructions/rounding.h"
 
-#include <fenv.h>
-
-#define MODIFIED "rn|rz|rm|rp?.ftz?.sat?"
+#define MODIFIED HD_ROUNDINGS ".ftz?.sat?"
 enum { ROUNDING, FTZ, SAT };
-enum { UNSTATED, NEAREST, TOWARD_ZERO, DOWN, UP };
 
-/* Defines the handler `name`, which runs `handler` under the instruction's rounding mode. That is
- * out of line, so that no arithmetic moves across a change of mode. */
-#define ROUNDED(name, handler)                 \
-    HD_HANDLER(name)                           \
-    {                                          \
-        run_rounded(warp, op, lanes, handler); \
+/* Defines the handler `name`, which runs `handler` under the instruction's rounding mode. */
+#define ROUNDED(name, handler)                                              \
+    HD_HANDLER(name)                                                        \
+    {                                                                       \
+        hd_compute_rounded(warp, op, lanes, handler, op->choice[ROUNDING]); \
     }
-
-static __attribute__((noinline)) void run_directed(hd_warp_state *warp, const hd_instruction *op,
-                                                   hd_lanes lanes, hd_compute_function *handler)
-{
-    const unsigned rounding = op->choice[ROUNDING];
-    hd_compute_function *volatile opaque = handler;
-    fesetround(rounding == TOWARD_ZERO ? FE_TOWARDZERO : rounding == UP ? FE_UPWARD : FE_DOWNWARD);
-    opaque(warp, op, lanes);
-    fesetround(FE_TONEAREST);
-}
-
-HD_INLINE void run_rounded(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                           hd_compute_function *handler)
-{
-    if (op->choice[ROUNDING] <= NEAREST)
-        handler(warp, op, lanes);
-    else
-        run_directed(warp, op, lanes, handler);
-}
 
 /* ---- f32 ---- */
 
@@ -72,24 +50,24 @@ HD_INLINE u32 smallness(f32 x)
 
 /* NAME_modified: n sources, and any rounding, .ftz and .sat. Most often there is nothing to flush.
  */
-#define WITH_MODIFIERS(name, n, expression, doubled)                                          \
-    __attribute__((noinline)) HD_HANDLER(name##_finished)                                     \
-        HD_COMPUTE(f32, FLUSHED_##n, finished(op, expression, doubled))                       \
-            HD_HANDLER(name##_modified)                                                       \
-    {                                                                                         \
-        hd_row32 result, is_small;                                                            \
-        HD_EACH_LANE(lane) {                                                                  \
-            PLAIN_##n(f32), d = (expression);                                                 \
-            const u32 smallest = SMALLEST_##n;                                                \
-            is_small.s[lane] = -(HD_LESSER(smallest, smallness(d)) < smallness(2 * FLT_MIN)); \
-            f32_put(&result, lane, d);                                                        \
-        }                                                                                     \
-        if (hd_lanes_of_row(&is_small) & lanes || op->choice[SAT] ||                          \
-            op->choice[ROUNDING] > NEAREST)                                                   \
-            run_rounded(warp, op, lanes, name##_finished);                                    \
-        else                                                                                  \
-            hd_write32(warp, op, 0, lanes, &result);                                          \
-    }
+#define WITH_MODIFIERS(name, n, expression, doubled)                                              \
+    __attribute__((noinline)) HD_HANDLER(name##_finished)                                         \
+        HD_COMPUTE(f32, FLUSHED_##n, finished(op, expression, doubled)) __attribute__((noinline)) \
+        HD_HANDLER(name##_checked)                                                                \
+    {                                                                                             \
+        hd_row32 result, is_small;                                                                \
+        HD_EACH_LANE(lane) {                                                                      \
+            PLAIN_##n(f32), d = (expression);                                                     \
+            const u32 smallest = SMALLEST_##n;                                                    \
+            is_small.s[lane] = -(HD_LESSER(smallest, smallness(d)) < smallness(2 * FLT_MIN));     \
+            f32_put(&result, lane, d);                                                            \
+        }                                                                                         \
+        if (hd_lanes_of_row(&is_small) & lanes || op->choice[SAT])                                \
+            name##_finished(warp, op, lanes);                                                     \
+        else                                                                                      \
+            hd_write32(warp, op, 0, lanes, &result);                                              \
+    }                                                                                             \
+    ROUNDED(name##_modified, name##_checked)
 
 HD_BINARY(add_f32, f32, f32, f32, a + b)
 HD_BINARY(sub_f32, f32, f32, f32, a - b)
@@ -168,7 +146,7 @@ HD_BINARY(max_f64, f64, f64, f64, hd_propagate(hd_extreme64(a, b, true), b, a, a
 
 static bool states_rounding(hd_decoding *decoding)
 {
-    return decoding->op->choice[ROUNDING] != UNSTATED;
+    return decoding->op->choice[ROUNDING] != HD_UNSTATED;
 }
 
 /* Division and roots are Newton iterations, from an estimate by the special-function unit. */

@@ -27,6 +27,12 @@ HD_INLINE uint32_t hd_to_f16(float x)
     return isnan(x) ? HD_NAN16 : half | (hd_float_bits(x) >> 16 & 0x8000);
 }
 
+HD_INLINE float hd_from_e4m3(uint32_t byte)
+{
+    float x = 256 * hd_from_f16((byte & 0x80) << 8 | (byte & 0x7f) << 7);
+    return (byte & 0x7f) == 0x7f ? NAN : x;
+}
+
 HD_INLINE float hd_from_bf16(uint32_t half)
 {
     return hd_float(half << 16);

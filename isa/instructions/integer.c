@@ -46,32 +46,25 @@ WIDE_PRODUCTS(u32, u64, u64)
 WIDE_PRODUCTS(s32, s64, u64)
 HD_TERNARY(mad_hi_sat, s32, s32, s32, s32, saturate((((s64)a * b) >> 32) + c))
 
-/* The bits of `x` from `first` on, `width` of them, extended if `is_signed` is 1. */
-HD_INLINE s32 field(u32 x, unsigned first, unsigned width, u32 is_signed)
-{
-    u32 sign = is_signed << (width - 1);
-    return (s32)((hd_extend_unsigned(x >> first, 32 - width) ^ sign) - sign);
-}
-
 /* The choices are .lo|hi and .u32|s32. */
 HD_INLINE u32 product24(const hd_instruction *op, u32 a, u32 b)
 {
-    s64 product = (s64)field(a, 0, 24, op->choice[1]) * field(b, 0, 24, op->choice[1]);
+    s64 product = (s64)hd_field(a, 0, 24, op->choice[1]) * hd_field(b, 0, 24, op->choice[1]);
     return (u32)((u64)product >> (16 * op->choice[0]));
 }
 
 HD_BINARY(mul24, u32, u32, u32, product24(op, a, b))
 HD_TERNARY(mad24, u32, u32, u32, u32, product24(op, a, b) + c)
 HD_TERNARY(mad24_hi_sat, s32, u32, u32, s32,
-           saturate((((s64)field(a, 0, 24, 1) * field(b, 0, 24, 1)) >> 16) + c))
+           saturate((((s64)hd_field(a, 0, 24, 1) * hd_field(b, 0, 24, 1)) >> 16) + c))
 
 /* The `count` parts of `a`, times as many bytes of `b`. The first two choices are their signs. */
 HD_INLINE u32 dot_product(const hd_instruction *op, u32 a, u32 b, unsigned count)
 {
     u32 sum = 0;
     for (unsigned i = 0; i < count; i++)
-        sum += (u32)(field(a, 32 / count * i, 32 / count, op->choice[0]) *
-                     field(b, 8 * i, 8, op->choice[1]));
+        sum += (u32)(hd_field(a, 32 / count * i, 32 / count, op->choice[0]) *
+                     hd_field(b, 8 * i, 8, op->choice[1]));
     return sum;
 }
 
@@ -141,15 +134,15 @@ HD_BINARY(max_relu, s32, s32, s32, HD_GREATER(HD_GREATER(a, b), 0))
 
 /* ---- Two 16-bit numbers in a register. The choices are .u16x2|s16x2 and .relu. ---- */
 
-#define PACKED(name, expression)                                            \
-    HD_INLINE u32 name##_half(u32 x, u32 y, u32 is_signed, u32 relu)        \
-    {                                                                       \
-        s32 a = field(x, 0, 16, is_signed), b = field(y, 0, 16, is_signed); \
-        s32 result = (expression), least = -(s32)(relu ^ 1) * 0x10000;      \
-        return (u32)HD_GREATER(result, least) & 0xffff;                     \
-    }                                                                       \
-    HD_BINARY(name, u32, u32, u32,                                          \
-              name##_half(a, b, op->choice[0], op->choice[1]) |             \
+#define PACKED(name, expression)                                                  \
+    HD_INLINE u32 name##_half(u32 x, u32 y, u32 is_signed, u32 relu)              \
+    {                                                                             \
+        s32 a = hd_field(x, 0, 16, is_signed), b = hd_field(y, 0, 16, is_signed); \
+        s32 result = (expression), least = -(s32)(relu ^ 1) * 0x10000;            \
+        return (u32)HD_GREATER(result, least) & 0xffff;                           \
+    }                                                                             \
+    HD_BINARY(name, u32, u32, u32,                                                \
+              name##_half(a, b, op->choice[0], op->choice[1]) |                   \
                   name##_half(a >> 16, b >> 16, op->choice[0], op->choice[1]) << 16)
 
 PACKED(add_16x2, a + b)
@@ -161,15 +154,19 @@ static bool relu_is_signed(hd_decoding *decoding)
     return decoding->op->choice[0] || !decoding->op->choice[1];
 }
 
+/* HD_FORM for a macro that hands on a (count, chain) pair as `PAIR pair`. */
+#define COSTED(...) HD_FORM(__VA_ARGS__)
+#define PAIR(...) __VA_ARGS__
+
 /* The rows of one type T. The costs are (count, chain) pairs. */
-#define TYPED_ROWS(T, high, extreme, difference, division)                                         \
-    HD_COSTED("mul.hi." #T, "=T T T", mul_hi_##T, INT_MUL, HD_LIST high),                          \
-        HD_COSTED("mad.hi." #T, "=T T T T", mad_hi_##T, INT_MUL, HD_LIST high),                    \
-        HD_COSTED("min." #T, "=T T T", min_##T, INT, HD_LIST extreme),                             \
-        HD_COSTED("max." #T, "=T T T", max_##T, INT, HD_LIST extreme),                             \
-        HD_COSTED("sad." #T, "=T T T T", sad_##T, INT, HD_LIST difference),                        \
-        HD_COSTED("div." #T, "=T T T", div_##T, INT_MUL, HD_LIST division, .refine = by_constant), \
-        HD_COSTED("rem." #T, "=T T T", rem_##T, INT_MUL, HD_LIST division, .refine = by_constant)
+#define TYPED_ROWS(T, high, extreme, difference, division)                                   \
+    COSTED("mul.hi." #T, "=T T T", mul_hi_##T, INT_MUL, PAIR high),                          \
+        COSTED("mad.hi." #T, "=T T T T", mad_hi_##T, INT_MUL, PAIR high),                    \
+        COSTED("min." #T, "=T T T", min_##T, INT, PAIR extreme),                             \
+        COSTED("max." #T, "=T T T", max_##T, INT, PAIR extreme),                             \
+        COSTED("sad." #T, "=T T T T", sad_##T, INT, PAIR difference),                        \
+        COSTED("div." #T, "=T T T", div_##T, INT_MUL, PAIR division, .refine = by_constant), \
+        COSTED("rem." #T, "=T T T", rem_##T, INT_MUL, PAIR division, .refine = by_constant)
 
 // clang-format off
 HD_FAMILY(integer,

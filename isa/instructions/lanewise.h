@@ -39,6 +39,13 @@ HD_INLINE uint32_t hd_extend_unsigned(uint32_t x, unsigned spare)
     return x << spare >> spare;
 }
 
+/* The bits of `x` from `first` on, `width` of them, extended if `is_signed` is 1. */
+HD_INLINE int32_t hd_field(uint32_t x, unsigned first, unsigned width, uint32_t is_signed)
+{
+    const uint32_t sign = is_signed << (width - 1);
+    return (int32_t)((hd_extend_unsigned(x >> first, 32 - width) ^ sign) - sign);
+}
+
 /* 16-bit values are extended as they are read, so that they share the 32-bit expressions. */
 HD_KIND(u16, uint32_t, 32, u, hd_extend_unsigned(x, 16), x)
 HD_KIND(s16, int32_t, 32, s, hd_extend_signed((uint32_t)x, 16), x)
@@ -113,10 +120,6 @@ HD_INLINE bool hd_is_constant(const hd_decoding *decoding, unsigned operand)
 
 #define HD_LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define HD_GREATER(a, b) ((a) > (b) ? (a) : (b))
-
-/* HD_FORM for macros that hand on a (count, chain) pair as `HD_LIST pair`. */
-#define HD_COSTED(...) HD_FORM(__VA_ARGS__)
-#define HD_LIST(...) __VA_ARGS__
 
 /* The first four choices of min and max, in any float format. The last two go together. */
 #define HD_EXTREME_MODIFIERS "ftz?.NaN?.xorsign?.abs?"

@@ -5,9 +5,8 @@
  * of a register. Lane 4g + q then holds word 4c + q of B's column g in register c; the same word of
  * A's row g + 8h in register c * halves + h; and elements 2q and 2q + 1 of that row of C and D. */
 #include "isa/instructions/aligned.h"
+#include "isa/instructions/rounding.h"
 #include "isa/instructions/sums.h"
-
-#include <fenv.h>
 
 /* The pattern's choices, and three that refine adds. */
 enum { A_LAYOUT, B_LAYOUT, A_TYPE, B_TYPE, MODIFIER, HALVES, CHUNKS, SPARSE };
@@ -129,12 +128,6 @@ static void multiply_bytes(const hd_instruction *op, matrices *x)
 
 /* ---- Integers and bits ---- */
 
-HD_INLINE int32_t field(uint32_t word, unsigned shift, unsigned bits, uint32_t is_signed)
-{
-    uint32_t sign = is_signed << (bits - 1);
-    return (int32_t)(((word >> shift & ((1U << bits) - 1)) ^ sign) - sign);
-}
-
 HD_INLINE void multiply_integers(const hd_instruction *op, matrices *x, unsigned bits)
 {
     const uint32_t a_is_signed = op->choice[A_TYPE], b_is_signed = op->choice[B_TYPE];
@@ -144,13 +137,13 @@ HD_INLINE void multiply_integers(const hd_instruction *op, matrices *x, unsigned
         for (size_t w = 0; w < x->words && (x->is_sparse || !m); w++)
             EACH_COLUMN(n)
                 for (unsigned j = 0; j < 32 / bits; j++)
-                    b[w][j][n] = field(b_words[w * COLUMNS + n], j * bits, bits, b_is_signed);
+                    b[w][j][n] = hd_field(b_words[w * COLUMNS + n], j * bits, bits, b_is_signed);
         int32_t sums[COLUMNS] = {0};
         for (size_t w = 0; w < x->words; w++)
             EACH_COLUMN(n)
                 for (unsigned j = 0; j < 32 / bits; j++)
                     sums[n] +=
-                        field(x->a[place_in_a(m, w)], j * bits, bits, a_is_signed) * b[w][j][n];
+                        hd_field(x->a[place_in_a(m, w)], j * bits, bits, a_is_signed) * b[w][j][n];
         EACH_COLUMN(n) {
             uint32_t c = x->c[m * COLUMNS + n], sum = (uint32_t)sums[n], d = c + sum;
             uint32_t saturates = ((c ^ d) & (sum ^ d)) >> 31 & op->choice[MODIFIER];
@@ -182,9 +175,7 @@ static void multiply_1(const hd_instruction *op, matrices *x)
 
 /* ---- f64: a chain of fused multiply-adds ---- */
 
-/* Out of line, so that no arithmetic moves across a change of the rounding mode. */
-__attribute__((noinline)) static void multiply_doubles(hd_warp_state *warp,
-                                                       const hd_instruction *op)
+HD_HANDLER(multiply_doubles)
 {
     const unsigned halves = op->choice[HALVES], chunks = op->choice[CHUNKS];
     const unsigned first_a = 2 * halves, first_b = first_a + halves * chunks;
@@ -201,18 +192,7 @@ __attribute__((noinline)) static void multiply_doubles(hd_warp_state *warp,
         }
     }
     for (unsigned j = 0; j < 2 * halves; j++)
-        hd_write64(warp, op, j, HD_ALL_LANES, &d[j]);
-}
-
-static void multiply_rounded(hd_warp_state *warp, const hd_instruction *op)
-{
-    static const int modes[] = {FE_TONEAREST, FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-    const int mode = modes[op->choice[ROUNDING]];
-    if (mode != FE_TONEAREST)
-        fesetround(mode);
-    multiply_doubles(warp, op);
-    if (mode != FE_TONEAREST)
-        fesetround(FE_TONEAREST);
+        hd_write64(warp, op, j, lanes, &d[j]);
 }
 
 /* ---- m8n8k4 of f16: Volta's four products, each among lanes 4p to 4p + 3 and those 16 above ----
@@ -315,7 +295,7 @@ PRODUCT(bytes, multiply_words(warp, op, multiply_bytes))
 PRODUCT(integers_8, multiply_words(warp, op, multiply_8))
 PRODUCT(integers_4, multiply_words(warp, op, multiply_4))
 PRODUCT(single_bits, multiply_words(warp, op, multiply_1))
-PRODUCT(doubles, multiply_rounded(warp, op))
+PRODUCT(doubles, hd_compute_rounded(warp, op, HD_ALL_LANES, multiply_doubles, op->choice[ROUNDING]))
 
 #define SPARSE_PRODUCT(name, bits)                                          \
     static bool name##_sparse(hd_decoding *decoding)                        \

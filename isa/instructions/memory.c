@@ -24,11 +24,8 @@ HD_INLINE hd_range allocation_at(hd_block *block, const hd_instruction *op, uint
 
 HD_INLINE hd_access *describe(hd_step *step, const hd_instruction *op)
 {
-    hd_access *access = step->access;
-    access->shared_lanes = access->lanes = access->local_lanes = 0;
-    access->kind = op->choice[HD_ACCESS_KIND];
-    access->caching = op->choice[HD_ACCESS_CACHING];
-    access->size = (uint8_t)size_of(op);
+    hd_access *access = hd_start_access(step, op->choice[HD_ACCESS_KIND],
+                                        op->choice[HD_ACCESS_CACHING], size_of(op));
     access->operands = (uint8_t)operands_of(op);
     access->atomic = op->choice[HD_ACCESS_ATOMIC];
     return access;

@@ -39,33 +39,32 @@ HD_HANDLER(widen)
 
 HD_HANDLER(pack)
 {
-    unsigned whole = hd_types[op->types[0]].bits, part = hd_types[op->types[1]].bits;
-    hd_row64 wide = {0};
-    for (unsigned shift = 0, k = 1; shift < whole; shift += part, k++) {
-        const hd_row32 *a = hd_read32(warp, op, k);
-        HD_EACH_LANE(i)
-            wide.u[i] |= (a->u[i] & hd_low_bits(part)) << shift;
+    const unsigned whole = hd_types[op->types[0]].bits, part = hd_types[op->types[1]].bits;
+    hd_row32 words[2];
+    for (unsigned bit = 0, k = 1; bit < whole; bit += part, k++)
+        hd_append_bits(&words[bit / 32], hd_read32(warp, op, k), bit % 32);
+    if (whole == 64) {
+        hd_row64 d;
+        hd_join_words(&d, &words[0], &words[1]);
+        hd_write64(warp, op, 0, lanes, &d);
+    } else {
+        hd_write32(warp, op, 0, lanes, words);
     }
-    hd_row32 d;
-    HD_EACH_LANE(i)
-        d.u[i] = (uint32_t)wide.u[i];
-    if (whole == 64)
-        hd_write64(warp, op, 0, lanes, &wide);
-    else
-        hd_write32(warp, op, 0, lanes, &d);
 }
 
 HD_HANDLER(unpack)
 {
-    unsigned whole = hd_types[op->types[0]].bits, part = hd_types[op->types[1]].bits;
-    const void *source = hd_locate(warp, op->operands[whole / part]);
-    hd_row64 a;
-    HD_EACH_LANE(i)
-        a.u[i] = whole == 64 ? ((const hd_row64 *)source)->u[i] : ((const hd_row32 *)source)->u[i];
-    for (unsigned shift = 0, k = 0; shift < whole; shift += part, k++) {
+    const unsigned whole = hd_types[op->types[0]].bits, part = hd_types[op->types[1]].bits;
+    const void *source = hd_locate(warp, op->operands[whole >> hd_lowest_bit(part)]);
+    hd_row32 words[2];
+    if (whole == 64)
+        hd_split_words(&words[0], &words[1], source);
+    else
+        hd_merge32(words, source, HD_ALL_LANES);
+    for (unsigned bit = 0, k = 0; bit < whole; bit += part, k++) {
         hd_row32 d;
-        HD_EACH_LANE(i)
-            d.u[i] = (uint32_t)(a.u[i] >> shift & hd_low_bits(part));
+        for (unsigned i = 0; i < HD_ROW_VECTORS; i++)
+            d.vectors[i] = words[bit / 32].vectors[i] >> bit % 32 & UINT32_MAX >> (32 - part);
         hd_write32(warp, op, k, lanes, &d);
     }
 }
@@ -121,9 +120,7 @@ static uint32_t place_of(const hd_warp_state *warp, const hd_instruction *op)
 
 HD_HANDLER(read_place)
 {
-    hd_row32 d;
-    hd_fill_slot(&d, HD_ROWS32, place_of(warp, op));
-    hd_write32(warp, op, 0, lanes, &d);
+    hd_write_word(warp, op, 0, lanes, place_of(warp, op));
 }
 
 HD_EVENT_HANDLER(read_time)
@@ -139,9 +136,7 @@ HD_EVENT_HANDLER(read_time)
         hd_fill_slot(&d, HD_ROWS64, value);
         hd_write64(warp, op, 0, lanes, &d);
     } else {
-        hd_row32 d;
-        hd_fill_slot(&d, HD_ROWS32, value);
-        hd_write32(warp, op, 0, lanes, &d);
+        hd_write_word(warp, op, 0, lanes, (uint32_t)value);
     }
     return 0;
 }
@@ -207,7 +202,7 @@ HD_EVENT_HANDLER(map_address)
 
 HD_HANDLER(block_rank)
 {
-    hd_write32(warp, op, 0, lanes, &(hd_row32){0});
+    hd_write_word(warp, op, 0, lanes, 0);
 }
 
 #define PRIORITIES                                                         \

@@ -19,40 +19,60 @@ static hd_conversion from_f32(const hd_instruction *op)
                            .satfinite = op->choice[SATFINITE]};
 }
 
-static hd_conversion to_bytes(const hd_instruction *op)
+HD_HANDLER(single)
 {
-    return (hd_conversion){.to = op->choice[IS_E5M2] ? HD_E5M2 : HD_E4M3,
-                           .from = hd_format_of(op->types[0]),
-                           .relu = op->choice[RELU],
-                           .satfinite = true};
+    const hd_conversion how = from_f32(op);
+    HD_COMPUTE(u32, HD_SOURCES1(u32), hd_convert(&how, a))
 }
 
-static hd_conversion from_bytes(const hd_instruction *op)
+HD_HANDLER(pair)
 {
-    hd_conversion forward = to_bytes(op);
-    return (hd_conversion){.to = forward.from, .from = forward.to, .relu = forward.relu};
+    const hd_conversion how = from_f32(op);
+    HD_COMPUTE(u32, HD_SOURCES2(u32, u32), hd_convert(&how, a) << 16 | hd_convert(&how, b))
 }
 
-static u32 convert_pair(const hd_conversion *how, u32 upper, u32 lower)
+/* ---- Floats of 8 bits ---- */
+
+HD_INLINE f32 rectified(const hd_instruction *op, f32 x)
 {
-    return (u32)(hd_convert(how, upper) << how->to.bits | hd_convert(how, lower));
+    return hd_float(hd_float_bits(x) & ~(x <= 0 ? -(u32)op->choice[RELU] : 0));
 }
 
-#define CONVERTING(name, conversion, sources, expression) \
-    HD_HANDLER(name)                                      \
-    {                                                     \
-        const hd_conversion how = conversion;             \
-        HD_COMPUTE(u32, sources, expression)              \
-    }
-#define ONE HD_SOURCES1(u32)
-#define TWO HD_SOURCES2(u32, u32)
+/* As hd_to_f16, but it stops at the largest finite number. */
+HD_INLINE u32 to_byte(const hd_instruction *op, f32 x)
+{
+    const u32 is_e5m2 = op->choice[IS_E5M2], dropped = 20 + is_e5m2, bias = 7 + 8 * is_e5m2;
+    const f32 least_normal = hd_float((128 - bias) << 23),
+              shifter = hd_float((128 - bias + dropped) << 23);
+    const u32 bits = hd_float_bits(rectified(op, x)), magnitude = bits & ~HD_SIGN32;
+    const u32 subnormal = hd_float_bits(hd_float(magnitude) + shifter) - hd_float_bits(shifter);
+    const u32 normal = (magnitude - ((127 - bias) << 23) + (1U << (dropped - 1)) - 1 +
+                        (magnitude >> dropped & 1)) >>
+                       dropped;
+    const u32 largest = 0x7e - 3 * is_e5m2;
+    const u32 byte = hd_float(magnitude) < least_normal ? subnormal : HD_LESSER(normal, largest);
+    return isnan(x) ? 0x7f : byte | (bits >> 24 & 0x80);
+}
 
-CONVERTING(single, from_f32(op), ONE, hd_convert(&how, a))
+HD_INLINE u32 to_bytes(const hd_instruction *op, f32 upper, f32 lower)
+{
+    return to_byte(op, upper) << 8 | to_byte(op, lower);
+}
 
-CONVERTING(pair, from_f32(op), TWO, convert_pair(&how, a, b))
-CONVERTING(bytes_of_f32, to_bytes(op), TWO, convert_pair(&how, a, b))
-CONVERTING(bytes_of_halves, to_bytes(op), ONE, convert_pair(&how, a >> 16, a))
-CONVERTING(halves_of_bytes, from_bytes(op), ONE, convert_pair(&how, a >> 8, a))
+HD_INLINE u32 half_of_byte(const hd_instruction *op, u32 byte)
+{
+    const u32 is_e5m2 = -(u32)op->choice[IS_E5M2];
+    const u32 bits = (hd_float_bits(hd_from_f16(byte << 8)) & is_e5m2) |
+                     (hd_float_bits(hd_from_e4m3(byte)) & ~is_e5m2);
+    return hd_to_f16(rectified(op, hd_float(bits)));
+}
+
+HD_BINARY(bytes_of_f32, u32, f32, f32, to_bytes(op, a, b))
+HD_UNARY(bytes_of_f16, u32, u32, to_bytes(op, hd_from_f16(a >> 16), hd_from_f16(a)))
+HD_UNARY(bytes_of_bf16, u32, u32, to_bytes(op, hd_from_bf16(a >> 16), hd_from_bf16(a)))
+HD_UNARY(halves_of_bytes, u32, u32, half_of_byte(op, a >> 8) << 16 | half_of_byte(op, a))
+
+/* ---- Rounding to tf32 and to pairs ---- */
 
 /* Hardware does this in its integer unit, so a NaN's payload is merely cut, and stepped down by
  * .satfinite as infinity is. */
@@ -105,7 +125,8 @@ HD_FAMILY(narrow,
     FROM_F32("cvt." CLAMPS ".rn|rz.f16|bf16|tf32.f32",  "=T U",   single),
     HD_FORM("cvt." CLAMPS ".rna.tf32.f32", "=T U", tf32_away, INT, 3, 2, .refine = refine_away),
     HD_FORM(TO_BYTES ".f32",               "=b16 T T", bytes_of_f32,    CONVERT, 1, 1),
-    HD_FORM(TO_BYTES ".f16x2|bf16x2",      "=b16 T",   bytes_of_halves, CONVERT, 1, 1),
+    HD_FORM(TO_BYTES ".f16x2",             "=b16 T",   bytes_of_f16,    CONVERT, 1, 1),
+    HD_FORM(TO_BYTES ".bf16x2",            "=b16 T",   bytes_of_bf16,   CONVERT, 1, 1),
     HD_FORM("cvt.relu?.rn.f16x2." BYTES,   "=T b16",   halves_of_bytes, CONVERT, 1, 1),
     HD_FORM("cvt.pack.sat.u16|s16.s32",               "=u32 s32 s32",     pack_halves, INT, 1, 1),
     HD_FORM("cvt.pack.sat.u2|s2|u4|s4|u8|s8.s32.b32", "=u32 s32 s32 b32", pack_into,   INT, 1, 1));

@@ -62,12 +62,8 @@ static inline uint32_t hd_find_shared(const hd_warp_state *warp, const hd_instru
 {
     const hd_range window = {op->choice[HD_ADDRESS_IS_GENERIC] ? HD_SHARED_WINDOW : 0,
                              hd_block_of(warp)->shared_bytes};
-    hd_access *access = step->access;
+    hd_access *access = hd_start_access(step, use.kind, HD_CACHE_ALL, use.size);
     access->shared_lanes = lanes;
-    access->lanes = access->local_lanes = 0;
-    access->kind = (uint8_t)use.kind;
-    access->size = (uint8_t)use.size;
-    access->operands = 1;
     return hd_find_address((hd_row32 *)access->shared_offset, warp, op, use.operand, lanes, window,
                            use.size)
                ? HD_ACCESSED

@@ -10,11 +10,6 @@
 
 enum { WORD = sizeof(float) };
 
-static uint32_t slot_count(const hd_block *block)
-{
-    return block->launch->block.x * block->launch->block.y * block->launch->block.z;
-}
-
 static uint32_t filled_count(const hd_block *block)
 {
     uint32_t count = 0;
@@ -35,17 +30,6 @@ static uint32_t slot_of(const hd_sparse *sparse, uint32_t rank)
     return row * HD_LANES + hd_lowest_bit(slots);
 }
 
-static hd_access *start_access(hd_step *step, hd_access_kind kind)
-{
-    hd_access *access = step->access;
-    access->shared_lanes = access->lanes = access->local_lanes = 0;
-    access->kind = (uint8_t)kind;
-    access->caching = HD_CACHE_ALL;
-    access->size = WORD;
-    access->operands = 1;
-    return access;
-}
-
 /* ---- Each thread puts its value in its slot ---- */
 
 enum { BASE, SLOT, VALUE, ARRAY, ARRAY_BYTES }; /* operands */
@@ -54,7 +38,8 @@ static uint32_t check_operands(const hd_warp_state *warp, const hd_instruction *
                                hd_step *step)
 {
     const hd_block *block = hd_block_of(warp);
-    uint32_t slots = slot_count(block), bytes = hd_read32(warp, op, ARRAY_BYTES)->u[lane];
+    uint32_t slots = hd_threads_of(block->launch),
+             bytes = hd_read32(warp, op, ARRAY_BYTES)->u[lane];
     uint64_t base = hd_read64(warp, op, BASE)->u[lane] + (uint64_t)op->offset;
     int32_t slot = hd_read32(warp, op, SLOT)->s[lane];
     if (!bytes) /* the array is dynamic */
@@ -87,7 +72,7 @@ HD_EVENT_HANDLER(put)
                               .base = hd_read64(warp, op, BASE)->u[hd_lowest_bit(lanes)] +
                                       (uint64_t)op->offset};
     const hd_row32 *slots = hd_read32(warp, op, SLOT), *values = hd_read32(warp, op, VALUE);
-    hd_access *access = start_access(step, HD_STORE);
+    hd_access *access = hd_start_access(step, HD_STORE, HD_CACHE_ALL, WORD);
     HD_EACH_BIT(i, lanes) {
         if (check_operands(warp, op, i, step))
             return HD_FAULTED;
@@ -106,14 +91,12 @@ HD_EVENT_HANDLER(put)
 HD_EVENT_HANDLER(scan)
 {
     hd_block *block = hd_block_of(warp);
-    hd_access *access = start_access(step, HD_LOAD);
+    hd_access *access = hd_start_access(step, HD_LOAD, HD_CACHE_ALL, WORD);
     block->sparse.is_filling = false;
     HD_EACH_LANE(i) /* every row costs the same */
         access->shared_offset[i] = block->sparse.array + i * WORD;
-    access->shared_lanes = (hd_lanes)hd_low_bits(slot_count(block));
-    hd_row32 count;
-    hd_fill_slot(&count, HD_ROWS32, filled_count(block));
-    hd_write32(warp, op, 0, lanes, &count);
+    access->shared_lanes = (hd_lanes)hd_low_bits(hd_threads_of(block->launch));
+    hd_write_word(warp, op, 0, lanes, filled_count(block));
     return HD_ACCESSED;
 }
 
@@ -143,8 +126,8 @@ static uint32_t output_word(const hd_block *block, uint32_t index, uint32_t coun
     uint32_t word = 0;
     if (index < count)
         memcpy(&word, block->shared + sparse->array + slot_of(sparse, index) * WORD, WORD);
-    else if (index >= slot_count(block))
-        word = hd_float_bits((float)slot_of(sparse, index - slot_count(block)));
+    else if (index >= hd_threads_of(block->launch))
+        word = hd_float_bits((float)slot_of(sparse, index - hd_threads_of(block->launch)));
     return word;
 }
 
@@ -154,8 +137,8 @@ HD_CONTROL_HANDLER(drain)
 {
     hd_block *block = hd_block_of(warp);
     hd_sparse *sparse = &block->sparse;
-    const uint32_t count = filled_count(block), words = slot_count(block) + count;
-    hd_access *access = start_access(step, HD_STORE);
+    const uint32_t count = filled_count(block), words = hd_threads_of(block->launch) + count;
+    hd_access *access = hd_start_access(step, HD_STORE, HD_CACHE_ALL, WORD);
     hd_lanes stores = (hd_lanes)hd_low_bits(words - sparse->stored), served = 0;
     HD_EACH_BIT(i, stores) {
         uint32_t word = output_word(block, sparse->stored, count);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "isa/instructions/halves.h"
+#include "isa/instructions/lanewise.h"
 
 enum { ROWS = 16, COLUMNS = 8, CHUNK_WORDS = 4, MAX_WORDS = 8, MAX_VALUES = ROWS * MAX_WORDS };
 
@@ -48,12 +49,6 @@ HD_INLINE float power_of_two(int32_t exponent)
     return hd_float((uint32_t)(exponent + 127) << 23);
 }
 
-HD_INLINE float from_e4m3(uint32_t byte)
-{
-    float x = 256 * hd_from_f16((byte & 0x80) << 8 | (byte & 0x7f) << 7);
-    return (byte & 0x7f) == 0x7f ? NAN : x;
-}
-
 /* The elements that start at bit `shift` of the words. */
 HD_INLINE void widen(float *restrict x, const uint32_t *restrict words, size_t count,
                      unsigned shift, format f)
@@ -63,7 +58,7 @@ HD_INLINE void widen(float *restrict x, const uint32_t *restrict words, size_t c
             x[i] = hd_from_f16(words[i] >> shift << (f == E5M2 ? 8 : 0));
     else if (f == E4M3)
         EACH_OF(i, count)
-            x[i] = from_e4m3(words[i] >> shift);
+            x[i] = hd_from_e4m3(words[i] >> shift);
     else
         EACH_OF(i, count)
             x[i] =
@@ -185,11 +180,6 @@ typedef struct {
     alignas(64) float value[MAX_VALUES], power[MAX_VALUES]; /* the power of 0 is 0 */
 } ordinary;
 
-HD_INLINE uint32_t greater(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
-
 /* False if a value is not ordinary. */
 static bool take_ordinary(ordinary *restrict to, const uint32_t *restrict words, size_t lines,
                           unsigned shift, format f, int32_t limit)
@@ -202,8 +192,8 @@ static bool take_ordinary(ordinary *restrict to, const uint32_t *restrict words,
     EACH_OF(i, lines * COLUMNS) {
         const uint32_t power = hd_float_bits(to->value[i]) & HD_INFINITY32,
                        is_there = -(uint32_t)(to->value[i] != 0);
-        to->power[i] = hd_float(greater(power, least) & is_there);
-        farthest = greater(farthest, (power - low) & is_there);
+        to->power[i] = hd_float(HD_GREATER(power, least) & is_there);
+        farthest = HD_GREATER(farthest, (power - low) & is_there);
     }
     return farthest < high - low;
 }
@@ -230,11 +220,11 @@ HD_INLINE void add_ordinary_terms(float *restrict d, uint32_t sticky, const ordi
         EACH_COLUMN(n) {
             /* Positive floats are in the order of their bits. */
             uint32_t top = hd_float_bits(power_of_two(-ORDINARY_SUM));
-            top = greater(top, hd_float_bits(c->power[m * COLUMNS + n]));
+            top = HD_GREATER(top, hd_float_bits(c->power[m * COLUMNS + n]));
 #pragma GCC unroll 16
             for (size_t k = 0; k < words * elements; k++)
-                top = greater(top, hd_float_bits(a[k / words].power[place_in_a(m, k % words)] *
-                                                 b[k / words].power[k % words * COLUMNS + n]));
+                top = HD_GREATER(top, hd_float_bits(a[k / words].power[place_in_a(m, k % words)] *
+                                                    b[k / words].power[k % words * COLUMNS + n]));
             const float scale = hd_float(((2U * 127 + FRACTION_BITS) << 23) - top);
             int32_t units[2] = {(int32_t)(c->value[m * COLUMNS + n] * scale), 0};
 #pragma GCC unroll 16

@@ -78,10 +78,7 @@ static void write_elements(hd_warp_state *warp, const hd_instruction *op, hd_lan
         hd_row32 narrow;
         hd_row64 wide;
         if (bits == 64) {
-            HD_EACH_LANE(i) {
-                ((loose_32 *)&wide)[2 * i] = word[0].u[i];
-                ((loose_32 *)&wide)[2 * i + 1] = word[1].u[i];
-            }
+            hd_join_words(&wide, &word[0], &word[1]);
         } else {
             const uint32_t sign = is_signed << (bits - 1), mask = UINT32_MAX >> (32 - bits);
             HD_EACH_LANE(i)
@@ -112,24 +109,17 @@ static void read_values(const hd_warp_state *warp, const hd_instruction *op,
 {
     const unsigned bits = 8U * op->choice[HD_ACCESS_ELEMENT_BYTES];
     for (unsigned k = 0; k < op->choice[HD_ACCESS_VALUE_COUNT]; k++) {
-        const hd_row32 *value = value_of(warp, op, k);
-        hd_row32 *word = &words[k * bits / 32], low;
-        if (bits == 64 || op->choice[HD_ACCESS_WIDE] >> k & 1) {
-            const hd_row64 *wide = value_of(warp, op, k);
-            HD_EACH_LANE(i)
-                low.u[i] = (uint32_t)wide->u[i];
-            if (bits == 64)
-                HD_EACH_LANE(i)
-                    word[1].u[i] = (uint32_t)(wide->u[i] >> 32);
+        const void *value = value_of(warp, op, k);
+        hd_row32 *word = &words[k * bits / 32], low, high;
+        if (bits == 64) {
+            hd_split_words(&word[0], &word[1], value);
+            continue;
+        }
+        if (op->choice[HD_ACCESS_WIDE] >> k & 1) {
+            hd_split_words(&low, &high, value);
             value = &low;
         }
-        /* The next element replaces whatever lies above this one. */
-        const unsigned shift = k * bits % 32;
-        if (shift)
-            HD_EACH_LANE(i)
-                word->u[i] = (word->u[i] & ((1U << shift) - 1)) | value->u[i] << shift;
-        else
-            hd_merge32(word, value, HD_ALL_LANES);
+        hd_append_bits(word, value, k * bits % 32);
     }
 }
 

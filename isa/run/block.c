@@ -13,7 +13,8 @@ static uint32_t all_shared_bytes(const hd_launch *launch)
                : launch->shared_bytes;
 }
 
-uint64_t hd_launch_special(const hd_launch *launch, hd_special special, unsigned component)
+/* A special register that varies by launch at most. */
+static uint64_t special_of(const hd_launch *launch, hd_special special, unsigned component)
 {
     switch (special) {
     case HD_SPECIAL_NTID:
@@ -49,15 +50,10 @@ uint64_t hd_launch_special(const hd_launch *launch, hd_special special, unsigned
 static uint64_t value_of(const hd_launch *launch, hd_uniform uniform)
 {
     if (!uniform.size)
-        return hd_launch_special(launch, (hd_special)uniform.index, uniform.component);
+        return special_of(launch, (hd_special)uniform.index, uniform.component);
     uint64_t value = 0, sign = (uint64_t)uniform.is_signed << (8 * uniform.size - 1);
     memcpy(&value, launch->arguments + uniform.index, uniform.size);
     return (value ^ sign) - sign;
-}
-
-static uint32_t threads_of(const hd_launch *launch)
-{
-    return launch->block.x * launch->block.y * launch->block.z;
 }
 
 static size_t first_paths_offset(const hd_launch *launch)
@@ -74,7 +70,7 @@ static size_t warp_stride(const hd_launch *launch)
 static size_t block_bytes(const hd_launch *launch)
 {
     return first_paths_offset(launch) +
-           hd_div_ceil(threads_of(launch), HD_LANES) * warp_stride(launch);
+           hd_div_ceil(hd_threads_of(launch), HD_LANES) * warp_stride(launch);
 }
 
 static hd_divisor divisor_of(uint32_t value)
@@ -91,7 +87,7 @@ static void prepare_storage(hd_block *block, const hd_launch *launch)
         .bounds = launch->bounds,
         .shared = (uint8_t *)block + program->shared_offset,
         .shared_bytes = all_shared_bytes(launch),
-        .warp_count = (uint32_t)hd_div_ceil(threads_of(launch), HD_LANES),
+        .warp_count = (uint32_t)hd_div_ceil(hd_threads_of(launch), HD_LANES),
         .width = divisor_of(launch->block.x),
         .height = divisor_of(launch->block.y),
         .warps_offset = (uint32_t)(first_paths_offset(launch) + sizeof(hd_paths)),
@@ -124,7 +120,7 @@ static void start_block(void *storage, const hd_launch *launch, const hd_placeme
     block->placement = *placement;
     block->id = hd_point_at(launch->grid, placement->index);
     block->live_warps = (uint32_t)hd_low_bits(block->warp_count);
-    uint32_t threads = threads_of(launch);
+    uint32_t threads = hd_threads_of(launch);
     for (uint32_t i = 0; i < block->warp_count; i++) {
         hd_warp_state *warp = hd_warp_at(block, i);
         hd_paths_start(warp, hd_program_of(block), (hd_lanes)hd_low_bits(threads - i * HD_LANES));

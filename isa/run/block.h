@@ -73,8 +73,10 @@ static inline uint32_t hd_component(hd_dim dim, unsigned component)
     return component == 0 ? dim.x : component == 1 ? dim.y : dim.z;
 }
 
-/* block.c: a special register that varies by launch at most. */
-uint64_t hd_launch_special(const hd_launch *launch, hd_special special, unsigned component);
+static inline uint32_t hd_threads_of(const hd_launch *launch)
+{
+    return launch->block.x * launch->block.y * launch->block.z;
+}
 
 /* barrier.c. Each gives the step's events. */
 typedef struct {
@@ -129,6 +131,21 @@ static inline uint64_t hd_address_in(const hd_warp_state *warp, const hd_instruc
 
 /* The last allocation that starts at or below `address`, or else the first. */
 uint32_t hd_find_range(const hd_bounds *bounds, uint64_t address);
+/* The allocation that holds `address`, or an empty range. */
+hd_range hd_allocation_at(const hd_bounds *bounds, uint64_t address);
+
+/* Begins the step's access, with no lanes. */
+static inline hd_access *hd_start_access(const hd_step *step, hd_access_kind kind,
+                                         hd_caching caching, unsigned size)
+{
+    hd_access *access = step->access;
+    access->shared_lanes = access->lanes = access->local_lanes = 0;
+    access->kind = (uint8_t)kind;
+    access->caching = (uint8_t)caching;
+    access->size = (uint8_t)size;
+    access->operands = 1;
+    return access;
+}
 
 /* ---- Handlers that do more than compute ---- */
 

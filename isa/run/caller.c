@@ -56,9 +56,8 @@ static hd_whereabouts within(const uint8_t *bytes, uint64_t size, uint32_t offse
 
 static hd_whereabouts in_allocation(const hd_bounds *bounds, uint64_t address)
 {
-    hd_range range = bounds->count ? bounds->ranges[hd_find_range(bounds, address)] : (hd_range){0};
-    uint64_t offset = address - range.start;
-    return (hd_whereabouts){offset < range.size ? range.size - offset : 0, NULL, address};
+    const hd_range range = hd_allocation_at(bounds, address);
+    return (hd_whereabouts){range.size ? range.start + range.size - address : 0, NULL, address};
 }
 
 hd_whereabouts hd_caller_locate(const hd_caller *caller, uint64_t address, bool writes)

@@ -21,6 +21,13 @@ uint32_t hd_find_range(const hd_bounds *bounds, uint64_t address)
     return (uint32_t)low;
 }
 
+hd_range hd_allocation_at(const hd_bounds *bounds, uint64_t address)
+{
+    const hd_range range =
+        bounds->count ? bounds->ranges[hd_find_range(bounds, address)] : (hd_range){0};
+    return hd_range_holds(range, address, 1) ? range : (hd_range){0};
+}
+
 static const char *verb(const routing *r)
 {
     return r->access->kind == HD_LOAD ? "load" : r->access->kind == HD_STORE ? "store" : "atomic";

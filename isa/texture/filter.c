@@ -93,6 +93,23 @@ static void copy_words(hd_texel_format format, const hd_texel *texel, uint8_t *r
                i < format.channels ? (const void *)(texel->data + 4 * i) : &absent[i], 4);
 }
 
+/* The next commonest: floats of 32 bits, blended. */
+static void blend_words(hd_texel_format format, const hd_texel *texels, size_t count,
+                        uint8_t *result)
+{
+    memcpy(result, (const float[HD_CHANNELS]){[ALPHA] = 1}, HD_CHANNELS * sizeof(float));
+    for (size_t channel = 0; channel < format.channels; channel++) {
+        double sum = -0.0;
+        for (size_t i = 0; i < count; i++) {
+            float value = 0;
+            memcpy(&value, texels[i].data + channel * sizeof value, sizeof value);
+            sum += texels[i].weight * (double)value;
+        }
+        const float blended = hd_canonical((float)sum);
+        memcpy(result + channel * sizeof blended, &blended, sizeof blended);
+    }
+}
+
 void hd_fetch_filter(const hd_fetch *fetch, uint8_t *results)
 {
     const hd_texel *texels = fetch->texels;
@@ -102,6 +119,12 @@ void hd_fetch_filter(const hd_fetch *fetch, uint8_t *results)
         uint8_t *result = results + lane * HD_CHANNELS * sizeof(uint32_t);
         if (count == 1 && format.channel_bytes == 4) {
             copy_words(format, texels++, result);
+            continue;
+        }
+        if (count && kind == HD_SAMPLE_FILTER && format.kind == HD_TEXEL_FLOAT &&
+            format.channel_bytes == 4) {
+            blend_words(format, texels, count, result);
+            texels += count;
             continue;
         }
         for (size_t i = 0; i < HD_CHANNELS; i++) {

@@ -111,6 +111,18 @@ static void tap_square(const sampler *s, position x, position y, int64_t z, floa
     int64_t both = (x.fraction * y.fraction + ONE / 2) / ONE;
     const int64_t weights[] = {ONE - x.fraction - y.fraction + both, x.fraction - both,
                                y.fraction - both, both};
+    const hd_image *image = s->image;
+    if (s->sample.shape == HD_SAMPLE_PLANE && (uint64_t)x.index < image->size[0] - 1 &&
+        (uint64_t)y.index < image->size[1] - 1) { /* as most are: no address mode matters */
+        const uint64_t size = hd_texel_bytes(s->texture->format);
+        const uint64_t corner =
+            hd_image_address(image, (uint64_t)x.index * size, (uint64_t)y.index, s->first_slice);
+        for (size_t i = 0; i < 4; i++)
+            if (weights[i])
+                add_texel(s, share * (float)weights[i] / ONE)->address =
+                    corner + i % 2 * size + i / 2 * image->pitch;
+        return;
+    }
     for (int i = 0; i < 4; i++)
         if (weights[i])
             tap(s, x.index + i % 2, y.index + i / 2, z, share * (float)weights[i] / ONE, true);

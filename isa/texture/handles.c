@@ -6,10 +6,7 @@
 
 static bool is_allocated(const hd_bounds *bounds, hd_range memory)
 {
-    if (!bounds->count)
-        return false;
-    hd_range range = bounds->ranges[hd_find_range(bounds, memory.start)];
-    return memory.start >= range.start && memory.start + memory.size <= range.start + range.size;
+    return hd_range_holds(hd_allocation_at(bounds, memory.start), memory.start, memory.size);
 }
 
 bool hd_find_textures(const hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
@@ -18,8 +15,12 @@ bool hd_find_textures(const hd_warp_state *warp, const hd_instruction *op, hd_la
     const hd_bounds *bounds = hd_block_of(warp)->bounds;
     const hd_row64 *handles = hd_read64(warp, op, HD_TEX_HANDLE);
     const char *noun = use == HD_TEXTURE ? "texture" : "surface";
-    const hd_texture *checked = NULL;
+    const unsigned first = hd_lowest_bit(lanes);
     HD_EACH_BIT(lane, lanes) {
+        if (lane != first && handles->u[lane] == handles->u[first]) {
+            textures[lane] = textures[first];
+            continue;
+        }
         const hd_texture *texture = textures[lane] = hd_texture_of(bounds, handles->u[lane], use);
         if (!texture) {
             hd_fault(warp, op, lane, step, HD_ERROR_ILLEGAL_ADDRESS,
@@ -28,14 +29,13 @@ bool hd_find_textures(const hd_warp_state *warp, const hd_instruction *op, hd_la
                      handles->u[lane], noun);
             return false;
         }
-        if (texture != checked && !is_allocated(bounds, texture->memory)) {
+        if (!is_allocated(bounds, texture->memory)) {
             hd_fault(warp, op, lane, step, HD_ERROR_ILLEGAL_ADDRESS,
                      "illegal address: the memory of %s object 0x%" PRIx64 " was freed; keep it "
                      "for as long as the object is used",
                      noun, handles->u[lane]);
             return false;
         }
-        checked = texture;
     }
     return true;
 }

@@ -69,7 +69,8 @@ uint32_t hd_sample_texture(hd_warp_state *warp, const hd_instruction *op, hd_lan
     if (!hd_find_textures(warp, op, lanes, step, HD_TEXTURE, textures))
         return HD_FAULTED;
     unsigned geometry = op->choice[HD_TEX_GEOMETRY];
-    hd_access *access = step->access;
+    hd_access *access = hd_start_access(step, HD_LOAD, HD_CACHE_TEXTURE,
+                                        hd_texel_bytes(textures[hd_lowest_bit(lanes)]->format));
     uint8_t shape = geometry >= HD_CUBE ? HD_SAMPLE_CUBE
                     : geometry == HD_3D ? HD_SAMPLE_VOLUME
                                         : HD_SAMPLE_PLANE;
@@ -88,11 +89,7 @@ uint32_t hd_sample_texture(hd_warp_state *warp, const hd_instruction *op, hd_lan
         sample->layer = rows[HD_TEX_LAYER]->u[lane];
         sample->level = level_of(warp, op, lane, textures[lane], sample);
     }
-    access->shared_lanes = access->local_lanes = 0;
     access->lanes = lanes;
-    access->kind = HD_LOAD;
-    access->caching = HD_CACHE_TEXTURE;
-    access->size = (uint8_t)hd_texel_bytes(textures[hd_lowest_bit(lanes)]->format);
     return HD_ACCESSED;
 }
 
@@ -120,7 +117,8 @@ static void complete(hd_warp_state *warp, const hd_instruction *op, hd_lanes lan
             if (type == HD_F16X2)
                 result->u[lane] = half_of(data, lane, 2 * k) | half_of(data, lane, 2 * k + 1) << 16;
             else
-                result->u[lane] = (type == HD_F16 ? half_of : channel_of)(data, lane, k);
+                result->u[lane] =
+                    type == HD_F16 ? half_of(data, lane, k) : channel_of(data, lane, k);
         }
     }
 }

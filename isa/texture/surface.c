@@ -37,24 +37,21 @@ static bool is_formatted(const hd_instruction *op, hd_access_kind kind)
     return kind == HD_STORE && op->choice[HD_SURFACE_IN_TEXELS];
 }
 
-static void describe(hd_access *access, const hd_instruction *op, hd_access_kind kind,
-                     hd_texel_format format)
+static hd_access *describe(const hd_step *step, const hd_instruction *op, hd_access_kind kind,
+                           hd_texel_format format)
 {
     static const hd_atomic reductions[] = {HD_ATOMIC_ADD, HD_ATOMIC_MIN, HD_ATOMIC_MAX,
                                            HD_ATOMIC_AND, HD_ATOMIC_OR};
     unsigned operation = op->choice[HD_SURFACE_OPERATION];
     bool is_signed = op->choice[HD_SURFACE_IN_TEXELS] ? format.kind == HD_TEXEL_SIGNED
                                                       : hd_types[op->types[0]].kind == 's';
-    access->shared_lanes = access->lanes = access->local_lanes = 0;
-    access->kind = (uint8_t)kind;
-    access->caching = kind == HD_REDUCE || operation == CACHE_GLOBAL || operation == CACHE_NOTHING
-                          ? HD_CACHE_L2
-                          : HD_CACHE_ALL;
-    access->size =
-        (uint8_t)(is_formatted(op, kind) ? hd_texel_bytes(format)
-                                         : value_bytes(op) * op->choice[HD_SURFACE_VALUES]);
-    access->operands = 1;
+    bool passes_l1 = kind == HD_REDUCE || operation == CACHE_GLOBAL || operation == CACHE_NOTHING;
+    unsigned size = is_formatted(op, kind)
+                        ? hd_texel_bytes(format)
+                        : (unsigned)value_bytes(op) * op->choice[HD_SURFACE_VALUES];
+    hd_access *access = hd_start_access(step, kind, passes_l1 ? HD_CACHE_L2 : HD_CACHE_ALL, size);
     access->atomic = (hd_atomic)(reductions[operation] | (is_signed ? HD_ATOMIC_SIGNED : 0));
+    return access;
 }
 
 static void pack(const hd_warp_state *warp, const hd_instruction *op, uint64_t lane,
@@ -115,9 +112,8 @@ uint32_t hd_access_surface(hd_warp_state *warp, const hd_instruction *op, hd_lan
     const hd_texture *surfaces[HD_LANES];
     if (!hd_find_textures(warp, op, lanes, step, HD_SURFACE, surfaces))
         return HD_FAULTED;
-    hd_access *access = step->access;
     hd_texel_format format = surfaces[hd_lowest_bit(lanes)]->format;
-    describe(access, op, kind, format);
+    hd_access *access = describe(step, op, kind, format);
     HD_EACH_BIT(lane, lanes) {
         if (op->choice[HD_SURFACE_IN_TEXELS] &&
             memcmp(&format, &surfaces[lane]->format, sizeof format) != 0)

@@ -19,9 +19,8 @@ static inline uint64_t encode(const char *type, int value)
     if (!strchr(type, 'f') && *type != 'e')
         return (uint64_t)value & hd_low_bits(bits_of(type));
     hd_conversion how = {.from = hd_format_of(HD_S32),
-                         .to = !strcmp(type, "e4m3") ? HD_E4M3
-                               : !strcmp(type, "e5m2")
-                                   ? HD_E5M2
-                                   : hd_format_of(hd_type_named(type, strlen(type)))};
+                         .to = hd_format_of(hd_type_named(type, strlen(type)))};
+    if (*type == 'e') /* e4m3 or e5m2 */
+        how.to = (hd_format){.kind = 'f', .bits = 8, .fraction = (uint8_t)(type[3] - '0')};
     return hd_convert(&how, (uint32_t)value);
 }
