@@ -15,7 +15,7 @@
 enum {
     CHUNK_BYTES = 32 << 20,
     /* Small things are mostly touched when they are made. Kept apart, they share a page or two. */
-    SMALL = 4 << 10,
+    SMALL = 3 << 10,
     SMALL_IF_DENSE = 32 << 10,
     SPARSE = 48 << 10, /* from here on, a size is taken for a worst case */
 };

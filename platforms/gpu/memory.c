@@ -8,7 +8,7 @@
  * do, which is a row or so. */
 enum { ALIGNMENT = 512, LOAD_SLACK = 64 << 10, STORE_SLACK = 256 };
 /* Allocations of these sizes are mostly used whole. A larger one may be a pool that is not. */
-enum { LEAST_DENSE = 128 << 10, MOST_DENSE = 128 << 20 };
+enum { LEAST_DENSE = 16 << 10, MOST_DENSE = 128 << 20 };
 
 void hd_gpu_set_device(hd_gpu *gpu, unsigned ordinal)
 {
