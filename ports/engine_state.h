@@ -42,9 +42,9 @@ typedef struct {
     bool is_complete; /* no other has an alarm set */
 } hd_shortlist;
 
-/* Counted in ticks. */
 typedef struct {
-    uint64_t total, busiest; /* of all partitions, and of one */
+    uint64_t ticks, busiest;    /* of all partitions, and of one */
+    uint64_t messages, credits; /* mailed */
 } hd_effort;
 
 typedef struct hd_parallel hd_parallel;
@@ -85,10 +85,17 @@ struct hd_engine {
 
 /* ---- Building */
 
+static inline bool hd_engine_failed(const hd_engine *engine)
+{
+    return engine->failure.status != HD_OK;
+}
+
 /* Zeroed memory; on failure NULL, and the engine remembers. */
 void *hd_engine_alloc(hd_engine *engine, size_t count, size_t size);
 /* The same in host lines that hold nothing else, so that threads do not fight over them. */
 void *hd_engine_alloc_lines(hd_engine *engine, size_t count, size_t size);
+/* What is allocated from here on shares no such line with what came before. */
+void hd_engine_start_line(hd_engine *engine);
 void hd_engine_check_memory(hd_engine *engine, bool enough);
 void hd_engine_open_ledger(hd_engine *engine);
 void hd_engine_open_stores(hd_engine *engine);
@@ -125,12 +132,18 @@ hd_time hd_shortlist_next(const hd_engine *engine);
 /* ---- parallel.c */
 
 /* Runs a window on several threads and returns true, if that is worth it. */
-bool hd_parallel_window(hd_engine *engine, hd_time end);
-/* Tells of a window that the caller ran alone. */
-void hd_parallel_note(hd_parallel *parallel, hd_effort effort);
+bool hd_parallel_window(hd_engine *engine, hd_time end, hd_effort *effort);
+/* Tells of each window, shared or not. */
+void hd_parallel_note(hd_parallel *parallel, const hd_effort *effort, bool cut_short);
 /* Delivers what the last shared window left for the next. */
 void hd_parallel_deliver(hd_engine *engine);
 void hd_parallel_free(hd_parallel *parallel);
+
+static inline void hd_count_mail(const hd_desk *desk, hd_effort *effort)
+{
+    effort->messages = (uint64_t)(desk->messages.end - desk->messages.first);
+    effort->credits = (uint64_t)(desk->credits.end - desk->credits.first);
+}
 
 static inline void hd_raise_alarm(const hd_component *component)
 {

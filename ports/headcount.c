@@ -2,8 +2,9 @@
 
 #include "base/bits.h"
 
-enum { RECENT_WINDOWS = 4 };
-enum { START_COST = 1024 }; /* of the workers, in units of `gain`: a few milliseconds */
+enum { TICKS_FOR_MESSAGE = 2 };
+enum { BALANCING_COST = 8 }; /* for each thread, in units of `gain` */
+enum { START_COST = 1024 };  /* of the workers, in units of `gain`: a few milliseconds */
 
 #define MILLISECOND UINT64_C(1000000)
 #define REVIEW_PERIOD (20 * MILLISECOND)
@@ -14,14 +15,16 @@ hd_headcount hd_headcount_make(unsigned most, bool yields, uint64_t gain)
     return (hd_headcount){.most = most, .yields = yields, .gain = gain, .allowed = most};
 }
 
-void hd_headcount_note_work(hd_headcount *h, uint64_t spare_ticks)
+void hd_headcount_note_work(hd_headcount *h, uint64_t spare_ticks, uint64_t messages,
+                            bool cut_short)
 {
-    h->recent += spare_ticks - hd_div_ceil(h->recent, RECENT_WINDOWS);
+    h->expected =
+        hd_max(hd_max(spare_ticks, TICKS_FOR_MESSAGE * messages), cut_short ? h->expected / 2 : 0);
 }
 
 unsigned hd_headcount_choose(hd_headcount *h, bool started, uint64_t now)
 {
-    uint64_t spare = hd_div_ceil(h->recent, RECENT_WINDOWS);
+    uint64_t spare = h->expected;
     if (spare < h->gain || (!started && (h->missed += spare) < START_COST * h->gain))
         return 1;
     if (h->retry_at && now >= h->retry_at) {
@@ -29,6 +32,11 @@ unsigned hd_headcount_choose(hd_headcount *h, bool started, uint64_t now)
         h->retry_at = 0;
     }
     return h->gain ? (unsigned)hd_min(1 + spare / h->gain, h->allowed) : h->allowed;
+}
+
+bool hd_headcount_balances(const hd_headcount *h, unsigned threads)
+{
+    return h->expected >= BALANCING_COST * h->gain * threads;
 }
 
 bool hd_headcount_note_time(hd_headcount *h, unsigned threads, uint64_t nanoseconds)

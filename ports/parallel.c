@@ -49,11 +49,12 @@ struct hd_parallel {
     hd_time end;
     uint64_t senders; /* a bit for each thread whose last bag is still to be delivered */
     unsigned threads, team_count;
-    bool teams_are_tied;
+    bool balances;
     uint8_t *team_of; /* by partition */
 
     alignas(APART) hd_workers *workers; /* NULL until they are needed */
     hd_headcount headcount;
+    bool teams_are_tied;
     uint64_t nanoseconds;
     team teams[HD_MAX_THREADS];
     thread_state states[HD_MAX_THREADS];
@@ -121,14 +122,14 @@ static bool open_team(hd_parallel *p, size_t index)
     return true;
 }
 
-/* Takes ever shorter stretches, so that the threads end together. */
-static bool claim(team *t, bool from_front, stretch *taken)
+/* Takes one of `parts` of what is left. Ever shorter stretches let the threads end together. */
+static bool claim(team *t, bool from_front, uint64_t parts, stretch *taken)
 {
     stretch left = atomic_load(&t->left), rest;
     do {
         if (left.front >= left.back)
             return false;
-        uint16_t count = (uint16_t)hd_div_ceil(left.back - left.front, 3);
+        uint16_t count = (uint16_t)hd_div_ceil(left.back - left.front, parts);
         *taken = rest = left;
         if (from_front)
             taken->back = rest.front = left.front + count;
@@ -138,20 +139,24 @@ static bool claim(team *t, bool from_front, stretch *taken)
     return true;
 }
 
+static void work_on(hd_parallel *p, size_t index, hd_desk *desk, hd_effort *effort)
+{
+    team *t = &p->teams[index];
+    bool opened = open_team(p, index);
+    for (stretch s; (opened || p->balances) && claim(t, opened, p->balances ? 3 : 1, &s);)
+        hd_run_partitions(t->roster.due + s.front, s.back - s.front, s.due, p->end, desk, effort);
+}
+
 static void take_part(void *context, unsigned thread)
 {
     hd_parallel *p = context;
     thread_state *self = &p->states[thread];
     hd_effort effort = {0};
-    for (size_t i = 0, first = (size_t)thread * p->team_count / p->threads; i < p->team_count;
-         i++) {
-        size_t index = (first + i) % p->team_count;
-        team *t = &p->teams[index];
-        bool opened = open_team(p, index);
-        for (stretch s; (opened || !p->teams_are_tied) && claim(t, opened, &s);)
-            hd_run_partitions(t->roster.due + s.front, s.back - s.front, s.due, p->end, self->desk,
-                              &effort);
-    }
+    for (size_t own = thread; own < p->team_count; own += p->threads)
+        work_on(p, own, self->desk, &effort);
+    for (size_t i = 1; i < p->team_count; i++)
+        work_on(p, (thread + i) % p->team_count, self->desk, &effort);
+    hd_count_mail(self->desk, &effort);
     mailbag *bag = &self->bags[p->number % 2];
     bag->effort = effort;
     fill_bag(p, self->desk, bag);
@@ -199,9 +204,18 @@ static bool start_workers(hd_engine *engine, hd_parallel *p)
 
 /* ---- The caller's side */
 
-void hd_parallel_note(hd_parallel *parallel, hd_effort effort)
+void hd_parallel_note(hd_parallel *parallel, const hd_effort *effort, bool cut_short)
 {
-    hd_headcount_note_work(&parallel->headcount, effort.total - effort.busiest);
+    hd_headcount_note_work(&parallel->headcount, effort->ticks - effort->busiest, effort->messages,
+                           cut_short);
+}
+
+static void add_effort(hd_effort *sum, const hd_effort *part)
+{
+    sum->ticks += part->ticks;
+    sum->busiest = hd_max(sum->busiest, part->busiest);
+    sum->messages += part->messages;
+    sum->credits += part->credits;
 }
 
 static void keep_time(hd_parallel *p, uint64_t start)
@@ -214,7 +228,7 @@ static void keep_time(hd_parallel *p, uint64_t start)
     }
 }
 
-bool hd_parallel_window(hd_engine *engine, hd_time end)
+bool hd_parallel_window(hd_engine *engine, hd_time end, hd_effort *effort)
 {
     hd_parallel *p = engine->parallel;
     uint64_t start = hd_host_time();
@@ -222,17 +236,12 @@ bool hd_parallel_window(hd_engine *engine, hd_time end)
     if (threads == 1 || (!p->workers && !start_workers(engine, p)))
         return false;
     p->threads = threads;
-    p->end = engine->undelivered = end;
-    uint64_t senders = hd_workers_run(p->workers, threads);
-
-    hd_effort effort = {0};
-    HD_EACH_BIT(sender, senders) {
-        hd_effort part = p->states[sender].bags[p->number % 2].effort;
-        effort = (hd_effort){effort.total + part.total, hd_max(effort.busiest, part.busiest)};
-    }
-    engine->ticks += effort.total;
-    hd_parallel_note(p, effort);
-    p->senders = senders;
+    p->balances = !p->teams_are_tied && hd_headcount_balances(&p->headcount, threads);
+    p->end = end;
+    p->senders = hd_workers_run(p->workers, threads);
+    HD_EACH_BIT(sender, p->senders)
+        add_effort(effort, &p->states[sender].bags[p->number % 2].effort);
+    engine->undelivered = effort->messages || effort->credits ? end : 0;
     p->number++;
     deliver_to(p, p->team_count); /* at once, since their alarms bound the next window */
     keep_time(p, start);

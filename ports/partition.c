@@ -126,7 +126,7 @@ static void warm_state(const hd_partition *partition)
         hd_prefetch_bytes(partition->components[i], HOT_BYTES);
 }
 
-enum { MOST_MESSAGES = 64 };
+enum { MOST_MESSAGES = 32 };
 
 static void warm_queues(const hd_partition *partition)
 {
@@ -184,7 +184,8 @@ void hd_run_partitions(const hd_partition *const *partitions, size_t count, size
         if (i - 3 < count) {
             seat(partitions[i - 3], desk);
             uint64_t ticks = run_awake(partitions[i - 3], end);
-            *effort = (hd_effort){effort->total + ticks, hd_max(effort->busiest, ticks)};
+            effort->ticks += ticks;
+            effort->busiest = hd_max(effort->busiest, ticks);
         }
     }
 }

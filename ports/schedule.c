@@ -56,25 +56,31 @@ static void run_outside(hd_engine *engine, hd_time now)
     hd_run_instant(engine, engine->partitions.items, now);
 }
 
-static void run_window(hd_engine *engine, hd_time now, hd_time end)
+static void run_alone(hd_engine *engine, hd_time now, hd_time end, hd_effort *effort)
 {
-    if (engine->parallel && hd_parallel_window(engine, end)) {
-        engine->shortlist.is_complete = false;
-        engine->all_stirred_in = engine->settlings + 1;
-        return;
-    }
     if (engine->undelivered)
         hd_parallel_deliver(engine);
     size_t count = hd_shortlist_due(engine, end);
-    hd_effort effort = {0};
     if (!engine->lockstep)
-        hd_run_partitions(engine->roster.due, count, count, end, engine->desk, &effort);
+        hd_run_partitions(engine->roster.due, count, count, end, engine->desk, effort);
     else
         for (size_t i = 0; i < count; i++)
             hd_run_instant(engine, engine->roster.due[i], now);
-    engine->ticks += effort.total;
+    hd_count_mail(engine->desk, effort);
+}
+
+static void run_window(hd_engine *engine, hd_time now, hd_time end)
+{
+    hd_effort effort = {0};
+    if (engine->parallel && hd_parallel_window(engine, end, &effort)) {
+        engine->shortlist.is_complete = false;
+        engine->all_stirred_in = engine->settlings + 1;
+    } else {
+        run_alone(engine, now, end, &effort);
+    }
+    engine->ticks += effort.ticks;
     if (engine->parallel)
-        hd_parallel_note(engine->parallel, effort);
+        hd_parallel_note(engine->parallel, &effort, end - now < engine->window);
 }
 
 /* The program may round otherwise, or flush to zero. Every thread must compute alike. */

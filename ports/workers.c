@@ -4,6 +4,7 @@
 
 #include <fenv.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdalign.h>
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 /* Longer than the host's turn between two windows, and about what it costs to sleep and wake. */
-enum { SPIN_NANOSECONDS = 200 * 1000 };
+enum { SPIN_NANOSECONDS = 200 * 1000, SELFISH_NANOSECONDS = 20 * 1000 };
 
 typedef enum {
     IDLE,
@@ -71,17 +72,19 @@ static void relax(void)
 #endif
 }
 
+/* What it waits for may itself be waiting for this core, so it soon starts to give way. */
 static void spin_while(const worker *w, worker_state state)
 {
     enum { LOOKS = 64 }; /* for each at the clock */
-    for (uint64_t deadline = 0; w->all->spin;) {
+    for (uint64_t start = 0, spent = 0; w->all->spin && spent < SPIN_NANOSECONDS;) {
         for (int i = 0; i < LOOKS; i++, relax())
             if (atomic_load_explicit(&w->state, memory_order_relaxed) != state)
                 return;
-        if (!deadline)
-            deadline = hd_host_time() + SPIN_NANOSECONDS;
-        else if (hd_host_time() > deadline)
-            return;
+        uint64_t now = hd_host_time();
+        start = start ? start : now;
+        spent = now - start;
+        if (spent > SELFISH_NANOSECONDS)
+            sched_yield();
     }
 }
 

@@ -2,7 +2,7 @@ heddle_test(threads_engine test_engine.c LIBRARIES heddle_ports)
 heddle_test(threads_headcount test_headcount.c LIBRARIES heddle_ports)
 heddle_test(threads_gpu test_gpu.c LIBRARIES heddle_rig)
 set(helpers ${PROJECT_SOURCE_DIR}/tests/platforms)
-heddle_python_test(threads_command test_command.py HEDDLE=$<TARGET_FILE:heddle>
+heddle_python_test(threads_command test_threaded_runs.py HEDDLE=$<TARGET_FILE:heddle>
     PLUGINS=$<TARGET_FILE:test_plugins>
     PYTHONPATH=${helpers}/cli:${helpers}/plugins:${helpers}/replay)
 
