@@ -1,6 +1,6 @@
 /* An L2 slice's atomic unit. It takes a sector at a time, and each word of it once. It keeps the
  * line that it changed last, and must read any other from the cache and write it back. Doubles go
- * at half the rate, and so do 64-bit integers on one word. */
+ * at half the rate. */
 #include "components/memory/l2_state.h"
 #include "isa/atomic.h"
 
@@ -35,9 +35,7 @@ static uint64_t duration_of(const l2_state *s, const hd_packet *request)
     atomic_work work = work_of(request);
     uint64_t pass = numbers == HD_ON_DOUBLES ? 2 * CYCLE : CYCLE;
     uint64_t loading = is_kept ? 0 : hd_count_bits(header->sectors) * s->param.atomic_interval;
-    uint64_t turn = numbers != HD_ON_INTEGERS
-                        ? s->param.float_atomic_turn
-                        : s->param.atomic_turn * hd_div_ceil(header->size, sizeof(uint32_t));
+    uint64_t turn = numbers == HD_ON_INTEGERS ? s->param.atomic_turn : s->param.float_atomic_turn;
     return hd_max(hd_max(loading, work.passes * pass), (work.turns - !is_kept) * turn);
 }
 

@@ -11,6 +11,7 @@
     X(interleave, "byte", 256, 128, 64 * HD_KIB, "Run of addresses in one slice; a power of two") \
     X(ways, "way", 16, 1, 256, "Associativity")                                                   \
     X(latency, "cycle", 44, 1, 10000, "From a request to its response, on a hit")                 \
+    X(miss_latency, "cycle", 1, 1, 10000, "From a slice to its DRAM channel")                     \
     X(mshrs, "request", 192, 1, 4096, "Requests that can wait for DRAM in one slice")             \
     X(partitions, "partition", 1, 1, 2, "With 2, half of the slices are far from each cluster")   \
     X(far_latency, "cycle", 150, 0, 10000, "Added to a request that goes to the other partition") \
@@ -21,13 +22,14 @@
     X(atomic_latency, "cycle", 32, 0, 10000, "Added to an atomic that returns a value")           \
     X(atomic_interval, "cycle/100", 165, 100, 100000,                                             \
       "For each sector of an atomic; on the line of the one before, a cycle")                     \
-    X(atomic_turn, "cycle/100", 125, 100, 100000, "Between 32-bit integer atomics on one word")   \
+    X(atomic_turn, "cycle/100", 125, 100, 100000, "Between integer atomics on one word")          \
     X(float_atomic_turn, "cycle/100", 300, 100, 100000, "Between floating-point ones")            \
     X(request_queue, "packet", 128, 1, 4096,                                                      \
       "Requests under way from the crossbar; full rate takes twice the latency")                  \
     X(response_queue, "packet", 64, 1, 4096,                                                      \
       "Responses waiting for the crossbar, or held by the two latencies above")                   \
-    X(miss_queue, "packet", 32, 1, 4096, "Requests between a slice and its DRAM channel")         \
+    X(miss_queue, "packet", 32, 1, 4096,                                                          \
+      "Requests between a slice and its DRAM channel; full rate takes twice the latency")         \
     X(flush_between_kernels, "bool", 0, 0, 1,                                                     \
       "Start each kernel with cold caches, as a profiler does")
 
@@ -47,15 +49,15 @@
 
 /* Small, so that the host fetches a whole set's with its tags. What few lines need is apart. */
 typedef struct {
-    uint16_t first, last;     /* waiting requests, oldest first */
-    uint8_t whole, dirty;     /* sectors: all of whose bytes are known; that were changed; */
-    uint8_t awaited : 4;      /* that DRAM has been asked for; */
-    uint8_t unpublished : 4;  /* that are dirty, and whose bytes the storage lacks */
-    bool has_parts : 1;       /* line_extra.known is in use */
-    bool transient : 1;       /* to leave as soon as nothing needs it */
-    bool to_clean : 1;        /* to be written back as soon as nothing needs it */
-    bool listed : 1;          /* is in the list of lines of those two kinds */
-    bool copied : 1;          /* the other partition may have a copy */
+    uint16_t first, last;    /* waiting requests, oldest first */
+    uint8_t whole, dirty;    /* sectors: all of whose bytes are known; that were changed; */
+    uint8_t awaited : 4;     /* that DRAM has been asked for; */
+    uint8_t unpublished : 4; /* that are dirty, and whose bytes the storage lacks */
+    bool has_parts : 1;      /* line_extra.known is in use */
+    bool transient : 1;      /* to leave as soon as nothing needs it */
+    bool to_clean : 1;       /* to be written back as soon as nothing needs it */
+    bool listed : 1;         /* is in the list of lines of those two kinds */
+    bool copied : 1;         /* the other partition may have a copy */
 } line_state;
 
 typedef struct {
@@ -75,7 +77,7 @@ typedef struct {
     uint16_t *next_waiting;
     hd_pool mshrs;
     uint32_t first_listed, last_listed;
-    uint32_t flushed; /* lines that the flush in progress has passed */
+    uint32_t flushed;    /* lines that the flush in progress has passed */
     hd_cycle warm_until; /* for the host's cache alone */
     hd_cycle free_at;
     uint64_t atomics_end;  /* in hundredths of a cycle */
@@ -100,7 +102,8 @@ static inline void hd_l2_known_bytes(const l2_state *s, uint32_t index, uint32_t
 {
     const line_state *line = &s->lines[index];
     for (size_t sector = 0; sector < HD_SECTORS; sector++)
-        bytes[sector] = -(line->whole >> sector & 1U) | (line->has_parts ? s->extras[index].known[sector] : 0);
+        bytes[sector] =
+            -(line->whole >> sector & 1U) | (line->has_parts ? s->extras[index].known[sector] : 0);
 }
 
 /* Empties a line that is not in use. A dirty one needs room in `miss`. */

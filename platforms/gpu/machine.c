@@ -209,7 +209,8 @@ static void add_slice(const builder *b, uint32_t slice, hd_terminal below)
         b->crossbar.depth};
     hd_link request = {get(b, "l2.latency"), get(b, "l2.request_queue")};
     hd_link response = {1, get(b, "l2.response_queue")};
-    hd_link miss = {machine->bus ? hd_bus_miss_latency(b->config) : 1, get(b, "l2.miss_queue")};
+    hd_link miss = {machine->bus ? hd_bus_miss_latency(b->config) : get(b, "l2.miss_latency"),
+                    get(b, "l2.miss_queue")};
     hd_return_path path = {.client = (uint8_t)(slice % machine->map.slices_per_channel)};
     hd_component *l2 = NULL;
     if (!hd_parts_replace(machine, HD_PLACE_L2, path, &l2))

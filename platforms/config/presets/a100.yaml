@@ -38,6 +38,9 @@ l2:
   latency: 42 # fitted to [R]: a near hit takes 206 cycles
   far_latency: 148 # [L] a far hit takes 357 cycles, a near one 208
   far_width: 11 # fitted to [M]: writes give 2,248 GB/s
+  miss_latency: 182 # fitted to [L]: a near miss takes 475 cycles. It follows the core's clock
+  miss_queue: 256
+  mshrs: 256
   response_queue: 192
   interleave: 512 # fitted: atomics on 2 KiB go four times as fast as on one line
   max_dirty: 43 # fitted: under the profiler, 17 MB of what a kernel writes never reach DRAM
@@ -46,8 +49,7 @@ l2:
 dram:
   size: 40GiB # [W]
   channels: 40 # [W] 5,120 bits
-  latency: 196 # fitted to [L]: a near miss takes 475 cycles
-  return_queue: 576
+  latency: 40 # assumed; l2.miss_latency has the rest
   # The V100's times, in cycles of this clock.
   t_cl: 17
   t_wl: 6
