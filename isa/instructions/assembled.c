@@ -53,9 +53,9 @@ STEP(slow_path)
     return hd_advance(warp, op + 1, 0, step);
 }
 
-/* Whether all active lanes will go round a loop some more times. The operands are the result, the
- * counter, its step, its bound, and how many times. The first choice has a bit for each of <, = and
- * > that lets the loop go on, and the second says whether those have a sign. */
+/* Whether a loop's test lets all active lanes go on, after each number of steps from choice 2 to
+ * less than `times`. The operands are the result, the counter, its step, its bound, and `times`.
+ * Choice 0 has a bit for each of <, = and > that passes, and choice 1 says if those have a sign. */
 #define LOOK_AHEAD(N)                                                                         \
     HD_HANDLER(look_ahead_##N)                                                                \
     {                                                                                         \
@@ -64,7 +64,7 @@ STEP(slow_path)
                           sign = (uint##N##_t)op->choice[1] << ((N)-1);                       \
         const uint32_t times = hd_read32(warp, op, 4)->u[0], ends = ~(uint32_t)op->choice[0]; \
         hd_row32 ended = {0};                                                                 \
-        for (uint32_t k = 1; k <= times; k++) {                                               \
+        for (uint32_t k = op->choice[2]; k < times; k++) {                                    \
             HD_EACH_LANE(i) {                                                                 \
                 uint##N##_t a = (counter->u[i] + k * stride) ^ sign, b = bound->u[i] ^ sign;  \
                 ended.u[i] |= a < b ? ends << 31 : a == b ? ends << 30 : ends << 29;          \

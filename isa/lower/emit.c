@@ -247,7 +247,7 @@ static hd_op *emit_node(emitter *e, const hd_routine *r, hd_node *node)
     op->guard = (uint16_t)(node->guard.kind ? operand_of(e, r, &node->guard)
                                             : offsetof(hd_warp_state, active));
     op->guard_negated = node->guard.negated;
-    base->instructions = (uint8_t)(op->counted + op->folded);
+    base->instructions = (uint8_t)(op->counted + op->folded - node->counts_only_lanes);
     e->copies[e->count] = node->copy;
     base->index = e->count++;
     base->result = HD_NO_RESULT;

@@ -63,6 +63,7 @@ static bool is_counted(const hd_routine *r, hd_counted_loop *p)
     if (!test || test->role != HD_ROLE_COMPARE || !hd_same_value(test->values[0], guard) ||
         !read_relation(p, test, guard.negated))
         return false;
+    p->test = (uint32_t)(test - r->nodes.items);
     p->counter = test->values[2];
     p->bound = test->values[3];
     const hd_node *sum = writer_of(r, p, p->counter);

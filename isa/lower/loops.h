@@ -8,6 +8,7 @@ enum { HD_LESS = 1, HD_EQUAL = 2, HD_GREATER = 4 };
 typedef struct {
     uint32_t first, end; /* nodes; the last is the branch */
     uint32_t approach;   /* the nodes from here to `first` all run before each entry */
+    uint32_t test;       /* the node that compares the counter with the bound */
     hd_value counter, step, bound;
     uint8_t goes_on, is_signed; /* as the choices of <ahead> */
     uint32_t trips;             /* 0 unless that is always the same */

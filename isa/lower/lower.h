@@ -101,17 +101,18 @@ typedef struct {
     uint32_t block;
     hd_flow flow;
     uint8_t role, bundle, followers;
-    uint8_t value_count;   /* those after it are HD_NO_VALUE */
-    uint8_t copy;          /* which of an unrolled loop's, from 1 */
-    uint8_t recipe;        /* see recipes.h */
-    uint8_t extra_slots;   /* see overheads.c */
-    uint8_t skipped_slots; /* of a <skip>: those of the instructions that it leads past */
-    uint8_t steers;        /* HD_STEERS_ bits, of its results */
-    bool is_priced;        /* its cost is settled, whatever its row's `refine` says */
-    bool diverges;         /* a branch at which lanes may part, to meet again */
-    bool is_copy;          /* of values[1] to values[0] */
-    bool is_indexed;       /* brx.idx */
-    bool polls;            /* a loop around this may be waiting for another thread */
+    uint8_t value_count;    /* those after it are HD_NO_VALUE */
+    uint8_t copy;           /* which of an unrolled loop's, from 1 */
+    uint8_t recipe;         /* see recipes.h */
+    uint8_t extra_slots;    /* see overheads.c */
+    uint8_t skipped_slots;  /* of a <skip>: those of the instructions that it leads past */
+    uint8_t steers;         /* HD_STEERS_ bits, of its results */
+    bool counts_only_lanes; /* another node counts its instruction for the warp */
+    bool is_priced;         /* its cost is settled, whatever its row's `refine` says */
+    bool diverges;          /* a branch at which lanes may part, to meet again */
+    bool is_copy;           /* of values[1] to values[0] */
+    bool is_indexed;        /* brx.idx */
+    bool polls;             /* a loop around this may be waiting for another thread */
     bool is_folded;
     bool may_vanish;           /* if nobody reads its results */
     bool has_optional_results; /* those that nobody reads may be left out, as operand 0 */

@@ -14,6 +14,7 @@ static const uint8_t latencies[HD_COSTS] = {
 typedef struct {
     uint32_t latency, height, ready_at;
     uint8_t cost, count, passes;
+    bool is_far, leads_far; /* a load from device memory; and that, or what one needs */
     /* In words of registers: those that it starts, that end with it if all goes on in the text's
      * order, and that nothing else still needs. */
     int32_t starts, ends, frees;
@@ -23,6 +24,7 @@ typedef struct {
     hd_stretch stretch;
     const hd_interval *intervals;
     int32_t live, budget;
+    int32_t reserved; /* words for the loads from device memory that are left */
     uint32_t now, free_at[HD_COSTS];
     entry entries[HD_MAX_ITEMS];
     uint8_t left[HD_MAX_ITEMS]; /* in the text's order */
@@ -54,6 +56,9 @@ static void find_heights(scheduler *s)
             if (node->results)
                 e->latency = (uint32_t)hd_max(e->latency, latency_of(node));
         e->height = e->latency;
+        e->leads_far = e->is_far = op->cost == HD_COST_MEMORY && e->latency == MEMORY_LATENCY;
+        HD_EACH_ITEM(later, item->later)
+        e->leads_far |= s->entries[later].leads_far;
         HD_EACH_ITEM(later, item->later)
         e->height =
             (uint32_t)hd_max(e->height, s->entries[later].height +
@@ -104,12 +109,16 @@ static void book_registers(scheduler *s)
         if (ends_here(s, local))
             book_end(s, local, 1);
     }
+    s->reserved = 0;
+    for (const entry *e = s->entries; e < s->entries + stretch->item_count; e++)
+        s->reserved += e->is_far ? e->starts : 0;
 }
 
 static void release_registers(scheduler *s, uint32_t item)
 {
     hd_stretch *stretch = &s->stretch;
     s->live += s->entries[item].starts - s->entries[item].frees;
+    s->reserved -= s->entries[item].is_far ? s->entries[item].starts : 0;
     for (uint32_t i = stretch->items[item].first; i < stretch->items[item].end; i++) {
         const hd_node *node = &stretch->routine->nodes.items[i];
         HD_EACH_BIT(k, node->registers) {
@@ -130,7 +139,8 @@ static uint32_t start_of(const scheduler *s, const entry *e)
     return (uint32_t)hd_max(hd_max(s->now, e->ready_at), s->free_at[e->cost]);
 }
 
-/* An item may overtake others only if they, too, then stay within the budget. */
+/* An item may overtake others only if they, too, then stay within the budget. Loads from device
+ * memory have the first call on that. */
 static uint32_t choose(const scheduler *s)
 {
     uint32_t best = 0, best_start = UINT32_MAX, best_height = 0;
@@ -139,7 +149,7 @@ static uint32_t choose(const scheduler *s)
         const entry *e = &s->entries[s->left[i]];
         const int32_t growth = e->starts - e->frees;
         if (!s->stretch.items[s->left[i]].awaited &&
-            (!i || growth <= 0 || peak + growth <= s->budget)) {
+            (!i || growth <= 0 || peak + growth + (e->leads_far ? 0 : s->reserved) <= s->budget)) {
             const uint32_t start = start_of(s, e);
             if (start < best_start || (start == best_start && e->height > best_height)) {
                 best = i;

@@ -4,15 +4,17 @@
  *             unless every lane will go round `times` more times, go to `rest`
  *     main:   `times` copies of the body, without its branch
  *             if every lane will go round `times` more times, go to `main`
- *     rest:   the loop as written
+ *             lanes that are done go to `end`
+ *     rest:   the same with half as many copies, and then the loop as written
+ *     end:
  *
- * So no lanes part in the copies, and the last iteration gives what the loop leaves behind. */
+ * So no lanes part in the copies. */
 #include "isa/lower/loops.h"
 #include "isa/lower/select.h"
 
 #include <stdlib.h>
 
-enum { MOST_ADDED = 1 << 14 };
+enum { MOST_ADDED = 1 << 14, LABELS = 6 /* for a loop, at most */ };
 
 typedef struct {
     hd_lowering *l;
@@ -22,6 +24,7 @@ typedef struct {
     uint8_t *namings; /* by register */
     uint32_t *labels; /* the routine's new `first_nodes` */
     uint32_t label_count;
+    uint8_t copies; /* of the current loop, so far */
 } unroller;
 
 static void push(const unroller *u, const hd_node *node)
@@ -42,23 +45,34 @@ static void aim(const unroller *u, hd_node *branch, uint32_t label)
         branch->targets[0] = label;
 }
 
-static void add_test(const unroller *u, const hd_counted_loop *p, uint32_t label, bool negated)
+/* The loop's branch, but uncounted, to another label and under another guard. */
+static hd_node *add_branch(const unroller *u, const hd_counted_loop *p, hd_value guard,
+                           uint32_t label)
+{
+    hd_node branch = u->old[p->end - 1];
+    branch.guard = guard;
+    branch.op.counted = 0;
+    branch.copy = UINT8_MAX;
+    aim(u, &branch, label);
+    hd_note_registers(&branch);
+    push(u, &branch);
+    return last_node(u);
+}
+
+/* Whether all lanes will run all copies: after a round, that takes the round's own branch too. */
+static hd_value add_test(const unroller *u, const hd_counted_loop *p, bool is_after_round)
 {
     hd_lowering *l = u->l;
-    hd_node branch = u->old[p->end - 1];
-    l->statement = branch.statement;
+    l->statement = u->old[p->end - 1].statement;
     l->guard = (hd_value){0};
-    branch.guard = hd_temporary(l, HD_PREDICATES);
-    hd_node *test =
-        hd_add(l, p->counter.file == HD_ROWS64 ? "<ahead>.b64" : "<ahead>.b32", 1, branch.guard,
-               p->counter, p->step, p->bound, hd_constant(HD_ROWS32, p->times));
+    const hd_value holds = hd_temporary(l, HD_PREDICATES);
+    hd_node *test = hd_add(l, p->counter.file == HD_ROWS64 ? "<ahead>.b64" : "<ahead>.b32", 1,
+                           holds, p->counter, p->step, p->bound, hd_constant(HD_ROWS32, p->times));
     test->op.choice[0] = p->goes_on;
     test->op.choice[1] = p->is_signed;
+    test->op.choice[2] = !is_after_round;
     hd_note_registers(test);
-    branch.guard.negated = negated;
-    aim(u, &branch, label);
-    branch.op.counted = 0;
-    push(u, &branch);
+    return holds;
 }
 
 /* How the body uses a register. */
@@ -94,10 +108,8 @@ static naming naming_of(const unroller *u, const hd_counted_loop *p, hd_value va
     const bool starts_anew = p->times == p->trips && hd_initialiser(u->old, p, value);
     if (use.is_guarded)
         return KEPT;
-    return (use.is_carried && !starts_anew) ||
-                   (hd_is_exact(p) && use.reads < u->uses[value.bits].reads)
-               ? KEPT_IN_LAST
-               : RENAMED;
+    return (use.is_carried && !starts_anew) || use.reads < u->uses[value.bits].reads ? KEPT_IN_LAST
+                                                                                     : RENAMED;
 }
 
 static hd_node renamed(const unroller *u, const hd_node *old)
@@ -124,11 +136,11 @@ static void add_copy(const unroller *u, const hd_counted_loop *p, unsigned copy)
                         : u->l->routine->virtual_count++;
             result->bits = *name ? *name : result->bits;
         }
-        node.copy = (uint8_t)copy;
+        node.copy = u->copies;
         node.may_vanish = node.role >= HD_ROLE_PURE;
         push(u, &node);
     }
-    if (copy < p->times || !hd_is_exact(p))
+    if (copy < p->times)
         last_node(u)->op.folded++; /* the branch, which every lane takes */
 }
 
@@ -140,31 +152,68 @@ static void add_end(const unroller *u, const hd_counted_loop *p, uint32_t main)
         hd_change_form(u->l, &branch, "<idle>");
         branch.flow = HD_FALLS_THROUGH;
         branch.role = HD_ROLE_PURE;
-        branch.copy = (uint8_t)p->times;
+        branch.copy = u->copies;
     } else {
         aim(u, &branch, main);
     }
     push(u, &branch);
 }
 
-/* Makes two labels. */
+static void place_label(const unroller *u, uint32_t label)
+{
+    u->labels[label] = (uint32_t)u->l->routine->nodes.count;
+}
+
+static void add_copies(unroller *u, const hd_counted_loop *p, uint32_t main)
+{
+    place_label(u, main);
+    for (unsigned copy = 1; copy <= p->times; copy++) {
+        u->copies++;
+        add_copy(u, p, copy);
+    }
+}
+
+/* Two branches stand for the one that ends a round. The first counts the warp, and its lanes if all
+ * go on to another round; the second counts those that go on otherwise. */
+static void add_rounds(unroller *u, const hd_counted_loop *p, uint32_t end)
+{
+    const uint32_t main = u->label_count++, rest = u->label_count++;
+    hd_value lacks_round = add_test(u, p, false);
+    lacks_round.negated = true;
+    add_branch(u, p, lacks_round, rest);
+    add_copies(u, p, main);
+    add_branch(u, p, add_test(u, p, true), main)->op.counted = 1;
+
+    push(u, &u->old[p->test]);
+    last_node(u)->op.counted = 0;
+    hd_node *goes_on = add_branch(u, p, u->old[p->end - 1].guard, rest);
+    goes_on->op.counted = 1;
+    goes_on->counts_only_lanes = true;
+    add_branch(u, p, (hd_value){0}, end);
+    place_label(u, rest);
+}
+
+static void add_rounds_and_rest(unroller *u, const hd_counted_loop *p, uint32_t top)
+{
+    const uint32_t end = u->label_count++;
+    for (hd_counted_loop stage = *p; stage.times > 1; stage.times /= 2)
+        add_rounds(u, &stage, end);
+    place_label(u, top);
+    for (uint32_t i = p->first; i < p->end; i++)
+        push(u, &u->old[i]);
+    aim(u, last_node(u), top);
+    place_label(u, end);
+}
+
 static void add_loop(unroller *u, const hd_counted_loop *p)
 {
-    const hd_routine *r = u->l->routine;
-    const uint32_t main = u->label_count++, rest = u->label_count++;
-    if (!hd_is_exact(p))
-        add_test(u, p, rest, true);
-    u->labels[main] = (uint32_t)r->nodes.count;
-    for (unsigned copy = 1; copy <= p->times; copy++)
-        add_copy(u, p, copy);
+    const uint32_t main = u->label_count++;
+    u->copies = 0;
     if (hd_is_exact(p)) {
+        add_copies(u, p, main);
         add_end(u, p, main);
     } else {
-        add_test(u, p, main, false);
-        u->labels[rest] = (uint32_t)r->nodes.count;
-        for (uint32_t i = p->first; i < p->end; i++)
-            push(u, &u->old[i]);
-        aim(u, last_node(u), rest);
+        add_rounds_and_rest(u, p, main);
     }
     for (uint32_t i = p->first; i < p->end; i++)
         HD_EACH_BIT(k, u->old[i].results)
@@ -181,7 +230,7 @@ static void rebuild(hd_lowering *l, const hd_counted_loop *loops, size_t count)
                   .uses = r->uses,
                   .names = hd_scratch(l, r->virtual_count, sizeof *u.names),
                   .namings = hd_scratch(l, r->virtual_count, sizeof *u.namings),
-                  .labels = hd_scratch(l, statements + 2 * count, sizeof *u.labels),
+                  .labels = hd_scratch(l, statements + LABELS * count, sizeof *u.labels),
                   .label_count = statements};
     memset(&r->nodes, 0, sizeof r->nodes);
     for (uint32_t i = 0, statement = 0; i < size && !l->failed;) {

@@ -171,15 +171,19 @@ static void aligned_shared_loads_merge_but_fault_apart(void **state)
     "add.s32 %r2, %r2, -1; setp.ne.s32 %p1, %r2, 0; @%p1 bra top;"
 
 #define KNOWN(count) "mov.u32 %r2, " #count ";"
-#define NINE "max.u32 %r2, 9, 1;"
+#define UNKNOWN(count) "max.u32 %r2, " #count ", 1;"
 
 static void a_counted_loop_with_loads_is_unrolled_unless_it_says_no(void **state)
 {
     (void)state;
     assert_int_equal(steps_of(NULL, LOOP(KNOWN(9), ".pragma \"nounroll\";")), 3 + 9 * 6);
-    /* A test, two rounds of four loads and maxima with two additions and a test, and the ninth. */
-    assert_int_equal(steps_of(NULL, LOOP(NINE, "")), 3 + 2 + 2 * (4 * 2 + 2 + 2) + 6);
-    assert_int_equal(RUN(.body = LOOP(NINE, ""))->warp_instructions,
+    /* A test, two rounds of four loads and maxima with two additions and a test, and another test.
+     */
+    enum { ROUNDS = 3 + 2 + 2 * (4 * 2 + 2 + 2) + 2 };
+    assert_int_equal(steps_of(NULL, LOOP(UNKNOWN(8), "")), ROUNDS + 1);
+    assert_int_equal(steps_of(NULL, LOOP(UNKNOWN(9), "")), ROUNDS + 2 + 6); /* no round of two */
+    assert_int_equal(steps_of(NULL, LOOP(UNKNOWN(10), "")), ROUNDS + 2 + (2 * 2 + 2 + 2) + 2 + 1);
+    assert_int_equal(RUN(.body = LOOP(UNKNOWN(9), ""))->warp_instructions,
                      SNIPPET_INSTRUCTIONS + 3 + 9 * 6);
 }
 
