@@ -99,8 +99,12 @@ bool hd_texture_request(sm_state *s, hd_header *request)
 
 unsigned hd_texture_unpack(const sm_state *s, uint32_t flight, const hd_packet *response)
 {
-    hd_texel *texels = fetch_of(s, flight)->texels;
+    hd_fetch *fetch = fetch_of(s, flight);
+    hd_texel *texels = fetch->texels;
     unsigned count = 0;
+    /* Or the host would wait for each link of the chain in turn. */
+    hd_prefetch_bytes(&texels[response->header.lanes],
+                      (fetch->count - response->header.lanes) * sizeof *texels);
     for (uint32_t i = response->header.lanes; i != LAST; i = texels[i].next) {
         size_t offset = texels[i].address % HD_LINE;
         if (response->header.sectors >> offset / HD_SECTOR & 1) {

@@ -144,10 +144,10 @@ HD_CONTROL_HANDLER(barrier)
         arrival.voters = hd_count_bits(lanes);
         arrival.votes = hd_count_bits(hd_read_predicate(warp, op, VOTE) & lanes);
     }
-    const hd_instruction *earlier = paths->last_barrier;
-    paths->last_barrier = op;
-    if (HD_LIKELY(lanes == warp->live))
+    if (HD_LIKELY(lanes == warp->live)) {
+        paths->last_barrier = op;
         return hd_advance(warp, op + 1, hd_barrier_arrive(warp, &arrival, step), step);
+    }
 
     if (!hd_lanes_at_barrier(paths))
         paths->arrival = (hd_arrival){.barrier = arrival.barrier};
@@ -156,10 +156,11 @@ HD_CONTROL_HANDLER(barrier)
             warp, op, first, step, HD_ERROR_DEADLOCK,
             "deadlock: it is at barrier %u while lanes of its warp are at barrier %u on "
             "line %u; a warp's threads must use the same barrier",
-            arrival.barrier, paths->arrival.barrier, earlier->base.line);
+            arrival.barrier, paths->arrival.barrier, paths->last_barrier->base.line);
     arrival.voters += paths->arrival.voters;
     arrival.votes += paths->arrival.votes;
     paths->arrival = arrival;
+    paths->last_barrier = op;
     return hd_park(warp, op, lanes, HD_AT_BARRIER, step);
 }
 

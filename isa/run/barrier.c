@@ -1,6 +1,14 @@
 /* A block's barriers. As in hardware they count whole warps; one that has exited has arrived. */
 #include "isa/run/paths.h"
 
+/* From its place, since its hd_paths is seldom in the host's cache. */
+static uint32_t bit_of(const hd_warp_state *warp)
+{
+    const hd_block *block = hd_block_of(warp);
+    const uint32_t offset = (uint32_t)((const char *)warp - (const char *)block);
+    return 1U << (offset - block->warps_offset) / block->warp_stride;
+}
+
 static bool is_complete(const hd_block *block, const hd_barrier *barrier)
 {
     if (!barrier->expected)
@@ -32,7 +40,7 @@ uint32_t hd_barrier_arrive(hd_warp_state *warp, const hd_arrival *arrival, hd_st
 {
     hd_block *block = hd_block_of(warp);
     hd_barrier *barrier = &block->barriers[arrival->barrier];
-    uint32_t self = 1U << hd_paths_of(warp)->index;
+    uint32_t self = bit_of(warp);
     block->used_barriers |= 1U << arrival->barrier;
     barrier->arrived |= self;
     barrier->waiting |= arrival->waits ? self : 0;
@@ -47,7 +55,7 @@ uint32_t hd_barrier_arrive(hd_warp_state *warp, const hd_arrival *arrival, hd_st
 uint32_t hd_barrier_wait(hd_warp_state *warp, uint32_t number)
 {
     hd_barrier *barrier = &hd_block_of(warp)->barriers[number];
-    uint32_t self = barrier->arrived & 1U << hd_paths_of(warp)->index;
+    uint32_t self = barrier->arrived & bit_of(warp);
     barrier->waiting |= self;
     return self ? HD_WAITS : 0;
 }
@@ -55,7 +63,7 @@ uint32_t hd_barrier_wait(hd_warp_state *warp, uint32_t number)
 uint32_t hd_warp_exit(hd_warp_state *warp, hd_step *step)
 {
     hd_block *block = hd_block_of(warp);
-    block->live_warps &= ~(1U << hd_paths_of(warp)->index);
+    block->live_warps &= ~bit_of(warp);
     step->woken = 0;
     HD_EACH_BIT(i, block->used_barriers)
         if (block->barriers[i].arrivals)

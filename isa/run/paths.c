@@ -206,6 +206,7 @@ static bool close_join(hd_warp_state *warp)
 
 hd_outcome hd_rejoin(hd_warp_state *warp, hd_outcome outcome, hd_step *step)
 {
+    __builtin_prefetch(hd_paths_of(warp)->inline_joins);
     if (close_join(warp))
         return outcome;
     hd_place_lanes(warp, warp->rejoin, warp->active);
@@ -221,6 +222,7 @@ static bool open_branch(hd_warp_state *warp, const hd_instruction *op)
 
 uint32_t hd_branch(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
 {
+    __builtin_prefetch(hd_paths_of(warp)->inline_joins); /* both lines then miss together */
     if (!open_branch(warp, op))
         return hd_fault_no_memory(warp, op, step);
     hd_place_lanes(warp, op->detail, lanes);
