@@ -17,6 +17,8 @@ endforeach()
 
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 target_link_libraries(heddle-simulator PRIVATE heddle_launch heddle_replay)
+target_link_options(heddle-simulator PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/simulator.map)
 target_sources(heddle-redirect PRIVATE fast_start.c keep_ptx.c ${PROJECT_SOURCE_DIR}/base/pages.c)
 target_link_libraries(heddle-redirect PRIVATE PkgConfig::LIBELF ${CMAKE_DL_LIBS})
 target_sources(heddle-redirect PRIVATE static_libraries.c ../cuda/entry_points.c

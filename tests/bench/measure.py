@@ -25,6 +25,7 @@ class Result:
     cycles: int | None = None  # less each kernel's launch latency
     thread_instructions: int | None = None
     warp_instructions: int | None = None
+    ticks: int | None = None  # of components: the simulator's effort
     digest: str = ""  # of all that was simulated
     wall_seconds: float = 0
     serial_seconds: float = 0  # of the simulation, outside the windows that threads shared

@@ -128,7 +128,7 @@ def time_for_tenfold_work(small: Result, large: Result) -> float:
 
 def growth(bench: Bench) -> None:
     """From scale 1 to 10. Data is what a functional run adds, since that holds nothing else."""
-    line("workload", "work", "time", "at 10x work", "RSS +MiB", "data +MiB")
+    line("workload", "work", "ticks", "time", "at 10x work", "RSS +MiB", "data +MiB")
     times, excesses = {}, {}
     for program in bench.programs.workloads:
         small, large = (bench.heddle.sound(program, scale=n) for n in (1, LARGE))
@@ -139,6 +139,7 @@ def growth(bench: Bench) -> None:
         line(
             program.name,
             table.cell(table.ratio(large.warp_instructions, small.warp_instructions), ".1f", "x"),
+            table.cell(table.ratio(large.ticks, small.ticks), ".1f", "x"),
             f"{large.cpu_seconds / small.cpu_seconds:.1f}x",
             *(f"{times[program.name]:.1f}x", f"{memory:+.0f}", f"{data:+.0f}"),
         )

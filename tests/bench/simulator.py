@@ -65,6 +65,7 @@ class Heddle:
             cycles=None if "--functional" in command else cycles,
             thread_instructions=report["thread_instructions"],
             warp_instructions=report["warp_instructions"],
+            ticks=host["ticks"],
             digest=digest.hexdigest(),
             serial_seconds=host["seconds"] - host["parallel_seconds"],
         )
