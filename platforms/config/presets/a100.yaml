@@ -44,6 +44,7 @@ l2:
   response_queue: 192
   interleave: 512 # fitted: atomics on 2 KiB go four times as fast as on one line
   max_dirty: 43 # fitted: under the profiler, 17 MB of what a kernel writes never reach DRAM
+  fetch_size: 64 # under the profiler, sparse reads take twice their sectors from DRAM
   atomic_turn: 130 # [B]
   float_atomic_turn: 313 # [B]
 dram:

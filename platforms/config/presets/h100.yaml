@@ -49,12 +49,13 @@ l2:
   mshrs: 384
   interleave: 512 # as on the A100
   max_dirty: 43 # as on the A100
+  fetch_size: 64 # as on the A100
 dram:
   size: 80GiB # [W]
   channels: 40 # [M] 5,120 bits
   bank_groups: 8 # four pseudo-channels of 16 banks
-  queue: 256
-  write_batch: 128
+  queue: 256 # 64 for each pseudo-channel
+  write_batch: 32 # fitted to [H]: a copy reaches 82% of the peak
   max_overtakes: 2048
   latency: 340 # fitted to [H]: a miss takes 680 cycles
   return_queue: 1024

@@ -1,4 +1,5 @@
 /* Timing through the whole machine. A cost is measured as what ten more repeats add to a kernel. */
+#include "platforms/config/config.h"
 #include "tests/platforms/gpu/rig.h"
 
 #include <stdio.h>
@@ -296,6 +297,48 @@ static void a_burst_leaves_when_its_last_line_is_due(void **state)
     rig_free(r);
 }
 
+static void the_crossbar_and_l2_follow_the_core_unless_set(void **state)
+{
+    (void)state;
+    const struct {
+        const char *preset, *settings;
+        uint64_t interconnect, l2; /* MHz */
+    } cases[] = {{"v100", "clock.core=900MHz", 900, 900},
+                 {"a100", "clock.core=900MHz clock.core=800MHz", 800, 800},
+                 {"a100", "clock.l2=1410MHz clock.core=900MHz", 900, 1410},
+                 {"a100", "clock.core=900MHz clock.interconnect=2GHz", 2000, 900},
+                 {"h100", "clock.core=900MHz", 900, 1704}};
+    for (size_t i = 0; i < HD_COUNT(cases); i++) {
+        hd_error error;
+        hd_config *config = hd_config_new(cases[i].preset, &error);
+        rig_configure(config, cases[i].settings);
+        assert_int_equal(hd_config_get(config, "clock.interconnect"),
+                         cases[i].interconnect * HD_MHZ);
+        assert_int_equal(hd_config_get(config, "clock.l2"), cases[i].l2 * HD_MHZ);
+        hd_config_free(config);
+    }
+}
+
+/* A warp's packet holds the slice for a turn, or for one for each lane. */
+static void integer_atomics_on_one_word_are_combined_where_ptxas_would(void **state)
+{
+    (void)state;
+    const char *slow = ONE_CLOCK "dram.t_refi=0 l2.atomic_turn=5000 l2.float_atomic_turn=7000";
+    const char *slower = ONE_CLOCK "dram.t_refi=0 l2.atomic_turn=10000 l2.float_atomic_turn=14000";
+    const struct {
+        const char *instruction;
+        uint64_t cycles;
+    } cases[] = {{"red.global.add.u32 [%p], %t;", 50},
+                 {"red.global.max.s32 [%p], %t;", 50},
+                 {"red.global.inc.u32 [%p], %t;", 32 * 50},
+                 {"red.global.add.u64 [%p], 1;", 32 * 50},
+                 {"red.global.add.f32 [%p], 0f3F800000;", 32 * 70}};
+    for (size_t i = 0; i < HD_COUNT(cases); i++)
+        assert_int_equal(cost((probe){slower, .repeated = cases[i].instruction}) -
+                             cost((probe){slow, .repeated = cases[i].instruction}),
+                         cases[i].cycles);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -317,6 +360,8 @@ int main(void)
         cmocka_unit_test(streaming_reads_reach_the_peak_of_dram),
         cmocka_unit_test(a_copy_takes_its_latency_and_its_bytes_at_the_links_rate),
         cmocka_unit_test(a_burst_leaves_when_its_last_line_is_due),
+        cmocka_unit_test(the_crossbar_and_l2_follow_the_core_unless_set),
+        cmocka_unit_test(integer_atomics_on_one_word_are_combined_where_ptxas_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
