@@ -1,7 +1,5 @@
 #include "components/packet.h"
 
-#include "isa/atomic.h"
-
 #define PACKET_KINDS "read|write|atomic|reduce|flush|invalidate|new_kernel|data|old_values|done"
 
 #define PACKET_PROBES(X) /* name, bits, unit, help */                 \
@@ -25,15 +23,6 @@ static hd_cycle read_packet(void *self, hd_cycle now, void *values, size_t parts
 
 static const hd_probe_set packet_probes = {HD_PROBES(PACKET_PROBES), .read = read_packet};
 HD_DEFINE_PROBED_MESSAGE(hd_packet, &packet_probes);
-
-/* ptxas does so where it can prove that the address is uniform, which is nearly wherever it is. */
-void hd_combine_atomics(hd_packet *packet)
-{
-    hd_header *header = &packet->header;
-    if (hd_atomic_combines(header->atomic, header->size) &&
-        memcmp(packet->offsets, packet->offsets + 1, header->count - 1U) == 0)
-        header->flags |= HD_COMBINED;
-}
 
 void hd_copy_bytes(uint8_t *to, const uint8_t *from, size_t sector, uint32_t bytes)
 {

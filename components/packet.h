@@ -26,8 +26,7 @@ enum {
     HD_TRANSIENT = 1 << 1,     /* L2 does not keep it */
     HD_WRITE_THROUGH = 1 << 2, /* L2 passes it on to DRAM at once */
     HD_FOR_COPY = 1 << 3,      /* a copy engine's, and counted apart */
-    HD_COMBINED = 1 << 4,      /* atomics on one word, which travel and count as one */
-    HD_FAR = 1 << 5,           /* it came from L2's other partition */
+    HD_FAR = 1 << 4,           /* it came from L2's other partition */
 };
 
 /* What L1 made of the sectors in a response. */
@@ -86,16 +85,15 @@ typedef struct {
 /* The bytes that a packet occupies on a wire, beside its header. */
 static inline unsigned hd_payload_bytes(const hd_header *header)
 {
-    unsigned elements = header->flags & HD_COMBINED ? 1 : header->count;
     switch (header->kind) {
     case HD_PACKET_WRITE:
     case HD_PACKET_DATA:
         return hd_count_bits(header->sectors) * HD_SECTOR;
     case HD_PACKET_ATOMIC:
     case HD_PACKET_REDUCE:
-        return elements * (header->size * header->operands + 1U); /* each with its offset */
+        return header->count * (header->size * header->operands + 1U); /* each with its offset */
     case HD_PACKET_OLD_VALUES:
-        return elements * header->size;
+        return (unsigned)header->count * header->size;
     default:
         return 0;
     }
@@ -151,9 +149,6 @@ static inline void hd_choose_bytes(hd_packet *packet, size_t start, size_t size)
     packet->header.sectors =
         (uint8_t)((2U << (start + size - 1) / HD_SECTOR) - (1U << start / HD_SECTOR));
 }
-
-/* Marks a packet of atomics that ptxas would have the warp combine into one. */
-void hd_combine_atomics(hd_packet *packet);
 
 /* Copies the chosen bytes of one sector of a line. */
 void hd_copy_bytes(uint8_t *to, const uint8_t *from, size_t sector, uint32_t bytes);

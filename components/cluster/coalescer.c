@@ -115,7 +115,6 @@ static void pack_atomics(hd_packet *packet, const hd_access *access, const sm_fl
         taken |= (hd_lanes)hd_bit(lane);
     }
     header->lanes = taken;
-    hd_combine_atomics(packet);
 }
 
 static const uint8_t packet_kinds[] = {[HD_LOAD] = HD_PACKET_READ,

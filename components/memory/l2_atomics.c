@@ -13,8 +13,6 @@ typedef struct {
 
 static atomic_work work_of(const hd_packet *request)
 {
-    if (request->header.flags & HD_COMBINED)
-        return (atomic_work){1, 1};
     uint8_t turns[HD_LINE / sizeof(uint32_t)] = {0}, passes[HD_SECTORS] = {0};
     for (size_t i = 0; i < request->header.count; i++) {
         size_t offset = request->offsets[i];

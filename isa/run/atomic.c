@@ -148,10 +148,3 @@ hd_atomic_numbers hd_atomic_numbers_of(hd_atomic atomic)
            : format == HD_ATOMIC_F64  ? HD_ON_DOUBLES
                                       : HD_ON_FLOATS;
 }
-
-bool hd_atomic_combines(hd_atomic atomic, unsigned size)
-{
-    unsigned operation = atomic & HD_ATOMIC_OPERATION;
-    return hd_atomic_numbers_of(atomic) == HD_ON_INTEGERS && size == sizeof(uint32_t) &&
-           operation <= HD_ATOMIC_XOR && operation != HD_ATOMIC_INC && operation != HD_ATOMIC_DEC;
-}

@@ -178,6 +178,8 @@ static double dram_rate(rig *r, const figure *f)
 #define AT_STRIDE(bytes)                                                         \
     "mov.u32 %r0, %ctaid.x; mov.u32 %r1, %ntid.x; mad.lo.u32 %r0, %r0, %r1, %t;" \
     "mad.wide.u32 %p, %r0, " #bytes ", %p;"
+/* One word, though no compiler can know it. */
+#define UNPROVEN "mov.u32 %r0, %nctaid.y; sub.u32 %r0, %r0, 1; mad.wide.u32 %p, %r0, %t, %p;"
 #define ADD_INTEGER "red.global.add.u32 [%p], %t;"
 #define ADD_FLOAT "red.global.add.f32 [%p], 0f3F800000;"
 #define SWAP "atom.global.cas.b32 _, [%p], %t, %t;"
@@ -244,7 +246,7 @@ static const figure figures[] = {
     {"Add to a line each, 32 warps on each SM, cycles", {[A100] = {2169, "Sync"}},
      .measure = on_every_sm, {.before = AT_STRIDE(128), .repeated = ADD_INTEGER, .threads = 1024, .repeats = 1}},
     {"Atomics on one word, lanes/ns", {[H100] = {1.37, "H200"}},
-     .measure = lanes_per_ns, {.repeated = SWAP, .threads = 32, .repeats = 2}},
+     .measure = lanes_per_ns, {.before = UNPROVEN, .repeated = ADD_INTEGER, .threads = 32, .repeats = 2}},
     {"Atomics on a sector each, lanes/ns", {[H100] = {78.3, "H200"}},
      .measure = lanes_per_ns, {.before = AT_STRIDE(32), .repeated = ADD_INTEGER, .threads = 128, .repeats = 4}},
 };

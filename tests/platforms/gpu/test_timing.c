@@ -319,26 +319,6 @@ static void the_crossbar_and_l2_follow_the_core_unless_set(void **state)
     }
 }
 
-/* A warp's packet holds the slice for a turn, or for one for each lane. */
-static void integer_atomics_on_one_word_are_combined_where_ptxas_would(void **state)
-{
-    (void)state;
-    const char *slow = ONE_CLOCK "dram.t_refi=0 l2.atomic_turn=5000 l2.float_atomic_turn=7000";
-    const char *slower = ONE_CLOCK "dram.t_refi=0 l2.atomic_turn=10000 l2.float_atomic_turn=14000";
-    const struct {
-        const char *instruction;
-        uint64_t cycles;
-    } cases[] = {{"red.global.add.u32 [%p], %t;", 50},
-                 {"red.global.max.s32 [%p], %t;", 50},
-                 {"red.global.inc.u32 [%p], %t;", 32 * 50},
-                 {"red.global.add.u64 [%p], 1;", 32 * 50},
-                 {"red.global.add.f32 [%p], 0f3F800000;", 32 * 70}};
-    for (size_t i = 0; i < HD_COUNT(cases); i++)
-        assert_int_equal(cost((probe){slower, .repeated = cases[i].instruction}) -
-                             cost((probe){slow, .repeated = cases[i].instruction}),
-                         cases[i].cycles);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -361,7 +341,6 @@ int main(void)
         cmocka_unit_test(a_copy_takes_its_latency_and_its_bytes_at_the_links_rate),
         cmocka_unit_test(a_burst_leaves_when_its_last_line_is_due),
         cmocka_unit_test(the_crossbar_and_l2_follow_the_core_unless_set),
-        cmocka_unit_test(integer_atomics_on_one_word_are_combined_where_ptxas_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
