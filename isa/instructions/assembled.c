@@ -77,8 +77,10 @@ STEP(slow_path)
 LOOK_AHEAD(32)
 LOOK_AHEAD(64)
 
-/* ---- Atomics for which one lane stands in for all. Choice 0 says whether the values have 64
- * bits, and choice 1 whether the address has. ---- */
+/* ---- Around atomics. Choice 0 says whether the values have 64 bits, and choice 1 whether the
+ * address has. ---- */
+
+enum { ADDRESS = 2 }; /* an operand */
 
 static uint64_t lane_of(const hd_warp_state *warp, const hd_instruction *op, unsigned operand,
                         bool is_wide, uint64_t lane)
@@ -108,26 +110,56 @@ static uint64_t combined(const hd_instruction *op, uint64_t a, uint64_t b)
     return a;
 }
 
-/* The first lane leads those that have its address, and any others go by themselves. A leader's
- * share is what its lanes bring together; a follower's is what the lanes before it brought. */
+/* Those of `lanes` that have the address of the first. */
+static hd_lanes with_first_address(const hd_warp_state *warp, const hd_instruction *op,
+                                   hd_lanes lanes)
+{
+    const uint64_t address = lane_of(warp, op, ADDRESS, op->choice[1], hd_lowest_bit(lanes));
+    hd_row32 same;
+    if (op->choice[1])
+        HD_EACH_LANE(i)
+            same.s[i] = -(hd_read64(warp, op, ADDRESS)->u[i] == address);
+    else
+        HD_EACH_LANE(i)
+            same.s[i] = -(hd_read32(warp, op, ADDRESS)->u[i] == (uint32_t)address);
+    return hd_lanes_of_row(&same) & lanes;
+}
+
+/* The first lane leads those that have its address. Any others go by themselves, or with choice 2
+ * find leaders in the same way. A leader's share is what its lanes bring together; a follower's is
+ * what the lanes before it brought. */
 STEP(gather)
 {
-    enum { LEADS, SHARE, ADDRESS, VALUE };
-    const uint64_t first = hd_lowest_bit(lanes | hd_bit(HD_LANES - 1));
-    const uint64_t address = lane_of(warp, op, ADDRESS, op->choice[1], first);
+    enum { LEADS, SHARE, VALUE = ADDRESS + 1 };
     hd_lanes leaders = lanes;
-    hd_row64 shares = {0};
-    HD_EACH_BIT(i, lanes) {
-        const uint64_t value = shares.u[i] = lane_of(warp, op, VALUE, op->choice[0], i);
-        if (i == first || lane_of(warp, op, ADDRESS, op->choice[1], i) != address)
-            continue;
-        shares.u[i] = shares.u[first];
-        shares.u[first] = combined(op, shares.u[first], value);
-        leaders &= ~(1U << i);
+    hd_row64 shares;
+    HD_EACH_LANE(i)
+        shares.u[i] = lane_of(warp, op, VALUE, op->choice[0], i);
+    for (hd_lanes left = lanes; left;) {
+        const hd_lanes group = with_first_address(warp, op, left), followers = group & (group - 1);
+        uint64_t *total = &shares.u[hd_lowest_bit(group)];
+        HD_EACH_BIT(i, followers) {
+            const uint64_t value = shares.u[i];
+            shares.u[i] = *total;
+            *total = combined(op, *total, value);
+        }
+        leaders &= ~followers;
+        left = op->choice[2] ? left & ~group : 0;
     }
     hd_write_predicate(warp, op, LEADS, warp->active, leaders);
     write_lanes(warp, op, SHARE, lanes, &shares);
     return hd_advance(warp, op + 1, 0, step);
+}
+
+/* The time of a loop of compare-and-swap. In each round one lane at each address succeeds, and
+ * this runs again for the others. Operands 0 and 1 are the lanes that still try. */
+STEP(swap_round)
+{
+    hd_lanes trying = hd_read_predicate(warp, op, 1) & lanes;
+    for (hd_lanes left = trying; left; left &= ~with_first_address(warp, op, left))
+        trying &= ~(left & -left);
+    hd_write_predicate(warp, op, 0, lanes, trying);
+    return hd_advance(warp, trying ? op : op + 1, 0, step);
 }
 
 /* Gives each lane what it would have found, from what the leaders did. */
@@ -151,4 +183,5 @@ HD_FAMILY(assembled, HD_FORM("<idle>", NULL, idle, INT, 1, 1),
           HD_FORM("<check>.f64", NULL, check_64, SFU, 1, 1),
           HD_FORM("<slow>", NULL, slow_path, INT, 1, 1),
           HD_FORM("<gather>", NULL, gather, INT, 1, 1),
+          HD_FORM("<swap>", NULL, swap_round, SHUFFLE, 1, 1),
           HD_FORM("<scatter>", NULL, scatter, SHUFFLE, 1, 1));

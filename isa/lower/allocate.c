@@ -18,6 +18,11 @@ typedef struct {
     uint32_t *killed, *live_in, *work;
 } liveness;
 
+static uint32_t words_of(const hd_routine *r, const hd_value *value)
+{
+    return value->bits < r->half_count && r->is_half[value->bits] ? 1 : value->file;
+}
+
 static void add_mention(liveness *v, const hd_node *node, const hd_value *value, uint32_t position)
 {
     hd_interval *in = &v->intervals[value->bits];
@@ -29,8 +34,10 @@ static void add_mention(liveness *v, const hd_node *node, const hd_value *value,
     if (in->first_mention)
         v->mentions[in->last_mention].next = index;
     else
-        *in =
-            (hd_interval){.first_mention = index, .start = position, .file = (hd_file)value->file};
+        *in = (hd_interval){.first_mention = index,
+                            .start = position,
+                            .file = (hd_file)value->file,
+                            .words = words_of(v->routine, value)};
     in->last_mention = index;
     in->end = position;
 }
@@ -101,13 +108,13 @@ static void scan(hd_lowering *l, hd_routine *r, hd_interval *intervals)
             hd_file file = intervals[i - 1].file;
             r->slots[i - 1] = free_counts[file] ? free_slots[--free_counts[file] * HD_FILES + file]
                                                 : r->slot_counts[file]++;
-            words += file;
+            words += intervals[i - 1].words;
         }
         r->pressure = (uint32_t)hd_max(r->pressure, words);
         for (uint32_t i = ending[position]; i; i = intervals[i - 1].next_ending) {
             hd_file file = intervals[i - 1].file;
             free_slots[free_counts[file]++ * HD_FILES + file] = r->slots[i - 1];
-            words -= file;
+            words -= intervals[i - 1].words;
         }
     }
 }

@@ -1,16 +1,26 @@
 /* Where all lanes have one address, ptxas combines their integers and lets one lane do the atomic.
  * Shared memory adds only 32-bit integers by itself; for the rest, ptxas writes a loop of
- * compare-and-swap. Not modelled: the further rounds of that loop when lanes collide. */
+ * compare-and-swap. Not modelled: rounds that are lost to other warps. */
 #include "isa/lower/recipes.h"
 #include "isa/lower/select.h"
 
-enum { FIRST_WITH_REDUX = 80 };
+enum { FIRST_WITH_REDUX = 80, FIRST_WITH_POPC_INC = 80 };
 
 static const hd_piece by_count = {HD_COST_INT, 5, 3, 6}; /* VOTE, POPC, IMAD and the election */
+static const hd_piece by_hardware = {HD_COST_INT, 1, 0, 1};
 static const hd_piece by_redux = {HD_COST_SHUFFLE, 6, 2, 2};
 static const hd_piece by_shuffles = {HD_COST_SHUFFLE, 16, 5, 5};
 static const hd_piece broadcast = {HD_COST_SHUFFLE, 5, 1, 1};
-static const hd_piece swapping = {HD_COST_SHUFFLE, 4, 1, 3};
+static const hd_piece swapping = {HD_COST_SHUFFLE, 5, 2, 3};
+
+/* ATOMS.POPC.INC adds to each address the number of lanes that have it. */
+static bool counts_lanes(const hd_lowering *l, const hd_node *node)
+{
+    const uint8_t *choice = node->op.choice;
+    return hd_machine_of(l) >= FIRST_WITH_POPC_INC && choice[HD_ACCESS_SPACE] == HD_SHARED &&
+           (choice[HD_ACCESS_ATOMIC] & ~HD_ATOMIC_SIGNED) == HD_ATOMIC_ADD && !node->results &&
+           hd_same_value(node->values[choice[HD_ACCESS_VALUES]], hd_constant(HD_ROWS32, 1));
+}
 
 static const hd_piece *way_to_combine(const hd_lowering *l, const hd_node *node)
 {
@@ -29,15 +39,16 @@ static const hd_piece *way_to_combine(const hd_lowering *l, const hd_node *node)
     return !node->results && hd_machine_of(l) >= FIRST_WITH_REDUX ? &by_redux : &by_shuffles;
 }
 
-static void describe(hd_node *node, const hd_node *atomic, hd_piece piece)
+static void describe(hd_node *node, const hd_node *atomic, const hd_piece *piece)
 {
     node->op.choice[0] = atomic->op.choice[HD_ACCESS_WIDE];
     node->op.choice[1] = atomic->op.choice[HD_ACCESS_WIDE_ADDRESS];
     node->op.choice[HD_ACCESS_ATOMIC] = atomic->op.choice[HD_ACCESS_ATOMIC];
-    hd_set_price(node, piece);
+    node->op.choice[2] = piece == &by_hardware;
+    hd_set_price(node, *piece);
 }
 
-static void combine_lanes(hd_expander *x, uint32_t index, hd_piece piece)
+static void combine_lanes(hd_expander *x, uint32_t index, const hd_piece *piece)
 {
     hd_lowering *l = x->l;
     const hd_node written = l->routine->nodes.items[index];
@@ -54,7 +65,7 @@ static void combine_lanes(hd_expander *x, uint32_t index, hd_piece piece)
     if (written.results)
         describe(hd_insert(x, index, HD_AFTER, "<scatter>", 1,
                            (hd_value[]){written.values[1], found, leads, share}, 4),
-                 &written, broadcast);
+                 &written, &broadcast);
 
     hd_node *atomic = &l->routine->nodes.items[index];
     atomic->op.counted = 0;
@@ -73,17 +84,26 @@ static bool needs_loop(const hd_node *node)
             choice[HD_ACCESS_ELEMENT_BYTES] != sizeof(uint32_t));
 }
 
+static void add_loop(hd_expander *x, uint32_t index)
+{
+    const hd_node written = x->l->routine->nodes.items[index];
+    const hd_value trying = hd_temporary(x->l, HD_PREDICATES);
+    hd_insert(x, index, HD_BEFORE, "mov.pred", 1,
+              (hd_value[]){trying, hd_constant(HD_PREDICATES, 1)}, 2);
+    x->l->guard = written.guard;
+    const hd_value values[] = {trying, trying, written.values[0],
+                               written.values[written.op.choice[HD_ACCESS_VALUES]]};
+    hd_node *round = hd_insert(x, index, HD_BEFORE, "<swap>", 1, values, HD_COUNT(values));
+    round->role = HD_ROLE_SUBROUTINE;
+    describe(round, &written, &swapping);
+}
+
 void hd_expand_atomic(hd_expander *x, uint32_t index)
 {
     const hd_node *node = &x->l->routine->nodes.items[index];
-    const hd_piece *piece = way_to_combine(x->l, node);
-    if (piece) {
-        combine_lanes(x, index, *piece);
-    } else if (needs_loop(node)) {
-        const hd_value values[] = {hd_temporary(x->l, HD_PREDICATES), node->values[0],
-                                   node->values[node->op.choice[HD_ACCESS_VALUES]]};
-        hd_node *loop = hd_insert(x, index, HD_BEFORE, "<idle>", 1, values, HD_COUNT(values));
-        loop->role = HD_ROLE_SUBROUTINE;
-        hd_set_price(loop, swapping);
-    }
+    const hd_piece *piece = counts_lanes(x->l, node) ? &by_hardware : way_to_combine(x->l, node);
+    if (piece)
+        combine_lanes(x, index, piece);
+    else if (needs_loop(node))
+        add_loop(x, index);
 }

@@ -154,7 +154,8 @@ typedef struct {
 /* Where a virtual register is live. Node i reads at position 2i and writes at 2i + 1. */
 typedef struct {
     uint32_t start, end;
-    hd_file file; /* which is also its width in words */
+    hd_file file;
+    uint32_t words; /* of the machine's registers */
     uint32_t first_mention, last_mention;
     uint32_t next_starting, next_ending; /* 1 more than another interval's number, or 0 */
 } hd_interval;
@@ -171,7 +172,9 @@ typedef struct {
     uint32_t *first_nodes; /* of each label: a statement, the end, or one made in unrolling */
     uint32_t virtual_count, carry;
     hd_usage *uses; /* from hd_fold on */
-    bool *varies;   /* between lanes, by register; from hd_find_varying to hd_expand */
+    bool *is_half;  /* by register, up to `half_count`: of 64 bits, of which only 32 matter */
+    uint32_t half_count;
+    bool *varies; /* between lanes, by register; from hd_find_varying to hd_expand */
     hd_value frame, caller_stack;
 
     hd_basic_block *blocks;

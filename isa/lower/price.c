@@ -126,13 +126,20 @@ static void price_by_row(hd_node *node)
 
 void hd_price(hd_lowering *l)
 {
-    const hd_routine *r = l->routine;
+    hd_routine *r = l->routine;
     halves *known = hd_scratch(l, r->virtual_count, sizeof *known);
-    if (!known)
+    r->is_half = hd_scratch(l, r->virtual_count, sizeof *r->is_half);
+    if (l->failed)
         return;
+    r->half_count = r->virtual_count;
     find_halves(r, known);
     for (hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++) {
         const hd_recipe *recipe = hd_recipe_at(node->recipe);
+        HD_EACH_BIT(k, node->registers & node->results) {
+            const halves h = known[node->values[k].bits];
+            r->is_half[node->values[k].bits] =
+                node->values[k].file == HD_ROWS64 && !(h.is_wide && h.high_is_read);
+        }
         if (recipe)
             hd_set_price(node, recipe->pieces[0]);
         else if (node->role >= HD_ROLE_PURE)

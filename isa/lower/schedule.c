@@ -89,7 +89,7 @@ static void book_end(scheduler *s, const hd_local *local, int32_t sign)
     for (unsigned i = 0; i + 1 < top; i++)
         is_alone &= !words[i];
     entry *last = &s->entries[64 * top - 1 - (unsigned)__builtin_clzll(words[top - 1])];
-    const int32_t width = sign * (int32_t)s->intervals[local->number].file;
+    const int32_t width = sign * (int32_t)s->intervals[local->number].words;
     last->ends += width;
     last->frees += is_alone ? width : 0;
 }
@@ -100,7 +100,7 @@ static void book_registers(scheduler *s)
     for (const hd_local *local = stretch->locals; local < stretch->locals + stretch->local_count;
          local++) {
         const hd_interval *in = &s->intervals[local->number];
-        int32_t unbooked = in->start > 2 * stretch->items[0].first ? (int32_t)in->file : 0;
+        int32_t unbooked = in->start > 2 * stretch->items[0].first ? (int32_t)in->words : 0;
         HD_EACH_ITEM(item, local->mentions)
         {
             s->entries[item].starts += unbooked;
@@ -210,8 +210,8 @@ static const int32_t *find_pressures(hd_lowering *l, const hd_interval *interval
     if (l->failed)
         return NULL;
     for (const hd_interval *in = intervals; in < intervals + r->virtual_count; in++) {
-        live[(in->start + 1) / 2] += (int32_t)in->file;
-        live[in->end / 2 + 1] -= (int32_t)in->file;
+        live[(in->start + 1) / 2] += (int32_t)in->words;
+        live[in->end / 2 + 1] -= (int32_t)in->words;
     }
     for (size_t i = 0; i < r->nodes.count; i++) {
         *most = live[i] > *most ? live[i] : *most;

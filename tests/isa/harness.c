@@ -108,11 +108,12 @@ static void perform_access(runner *r, warp_slot *slot, const hd_op *op, uint32_t
     const hd_access *a = &r->access;
     pending *load = &slot->loads[slot->load_count];
     *load = (pending){.op = op, .lanes = a->lanes, .due = now + r->m->load_delay};
+    if (a->kind >= HD_ATOMIC)
+        r->m->work.atomic_lanes += hd_count_bits(a->lanes | a->shared_lanes);
     load->ticket = events & HD_COPIES ? a->ticket : 0;
     HD_EACH_BIT(lane, a->lanes) {
         const uint8_t *operand = a->data + lane * a->size * a->operands;
         uint8_t *result = load->data + lane * a->size;
-        r->m->work.atomic_lanes += a->kind >= HD_ATOMIC;
         if (a->kind >= HD_ATOMIC)
             hd_atomic_apply(a->atomic, a->size, byte_at(r, lane, 0), operand, result);
         for (unsigned i = 0; a->kind == HD_LOAD && i < a->size; i++)

@@ -8,7 +8,7 @@ enum { MACHINE_MEMORY_BYTES = 16 << 20, MACHINE_MAX_BUFFERS = 32 };
 /* What a pipeline would have had to do. */
 typedef struct {
     uint64_t slots, passes[HD_COSTS];
-    uint64_t atomic_lanes; /* in device memory */
+    uint64_t atomic_lanes;
 } machine_work;
 
 typedef struct {

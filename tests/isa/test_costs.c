@@ -136,6 +136,25 @@ static void lanes_with_other_addresses_do_their_own_atomics(void **state)
         assert_int_equal(result->words[100 + i], 10);
 }
 
+#define IN_BINS(atomic)                                                       \
+    RUN(.declarations = ".shared .b32 bins[4];",                              \
+        .body =                                                               \
+            "and.b32 %r2, %r0, 12; mov.u32 %r3, bins; add.u32 %r2, %r2, %r3;" \
+            "st.shared.u32 [%r2], 0; bar.sync 0;" atomic "bar.sync 0; ld.shared.u32 %r1, [%r2];")
+
+static void lanes_that_collide_in_shared_memory_are_counted_or_take_turns(void **state)
+{
+    (void)state;
+    const snippet_result *result = IN_BINS("red.shared.add.u32 [%r2], 1;");
+    assert_threads(result, 32, 8);
+    assert_int_equal(result->work.atomic_lanes, 4);
+    assert_int_equal(IN_BINS("red.shared.add.u32 [%r2], 2;")->work.atomic_lanes, 32);
+
+    result = IN_BINS("red.shared.add.f32 [%r2], 0.125;");
+    assert_threads(result, 32, 0x3f800000);
+    assert_int_equal(result->work.passes[HD_COST_SHUFFLE], 8 * 2); /* LDS and ATOMS.CAST */
+}
+
 static uint64_t slots_of_branch(const char *source)
 {
     char body[256];
@@ -161,6 +180,7 @@ int main(void)
         cmocka_unit_test(a_reciprocal_is_shared_while_its_divisor_holds),
         cmocka_unit_test(one_lane_does_the_atomic_of_a_warp_with_one_address),
         cmocka_unit_test(lanes_with_other_addresses_do_their_own_atomics),
+        cmocka_unit_test(lanes_that_collide_in_shared_memory_are_counted_or_take_turns),
         cmocka_unit_test(a_branch_that_may_diverge_pays_for_bssy_and_bsync),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -142,7 +142,9 @@ static const char *const statements[] = {
     "atom.global.max.s32 %unread, [%total+4], <r;",
     "red.global.xor.b32 [%total+8], <r; red.global.min.u32 [%total+12], <r;",
     "red.global.add.u64 [%total+16], 0x80000001;",
-    "red.shared.add.f32 [%tile+32], <f;",
+    "@<p red.shared.add.f32 [%tile+32], <f;",
+    "and.b32 >r, <r, 12; mov.b32 %spare, bins; add.s32 >r, =r, %spare; @<p red.shared.add.u32 "
+    "[=r], 1;",
     "ld.volatile.global.u32 >r, [%own+#4];",
 };
 
@@ -228,7 +230,7 @@ static const char prologue[] =
     ".reg .pred %p<2000>, "
     "%q<200>;\n"
     ".reg .b64 %d<2000>, %a<200>, %w<200>, %own, %other, %input, %total, %generic, %at;\n"
-    ".shared .align 16 .b8 tile[5760]; .local .align 4 .b8 cells[32];\n"
+    ".shared .align 16 .b8 tile[5760], bins[16]; .local .align 4 .b8 cells[32];\n"
     "mov.u32 %t, %tid.x; mul.wide.u32 %at, %t, 256; ld.param.u64 %total, [total];\n"
     "ld.param.u64 %own, [own]; add.s64 %own, %own, %at;\n"
     "ld.param.u64 %other, [other]; add.s64 %other, %other, %at;\n"
@@ -249,6 +251,9 @@ static char *generate(uint64_t seed)
                 "cvt.rn.f32.s32 %%f%u, %%r%u; setp.lt.s32 %%p%u, %%r%u, 0;\n",
                 i, 4 * i, i, i, i, i, i, i);
     add_code(&g, 0, 30);
+    fputs("bar.sync 0; ld.shared.v2.u64 {%a198, %a199}, [bins]; st.global.v2.u64 [%own+160], "
+          "{%a198, %a199};\n",
+          g.file);
     for (unsigned i = 0; i < NAMED + RECENT; i++) {
         for (kind k = 0; k < KINDS; k++) {
             static const char *const stores[KINDS] = {
