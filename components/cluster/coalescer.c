@@ -131,10 +131,15 @@ static inline void count_request(sm_state *s, const sm_queued *entry, const hd_h
         hd_profile_request(s, entry, request);
 }
 
-/* Adds a line's words to what is wanted of each bank. */
-static void count_bank_words(sm_load_store *lsu, const sm_flight *flight, hd_lanes lanes)
+/* Lanes go through the banks in groups of 128 bytes, even if they share their addresses. */
+static unsigned lanes_in_a_group(unsigned size)
 {
-    const unsigned size = hd_part_size(flight->size, lsu->part);
+    return HD_LINE >> hd_lowest_bit(hd_max(size, WORD));
+}
+
+static inline void add_words(sm_bank_words *words, const sm_flight *flight, hd_lanes lanes,
+                             unsigned size)
+{
     uint32_t carry = 0;
     if (hd_is_run(flight, lanes)) {
         unsigned start = flight->offsets[hd_lowest_bit(lanes)],
@@ -145,8 +150,19 @@ static void count_bank_words(sm_load_store *lsu, const sm_flight *flight, hd_lan
             carry |= 1U << flight->offsets[lane] / WORD;
     }
     for (size_t bit = 0; bit < BANK_COUNT_BITS; bit++) {
-        lsu->bank_words[bit] ^= carry;
-        carry &= ~lsu->bank_words[bit];
+        words->bits[bit] ^= carry;
+        carry &= ~words->bits[bit];
+    }
+}
+
+/* Adds the words of one line. */
+static void count_bank_words(sm_load_store *lsu, const sm_flight *flight, hd_lanes lanes)
+{
+    const unsigned size = hd_part_size(flight->size, lsu->part), together = lanes_in_a_group(size);
+    for (unsigned group = 0; group * together < HD_LANES; group++) {
+        hd_lanes members = lanes & (hd_lanes)(hd_low_bits(together) << group * together);
+        if (members)
+            add_words(&lsu->banks[group], flight, members, size);
     }
 }
 
@@ -183,27 +199,25 @@ static inline __attribute__((always_inline)) void coalesce(sm_state *s, const sm
 
 /* ---- Time */
 
-static unsigned busiest_bank(const sm_load_store *lsu)
+static unsigned busiest_bank(const sm_bank_words *words)
 {
     unsigned most = 0;
     uint32_t banks = UINT32_MAX;
     for (unsigned bit = BANK_COUNT_BITS; bit--;) {
-        uint32_t ahead = banks & lsu->bank_words[bit];
+        uint32_t ahead = banks & words->bits[bit];
         most |= (unsigned)(ahead != 0) << bit;
         banks = ahead ? ahead : banks;
     }
     return most;
 }
 
-/* Lanes go through the banks in groups of 128 bytes, even if they share their addresses. */
-static unsigned lane_groups(hd_lanes lanes, unsigned size)
+static unsigned bank_passes(const sm_load_store *lsu, hd_lanes lanes, unsigned size)
 {
-    if (size <= WORD)
-        return 1;
-    unsigned groups = 0, together = HD_LINE / size;
-    for (uint64_t left = lanes; left; left >>= together)
-        groups += (left & hd_low_bits(together)) != 0;
-    return groups;
+    unsigned passes = 0, together = lanes_in_a_group(size);
+    const sm_bank_words *words = lsu->banks;
+    for (uint64_t left = lanes; left; left >>= together, words++)
+        passes += lsu->requests > 1 ? busiest_bank(words) : (left & hd_low_bits(together)) != 0;
+    return passes;
 }
 
 /* Returns the cycles that the part takes. */
@@ -213,9 +227,7 @@ static uint64_t occupy_l1(sm_state *s, const hd_access *access)
     const hd_cycle now = s->component.now;
     const hd_lanes lanes =
         lsu->part == GLOBAL_PART ? access->lanes & ~access->local_lanes : access->local_lanes;
-    uint64_t passes = lane_groups(lanes, hd_part_size(access->size, lsu->part));
-    if (lsu->requests > 1)
-        passes = hd_max(passes, busiest_bank(lsu));
+    uint64_t passes = bank_passes(lsu, lanes, hd_part_size(access->size, lsu->part));
     s->pipe_at = hd_max(s->pipe_at, now) + passes;
 
     uint32_t rate = (uint32_t)s->param.l1_lookups;
@@ -248,8 +260,9 @@ static void finish_part(sm_state *s, const hd_access *access)
     uint64_t cycles = access->caching == HD_CACHE_CONSTANT ? occupy_constant_cache(s, access)
                                                            : occupy_l1(s, access);
     flight->passes_after = (uint16_t)(cycles - 1);
+    if (lsu->requests > 1)
+        memset(lsu->banks, 0, sizeof lsu->banks);
     lsu->requests = 0;
-    memset(lsu->bank_words, 0, sizeof lsu->bank_words);
     if (access->local_lanes && lsu->part < local_parts(access->size)) {
         lsu->part++;
         lsu->lanes_left = access->local_lanes;

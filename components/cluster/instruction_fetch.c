@@ -1,6 +1,6 @@
 /* Instruction fetch. Its caches are taken to be perfect, but for a kernel that starts with L2
- * flushed: then the first warp of an SM to reach a part of the code waits for DRAM, and so do those
- * that catch up with it. Not modelled: capacity, and the traffic. */
+ * flushed: then each part of the code comes from DRAM, and the first warp of an SM to reach one has
+ * the next fetched after it. Not modelled: capacity, and the traffic. */
 #include "components/cluster/sm_state.h"
 
 void hd_fetch_new_kernel(sm_state *s, const hd_dispatch *dispatch)
@@ -19,15 +19,22 @@ void hd_fetch_new_kernel(sm_state *s, const hd_dispatch *dispatch)
     s->cold_code = hd_low_bits((last >> s->code.part_bits) + 1);
 }
 
+static hd_cycle ask_for(sm_code *code, uint32_t part, hd_cycle when)
+{
+    if (!code->arrival[part])
+        code->arrival[part] = when + code->latency;
+    return code->arrival[part];
+}
+
 hd_cycle hd_fetch_arrival(sm_state *s, const hd_op *op, hd_cycle wanted)
 {
     uint32_t part = (op->index >> s->code.part_bits) % CODE_PARTS;
     if (!(s->cold_code & hd_bit(part)))
         return wanted;
-    hd_cycle *arrival = &s->code.arrival[part];
-    if (!*arrival)
-        *arrival = wanted + s->code.latency;
-    else if (*arrival <= s->component.now)
+    hd_cycle arrival = ask_for(&s->code, part, wanted);
+    if (arrival <= s->component.now)
         s->cold_code &= ~hd_bit(part);
-    return hd_max(wanted, *arrival);
+    if (part + 1 < CODE_PARTS)
+        ask_for(&s->code, part + 1, hd_max(wanted, arrival));
+    return hd_max(wanted, arrival);
 }

@@ -42,7 +42,7 @@
     X(control_latency, "cycle", 5, 1, 1000, "The same for a branch that is not taken")             \
     X(guard_latency, "cycle", 9, 0, 1000, "What a branch waits longer for its predicate")          \
     X(fetch_latency, "cycle", 500, 0, 100000, "Of code from DRAM, after l2.flush_between_kernels") \
-    X(fetch_size, "instruction", 128, 1, 65536,                                                    \
+    X(fetch_size, "instruction", 64, 1, 65536,                                                     \
       "Code that comes at once, rounded up to a power of two")                                     \
     X(barrier_latency, "cycle", 22, 1, 1000, "From the last arrival to the next instruction")      \
     X(barrier_interval, "cycle", 2, 0, 1000, "Between warps' arrivals at any barrier")             \

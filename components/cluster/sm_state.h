@@ -91,7 +91,12 @@ static inline bool hd_is_run(const sm_flight *flight, hd_lanes lanes)
 }
 
 enum { TO_L1, TO_CONSTANT, CACHES };
-enum { BANK_COUNT_BITS = 6 };
+enum { BANK_COUNT_BITS = 6, MOST_LANE_GROUPS = HD_LANES * HD_MAX_LANE_BYTES / HD_LINE };
+
+/* How many words are wanted of each of L1's banks, with a mask of banks for each bit of that. */
+typedef struct {
+    uint32_t bits[BANK_COUNT_BITS];
+} sm_bank_words;
 
 typedef struct {
     sm_queued *queue;
@@ -105,7 +110,7 @@ typedef struct {
     hd_lanes lanes_left;
     uint8_t to_invalidate[CACHES]; /* an hd_packet_kind, or 0 */
     uint32_t carve_out;
-    uint32_t bank_words[BANK_COUNT_BITS]; /* wanted of each bank so far, with a mask for each bit */
+    sm_bank_words banks[MOST_LANE_GROUPS];
     sm_flight *flights;
     hd_pool pool;
     uint32_t lines[HD_LANES];

@@ -1,4 +1,4 @@
-"""Runs the timing probes on Heddle, and prints each beside what ./dev silicon recorded on a card."""
+"""Runs the timing probes on Heddle, and prints each beside a recording from ./dev silicon."""
 
 import argparse
 import csv
@@ -32,7 +32,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def parse(text: str, origin: object) -> Rows:
-    lines = [line for line in text.splitlines() if not line.startswith("#")]
+    lines = [line for line in text.splitlines() if line.strip() and line[0] != "#"]
     try:
         return {
             (row["probe"], row["parameter"]): (float(row["value"]), row["unit"])

@@ -94,10 +94,12 @@ static void cold_code_comes_from_dram_part_by_part(void **state)
 #define FOUR "bar.sync 0; bar.sync 0; bar.sync 0; bar.sync 0;"
 #define COLD "l2.flush_between_kernels=true sm.fetch_size=8 sm.fetch_latency="
     const char *three_parts = FOUR FOUR FOUR FOUR FOUR;
-    assert_int_equal(cycles_of(COLD "100", three_parts, 1) - cycles_of(COLD "0", three_parts, 1),
-                     300);
-    assert_int_equal(cycles_of("sm.fetch_latency=100", three_parts, 1),
-                     cycles_of(COLD "0", three_parts, 1));
+    uint64_t warm = cycles_of(COLD "0", three_parts, 1);
+    assert_int_equal(cycles_of("sm.fetch_latency=900", three_parts, 1), warm);
+    assert_int_equal(cycles_of(COLD "900", three_parts, 1) - cycles_of(COLD "500", three_parts, 1),
+                     3 * 400);
+    /* Eight barriers take longer than this, so only the first part is waited for. */
+    assert_int_equal(cycles_of(COLD "100", three_parts, 1), warm + 100);
 }
 
 int main(void)

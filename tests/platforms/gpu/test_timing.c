@@ -122,6 +122,29 @@ static void the_coalescer_asks_once_for_each_line(void **state)
     }
 }
 
+static void a_load_takes_as_long_as_l1s_banks_or_tags(void **state)
+{
+    (void)state;
+    const unsigned cases[][4] = {
+        /* bytes in a lane, lanes before the pattern repeats, stride, cycles */
+        {4, 32, 4, 1}, {4, 32, 128, 32}, {4, 32, 132, (32 + 3) / 4}, {4, 4, 128, 4},
+        {8, 32, 0, 2}, {8, 32, 24, 2},   {8, 16, 128, 2 * 16},       {8, 32, 16, 4}};
+    for (size_t i = 0; i < HD_COUNT(cases); i++) {
+        char before[200]; /* each lane finds its own address, or for a word a zero */
+        snprintf(before, sizeof before,
+                 "and.b32 %%r0, %%t, %u; mad.wide.u32 %%d0, %%r0, %u, %%p; %s", cases[i][1] - 1,
+                 cases[i][2], cases[i][0] == 8 ? "st.global.u64 [%d0], %d0;" : "");
+        const char *load =
+            cases[i][0] == 8
+                ? "ld.global.u64 %d0, [%d0];"
+                : "ld.global.u32 %r0, [%d0]; cvt.u64.u32 %d1, %r0; xor.b64 %d0, %d0, %d1;";
+        probe p = {"gpu.clusters=1 dram.channels=1", before, load, "st.shared.u64 [tile], %d0;", 0};
+        uint64_t whole_warp = cost(p);
+        p.threads = 1;
+        assert_int_equal(whole_warp - cost(p), cases[i][3] - 1);
+    }
+}
+
 /* The coalescer, the links into L1 and on to the crossbar, the crossbar, the link into L2, L2, the
  * crossbar, the link into L1, and the way back to the SM. */
 enum { L2_HIT = 1 + 1 + 1 + 64 + 1 + 44 + 64 + 1 + (28 - 2) };
@@ -328,6 +351,7 @@ int main(void)
         cmocka_unit_test(a_rounded_division_holds_its_warp),
         cmocka_unit_test(each_bank_conflict_adds_two_cycles),
         cmocka_unit_test(the_coalescer_asks_once_for_each_line),
+        cmocka_unit_test(a_load_takes_as_long_as_l1s_banks_or_tags),
         cmocka_unit_test(loads_that_hit_take_their_caches_latency),
         cmocka_unit_test(a_barrier_costs_its_latency_after_the_arrivals),
         cmocka_unit_test(a_matrix_product_takes_a_step_for_256_multiply_adds),
