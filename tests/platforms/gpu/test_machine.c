@@ -314,6 +314,7 @@ static const struct {
     {"distributor.cta_setup_latency", "50", ""},
     {"distributor.max_concurrent_kernels", "1", ""},
     {"l2.max_dirty", "10", ""},
+    {"l2.atomic_interval", "10000", ""},
     {"dram.max_overtakes", "0", ""},
     {"energy.nominal_clock", "1GHz", ""},
     {"limits.max_cycles", "100", ""},
