@@ -24,7 +24,7 @@ typedef struct {
     uint8_t *copies;
     uint32_t count;   /* of operations so far */
     uint16_t awaited; /* an entry that the next operation must wait for, or HD_NO_SOURCE */
-    int imbalance;    /* recent instructions for the integer unit, less those for the FP32 unit */
+    int imbalance;    /* recent work for the integer unit, less that for the FP32 unit */
 } emitter;
 
 static void *keep(hd_lowering *l, size_t count, size_t size)
@@ -268,18 +268,20 @@ static hd_op *emit_node(emitter *e, const hd_routine *r, hd_node *node)
  * uses that to keep both units equally busy. */
 static void balance_units(emitter *e, const hd_node *node, hd_op *op)
 {
-    enum { MEMORY = 8 };
+    enum { PASS = 2, MEMORY = 8 * PASS, FIRST_WITH_TWO_FP32_UNITS = 86 };
     const bool has_choice =
         node->role == HD_ROLE_ADD || node->role == HD_ROLE_SUBTRACT ||
         (node->role == HD_ROLE_COPY && node->values[0].file != HD_PREDICATES) ||
         (node->role == HD_ROLE_SHIFT_LEFT && node->values[2].kind == HD_CONSTANT);
-    if (has_choice && !node->bundle && e->imbalance > 1)
+    if (has_choice && !node->bundle && e->imbalance > PASS)
         op->cost = HD_COST_INT_MUL;
-    const int passes = op->count + op->extra_passes;
+    const bool is_halved =
+        op->cost == HD_COST_FP32 && hd_machine_of(e->l) >= FIRST_WITH_TWO_FP32_UNITS;
+    const int work = (op->count + op->extra_passes) * (is_halved ? PASS / 2 : PASS);
     if (op->cost == HD_COST_INT && e->imbalance < MEMORY)
-        e->imbalance += passes;
+        e->imbalance += work;
     else if ((op->cost == HD_COST_INT_MUL || op->cost == HD_COST_FP32) && e->imbalance > -MEMORY)
-        e->imbalance -= passes;
+        e->imbalance -= work;
 }
 
 /* A guard takes 13 cycles to reach its instruction. For a branch, the SM sees to that. */

@@ -85,8 +85,9 @@ static bool moves_constant(const hd_routine *r, const hd_node *node, uint64_t *b
     return node->is_copy && !node->guard.kind && node->values[1].kind == HD_CONSTANT;
 }
 
-static uint32_t count_trips(const hd_routine *r, const hd_counted_loop *p)
+static uint32_t count_trips(hd_lowering *l, const hd_counted_loop *p)
 {
+    const hd_routine *r = l->routine;
     uint64_t counter = 0;
     if (p->bound.kind != HD_CONSTANT ||
         !moves_constant(r, hd_initialiser(r->nodes.items, p, p->counter), &counter))
@@ -94,7 +95,7 @@ static uint32_t count_trips(const hd_routine *r, const hd_counted_loop *p)
     /* With the bits at the top, unsigned arithmetic does for both widths. */
     const unsigned shift = p->counter.file == HD_ROWS64 ? 0 : 32;
     const uint64_t sign = (uint64_t)p->is_signed << 63, bound = (p->bound.bits << shift) ^ sign;
-    for (uint32_t trips = 1; trips <= MOST_TRIPS; trips++) {
+    for (uint32_t trips = 1; trips <= MOST_TRIPS && hd_spend(l, 1); trips++) {
         const uint64_t value = ((counter += p->step.bits) << shift) ^ sign;
         if (!(p->goes_on & (value < bound ? HD_LESS : value == bound ? HD_EQUAL : HD_GREATER)))
             return trips;
@@ -131,8 +132,9 @@ static uint32_t choose_times(const hd_routine *r, const hd_counted_loop *p, uint
     return size <= most ? TIMES : 0;
 }
 
-bool hd_find_loop(const hd_routine *r, const uint32_t *entries, uint32_t last, hd_counted_loop *p)
+bool hd_find_loop(hd_lowering *l, const uint32_t *entries, uint32_t last, hd_counted_loop *p)
 {
+    const hd_routine *r = l->routine;
     const hd_node *nodes = r->nodes.items, *branch = &nodes[last];
     if (branch->flow != HD_BRANCHES || branch->is_indexed || !branch->guard.kind)
         return false;
@@ -153,7 +155,7 @@ bool hd_find_loop(const hd_routine *r, const uint32_t *entries, uint32_t last, h
         p->approach--;
     if (!is_counted(r, p))
         return false;
-    p->trips = count_trips(r, p);
+    p->trips = count_trips(l, p);
     p->times = choose_times(r, p, spaces);
     return p->times;
 }

@@ -16,8 +16,8 @@ typedef struct {
 } hd_counted_loop;
 
 /* Whether the branch that is node `last` closes a loop to unroll. `entries` counts, by node, the
- * branches that lead there. `r->uses` must be there. */
-bool hd_find_loop(const hd_routine *r, const uint32_t *entries, uint32_t last, hd_counted_loop *p);
+ * branches that lead there. The routine's `uses` must be there. */
+bool hd_find_loop(hd_lowering *l, const uint32_t *entries, uint32_t last, hd_counted_loop *p);
 
 /* The node of the loop's approach that gives a register its first value, or NULL. */
 const hd_node *hd_initialiser(const hd_node *nodes, const hd_counted_loop *p, hd_value value);

@@ -56,13 +56,12 @@ static bool carries_upward(const hd_node *node)
     return roles >> node->role & 1;
 }
 
-static bool reads_high_words(const halves *known, const hd_node *node)
+static bool reads_high_word(const halves *known, const hd_node *node, uint64_t operand)
 {
     if (node->role == HD_ROLE_FREE)
         return node->value_count > 2 || node->values[0].file != HD_ROWS32;
-    if (node->role == HD_ROLE_ACCESS)
-        return node->op.choice[HD_ACCESS_SPACE] != HD_SHARED ||
-               node->op.choice[HD_ACCESS_KIND] != HD_LOAD;
+    if (node->role == HD_ROLE_ACCESS) /* other spaces have addresses of 32 bits */
+        return operand || node->op.choice[HD_ACCESS_SPACE] <= HD_GLOBAL;
     if ((node->role == HD_ROLE_AND && is_narrow(known, node->values[2]) &&
          node->values[2].kind == HD_CONSTANT) ||
         (node->role == HD_ROLE_SHIFT_LEFT && shift_of(node) >= 32))
@@ -91,7 +90,7 @@ static void find_halves(const hd_routine *r, halves *known)
                     raise(&known[hd_register_at(early, k)].is_wide, !gives_narrow(known, early));
             HD_EACH_BIT(k, late->registers & ~late->results)
                 changed |= raise(&known[hd_register_at(late, k)].high_is_read,
-                                 reads_high_words(known, late));
+                                 reads_high_word(known, late, k));
         }
     }
 }

@@ -259,7 +259,7 @@ void hd_unroll(hd_lowering *l)
     HD_LIST(hd_counted_loop) loops = {0};
     for (uint32_t i = 0, added = 0; i < r->nodes.count && added < MOST_ADDED && !l->failed; i++) {
         hd_counted_loop found;
-        if (hd_find_loop(r, entries, i, &found) &&
+        if (hd_find_loop(l, entries, i, &found) &&
             hd_lower_allocated(l, hd_list_push(&loops, found)))
             added += found.times * (found.end - found.first);
     }
