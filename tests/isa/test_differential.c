@@ -109,8 +109,8 @@ static const char *const statements[] = {
     "cvt.rn.f32.s32 >f, <r; mul.f32 >f, =f, 0f3dcccccd; add.f32 >f, =f, <f;",
     "neg.f32 >f, <f; add.f32 >f, <f, =f;",
     "div.rn.f32 >f, <f, 0f40400000; mov.b32 >r, =f;",
-    "@<p sqrt.rn.f32 ^f, <f; mov.b64 %double, <d; rcp.rn.f64 >d, %double; div.approx.f32 >f, <f, "
-    "%f1;",
+    ("@<p sqrt.rn.f32 ^f, <f; mov.b64 %double, <d; rcp.rn.f64 >d, %double; div.approx.f32 >f, <f, "
+     "%f1;"),
     "ld.global.u32 >r, [%own+#4];",
     "ld.global.u64 >d, [%other+#8];",
     "ld.global.u8 >r, [%own+#3];",
@@ -143,8 +143,8 @@ static const char *const statements[] = {
     "red.global.xor.b32 [%total+8], <r; red.global.min.u32 [%total+12], <r;",
     "red.global.add.u64 [%total+16], 0x80000001;",
     "@<p red.shared.add.f32 [%tile+32], <f;",
-    "and.b32 >r, <r, 12; mov.b32 %spare, bins; add.s32 >r, =r, %spare; @<p red.shared.add.u32 "
-    "[=r], 1;",
+    ("and.b32 >r, <r, 12; mov.b32 %spare, bins; add.s32 >r, =r, %spare; @<p red.shared.add.u32 "
+     "[=r], 1;"),
     "ld.volatile.global.u32 >r, [%own+#4];",
 };
 
