@@ -174,8 +174,10 @@ HD_INLINE void hd_join_words(hd_row64 *restrict wide, const hd_row32 *low, const
 {
     typedef uint32_t word __attribute__((may_alias));
     for (size_t i = 0; i < HD_LANES; i++) {
+        /* NOLINTBEGIN(clang-analyzer-core.*): it loses count of the rows that callers fill */
         ((word *)wide)[2 * i] = low->u[i];
         ((word *)wide)[2 * i + 1] = high->u[i];
+        /* NOLINTEND(clang-analyzer-core.*) */
     }
 }
 

@@ -7,25 +7,15 @@
 enum { SIDE = 8, ROW_BYTES = 16 };
 enum { MATRICES, SPACE, TRANSPOSES }; /* choices */
 
-/* A matrix is its rows one after another, which is also a register's lanes. */
-typedef uint16_t matrix_row __attribute__((vector_size(ROW_BYTES)));
-
-/* Interleaving the upper half with the lower, three times over, is a transposition. */
+/* In these, a matrix is its rows one after another, which is also a register's lanes. */
 static void transpose(hd_row32 *matrix)
 {
-    matrix_row rows[SIDE], next[SIDE];
-    memcpy(rows, matrix, sizeof rows);
-#pragma GCC unroll 3
-    for (unsigned round = 0; round < 3; round++) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < SIDE / 2; i++) {
-            const matrix_row a = rows[i], b = rows[i + SIDE / 2];
-            next[2 * i] = (matrix_row){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
-            next[2 * i + 1] = (matrix_row){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
-        }
-        memcpy(rows, next, sizeof rows);
-    }
-    memcpy(matrix, rows, sizeof rows);
+    uint16_t from[SIDE][SIDE], to[SIDE][SIDE];
+    memcpy(from, matrix, sizeof from);
+    for (unsigned row = 0; row < SIDE; row++)
+        for (unsigned column = 0; column < SIDE; column++)
+            to[row][column] = from[column][row];
+    memcpy(matrix, to, sizeof to);
 }
 
 /* Describes the access to the rows, or faults. Operand 0 is the address. */

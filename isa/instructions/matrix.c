@@ -86,12 +86,8 @@ static void pick_factors(const hd_warp_state *warp, const hd_instruction *op, ma
 static void write_result(hd_warp_state *warp, const hd_instruction *op, const matrices *restrict x)
 {
     for (unsigned h = 0; h < op->choice[HALVES]; h++) {
-        const uint32_t *pairs = &x->c[(size_t)h * 2 * HD_LANES];
         hd_row32 even, odd;
-        EACH_OF(i, HD_LANES) {
-            even.u[i] = pairs[2 * i];
-            odd.u[i] = pairs[2 * i + 1];
-        }
+        hd_split_words(&even, &odd, (const hd_row64 *)x->c + h);
         if (op->types[0] == HD_F16) {
             HD_EACH_LANE(i)
                 even.u[i] |= odd.u[i] << 16;
@@ -128,22 +124,31 @@ static void multiply_bytes(const hd_instruction *op, matrices *x)
 
 /* ---- Integers and bits ---- */
 
+enum { MOST_FIELDS = 8 }; /* in a word */
+
+static void split_fields(int32_t (*restrict to)[MAX_VALUES], const uint32_t *restrict words,
+                         size_t lines, unsigned bits, uint32_t is_signed)
+{
+    for (unsigned j = 0; j * bits < 32; j++)
+        EACH_OF(i, lines * COLUMNS)
+            to[j][i] = hd_field(words[i], j * bits, bits, is_signed);
+}
+
 HD_INLINE void multiply_integers(const hd_instruction *op, matrices *x, unsigned bits)
 {
-    const uint32_t a_is_signed = op->choice[A_TYPE], b_is_signed = op->choice[B_TYPE];
-    int32_t b[MAX_WORDS][32 / 4][COLUMNS]; /* by word, and element in it */
+    alignas(64) int32_t a[MOST_FIELDS][MAX_VALUES], b[MOST_FIELDS][MAX_VALUES];
+    split_fields(a, x->a, x->words * x->rows / COLUMNS, bits, op->choice[A_TYPE]);
     for (size_t m = 0; m < x->rows; m++) {
-        const uint32_t *b_words = x->is_sparse ? x->picked[m] : x->b;
-        for (size_t w = 0; w < x->words && (x->is_sparse || !m); w++)
-            EACH_COLUMN(n)
-                for (unsigned j = 0; j < 32 / bits; j++)
-                    b[w][j][n] = hd_field(b_words[w * COLUMNS + n], j * bits, bits, b_is_signed);
+        if (x->is_sparse || !m)
+            split_fields(b, x->is_sparse ? x->picked[m] : x->b, x->words, bits, op->choice[B_TYPE]);
         int32_t sums[COLUMNS] = {0};
-        for (size_t w = 0; w < x->words; w++)
-            EACH_COLUMN(n)
-                for (unsigned j = 0; j < 32 / bits; j++)
-                    sums[n] +=
-                        hd_field(x->a[place_in_a(m, w)], j * bits, bits, a_is_signed) * b[w][j][n];
+        for (size_t first = 0; first < x->words; first += CHUNK_WORDS)
+            EACH_COLUMN(n) {
+#pragma GCC unroll 32
+                for (size_t k = 0; k < CHUNK_WORDS * 32 / bits; k++)
+                    sums[n] += a[k / CHUNK_WORDS][place_in_a(m, first) + k % CHUNK_WORDS] *
+                               b[k / CHUNK_WORDS][(first + k % CHUNK_WORDS) * COLUMNS + n];
+            }
         EACH_COLUMN(n) {
             uint32_t c = x->c[m * COLUMNS + n], sum = (uint32_t)sums[n], d = c + sum;
             uint32_t saturates = ((c ^ d) & (sum ^ d)) >> 31 & op->choice[MODIFIER];
@@ -198,51 +203,77 @@ HD_HANDLER(multiply_doubles)
 /* ---- m8n8k4 of f16: Volta's four products, each among lanes 4p to 4p + 3 and those 16 above ----
  */
 
-static float half_at(const hd_warp_state *warp, const hd_instruction *op, unsigned first,
-                     unsigned lane, unsigned index)
+enum { QUAD_PRODUCTS = 4, QUAD_TERMS = 4 };
+
+/* Row i gets each lane's half number i. */
+static void widen_halves(hd_row32 *to, const hd_warp_state *warp, const hd_instruction *op,
+                         unsigned first, unsigned count)
 {
-    return hd_from_f16(hd_read32(warp, op, first + index / 2)->u[lane] >> (index % 2 * 16));
+    for (unsigned i = 0; i < count; i++)
+        widen(to[i].f, hd_read32(warp, op, first + i / 2)->u, HD_LANES, i % 2 * 16, F16);
 }
 
-/* Element k of line `line`, a row of A or a column of B, in the product that `lane` is part of. */
-static float factor_at(const hd_warp_state *warp, const hd_instruction *op, unsigned first,
-                       bool holds_lines, unsigned lane, unsigned line, unsigned k)
+/* Element k of line `line`, a row of A or a column of B, in product number `p`. */
+HD_INLINE float factor_at(const hd_row32 *halves, bool holds_lines, size_t p, size_t line, size_t k)
 {
-    unsigned group = (lane & 12) + line / 4 * 16;
-    return holds_lines ? half_at(warp, op, first, group + line % 4, k)
-                       : half_at(warp, op, first, group + k, line % 4);
+    const size_t group = p * 4 + line / 4 * 16;
+    return holds_lines ? halves[k].f[group + line % 4] : halves[line % 4].f[group + k];
 }
 
-static float quad_element(const hd_warp_state *warp, const hd_instruction *op, unsigned lane,
-                          unsigned j)
+static void multiply_quads(float (*restrict sums)[COLUMNS][COLUMNS], const hd_warp_state *warp,
+                           const hd_instruction *op, unsigned first)
 {
-    const bool is_wide = op->types[0] == HD_F32;
-    const unsigned a = is_wide ? 8 : 4, b = a + 2, c = b + 2;
-    unsigned row = lane / 16 * 4 + (is_wide ? (lane & 1) + (j & 2) : lane % 4);
-    unsigned column = is_wide ? (j & 5) + (lane & 2) : j;
-    float sum = 0;
-    for (unsigned k = 0; k < 4; k++)
-        sum += factor_at(warp, op, a, op->choice[A_LAYOUT] == ROW_MAJOR, lane, row, k) *
-               factor_at(warp, op, b, op->choice[B_LAYOUT] == COLUMN_MAJOR, lane, column, k);
-    if (is_wide && !op->choice[C_TYPE])
-        return sum + hd_read32(warp, op, c + j)->f[lane];
-    return sum + half_at(warp, op, c, (lane & 28) + row % 4, column);
+    const bool a_by_rows = op->choice[A_LAYOUT] == ROW_MAJOR,
+               b_by_columns = op->choice[B_LAYOUT] == COLUMN_MAJOR;
+    hd_row32 a[QUAD_TERMS], b[QUAD_TERMS];
+    widen_halves(a, warp, op, first, QUAD_TERMS);
+    widen_halves(b, warp, op, first + 2, QUAD_TERMS);
+    for (size_t p = 0; p < QUAD_PRODUCTS; p++) {
+        float b_rows[QUAD_TERMS][COLUMNS];
+        for (size_t k = 0; k < QUAD_TERMS; k++)
+            for (size_t n = 0; n < COLUMNS; n++)
+                b_rows[k][n] = factor_at(b, b_by_columns, p, n, k);
+        EACH_OF(m, COLUMNS) {
+            float a_row[QUAD_TERMS];
+            for (size_t k = 0; k < QUAD_TERMS; k++)
+                a_row[k] = factor_at(a, a_by_rows, p, m, k);
+            EACH_COLUMN(n) {
+                float sum = 0;
+                for (size_t k = 0; k < QUAD_TERMS; k++)
+                    sum += a_row[k] * b_rows[k][n];
+                sums[p][m][n] = sum;
+            }
+        }
+    }
 }
 
 static void multiply_in_quads(hd_warp_state *warp, const hd_instruction *op)
 {
-    hd_row32 d[8] = {0};
-    const bool is_wide = op->types[0] == HD_F32;
-    for (unsigned j = 0; j < 8; j++)
+    const bool is_wide = op->types[0] == HD_F32, has_wide_c = is_wide && !op->choice[C_TYPE];
+    const unsigned results = is_wide ? 8 : 4, first_c = results + 4;
+    float sums[QUAD_PRODUCTS][COLUMNS][COLUMNS];
+    hd_row32 c[COLUMNS], d[COLUMNS];
+    multiply_quads(sums, warp, op, results);
+    if (!has_wide_c)
+        widen_halves(c, warp, op, first_c, COLUMNS);
+    for (unsigned j = 0; j < COLUMNS; j++) {
+        const float *wide_c = has_wide_c ? hd_read32(warp, op, first_c + j)->f : NULL;
         HD_EACH_LANE(i) {
-            float x = quad_element(warp, op, i, j);
-            if (is_wide)
-                d[j].f[i] = hd_canonical(x);
-            else
-                d[j / 2].u[i] |= hd_to_f16(x) << (j % 2 * 16);
+            const unsigned row = is_wide ? (i & 1) + (j & 2) : i % 4;
+            const unsigned column = is_wide ? (j & 5) + (i & 2) : j;
+            d[j].f[i] = sums[i / 4 % 4][i / 16 * 4 + row][column] +
+                        (has_wide_c ? wide_c[i] : c[column].f[(i & 28) + row]);
         }
-    for (unsigned r = 0; r < (is_wide ? 8U : 4U); r++)
-        hd_write32(warp, op, r, HD_ALL_LANES, &d[r]);
+    }
+    for (size_t r = 0; r < results; r++) {
+        hd_row32 *result = hd_result(warp, op, (unsigned)r);
+        if (is_wide)
+            HD_EACH_LANE(i)
+                result->f[i] = hd_canonical(d[r].f[i]);
+        else
+            HD_EACH_LANE(i)
+                result->u[i] = hd_to_f16(d[2 * r].f[i]) | hd_to_f16(d[2 * r + 1].f[i]) << 16;
+    }
 }
 
 /* ---- Steps ---- */

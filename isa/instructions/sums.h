@@ -212,28 +212,40 @@ HD_INLINE float truncated_sum(int32_t a, int32_t b, uint32_t sticky)
     return hd_float(hd_float_bits(exact) | (sign & HD_SIGN32) | (sticky & (kept != size)));
 }
 
+/* In three passes, since the host overlaps the turns of a loop only if they are short. */
 HD_INLINE void add_ordinary_terms(float *restrict d, uint32_t sticky, const ordinary *a,
                                   const ordinary *b, const ordinary *c, size_t words,
                                   size_t elements)
 {
+    alignas(64) uint32_t tops[ROWS * COLUMNS]; /* positive floats are in the order of their bits */
+    alignas(64) int32_t units[2][ROWS * COLUMNS];
     EACH_OF(m, ROWS)
         EACH_COLUMN(n) {
-            /* Positive floats are in the order of their bits. */
             uint32_t top = hd_float_bits(power_of_two(-ORDINARY_SUM));
             top = HD_GREATER(top, hd_float_bits(c->power[m * COLUMNS + n]));
 #pragma GCC unroll 16
-            for (size_t k = 0; k < words * elements; k++)
-                top = HD_GREATER(top, hd_float_bits(a[k / words].power[place_in_a(m, k % words)] *
-                                                    b[k / words].power[k % words * COLUMNS + n]));
-            const float scale = hd_float(((2U * 127 + FRACTION_BITS) << 23) - top);
-            int32_t units[2] = {(int32_t)(c->value[m * COLUMNS + n] * scale), 0};
+            for (size_t k = 0; k < words * elements; k++) {
+                const uint32_t power = hd_float_bits(a[k / words].power[place_in_a(m, k % words)] *
+                                                     b[k / words].power[k % words * COLUMNS + n]);
+                top = HD_GREATER(top, power);
+            }
+            tops[m * COLUMNS + n] = top;
+        }
+    EACH_OF(m, ROWS)
+        EACH_COLUMN(n) {
+            const size_t i = m * COLUMNS + n;
+            const float scale = hd_float(((2U * 127 + FRACTION_BITS) << 23) - tops[i]);
+            int32_t sums[2] = {(int32_t)(c->value[i] * scale), 0};
 #pragma GCC unroll 16
             for (size_t k = 0; k < words * elements; k++)
-                units[k % 2] += (int32_t)(a[k / words].value[place_in_a(m, k % words)] *
-                                          b[k / words].value[k % words * COLUMNS + n] * scale);
-            d[m * COLUMNS + n] =
-                truncated_sum(units[0], units[1], sticky) * hd_float(top - (FRACTION_BITS << 23));
+                sums[k % 2] += (int32_t)(a[k / words].value[place_in_a(m, k % words)] *
+                                         b[k / words].value[k % words * COLUMNS + n] * scale);
+            units[0][i] = sums[0];
+            units[1][i] = sums[1];
         }
+    EACH_OF(i, HD_COUNT(tops))
+        d[i] = truncated_sum(units[0][i], units[1][i], sticky) *
+               hd_float(tops[i] - (FRACTION_BITS << 23));
 }
 
 /* False if a value is not ordinary, or the shape is rare. */

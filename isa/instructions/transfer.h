@@ -81,8 +81,10 @@ static void write_elements(hd_warp_state *warp, const hd_instruction *op, hd_lan
             hd_join_words(&wide, &word[0], &word[1]);
         } else {
             const uint32_t sign = is_signed << (bits - 1), mask = UINT32_MAX >> (32 - bits);
+            /* NOLINTBEGIN(clang-analyzer-core.*): the words hold all the elements */
             HD_EACH_LANE(i)
                 narrow.u[i] = ((word->u[i] >> (k * bits % 32) & mask) ^ sign) - sign;
+            /* NOLINTEND(clang-analyzer-core.*) */
             if (HD_LIKELY(!(op->choice[HD_ACCESS_WIDE] >> k & 1))) {
                 hd_write32(warp, op, 1 + k, lanes, &narrow);
                 continue;

@@ -254,7 +254,7 @@ static void threads_and_blocks_are_numbered_x_fastest(void **state)
         "mad.lo.u32 i, i, %ntid.z, %tid.z; mad.lo.u32 i, i, %ntid.y, %tid.y; mad.lo.u32 i, i, "
         "%ntid.x, %tid.x;\n"
         "ld.param.u64 at, [out]; mad.wide.u32 at, i, 4, at; red.add.u32 [at], 1; }\n");
-    const hd_dim blocks[] = {{5, 3, 7}, {48, 2, 2}, {1, 1, 33}};
+    const hd_dim blocks[] = {{5, 3, 7}, {48, 2, 2}, {1, 1, 33}, {1023, 1, 1}, {3, 341, 1}};
     for (size_t i = 0; i < HD_COUNT(blocks); i++) {
         size_t count = 24 * blocks[i].x * blocks[i].y * blocks[i].z;
         uint64_t out = machine_buffer(m, NULL, 4 * count);

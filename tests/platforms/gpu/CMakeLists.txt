@@ -1,7 +1,7 @@
 add_library(heddle_rig STATIC rig.c)
 target_link_libraries(heddle_rig PUBLIC heddle_gpu PkgConfig::CMOCKA)
 
-foreach(part activity copies distributor energy fast_forward host machine residency textures timing)
+foreach(part activity copies distributor energy fast_forward host machine residency spans textures timing)
     heddle_test(${part} test_${part}.c LIBRARIES heddle_rig)
 endforeach()
 heddle_test(services test_services.c LIBRARIES heddle_rig)
