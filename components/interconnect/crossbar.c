@@ -20,6 +20,8 @@
     X(packets, "packet", "Packets through the port") \
     X(flits, "cycle", "Cycles for which they occupied it")
 
+enum { LOOK_AHEAD = 8 }; /* packets, for the host's cache */
+
 typedef struct {
     hd_component component;
     hd_in in;
@@ -65,9 +67,11 @@ static size_t next_hop(const port_state *s, const hd_header *header)
 }
 
 /* The head cuts through an input; the receiver waits for the tail to leave the output. */
-static inline void forward(port_state *s, hd_cycle now, bool is_output)
+static inline __attribute__((always_inline)) void forward(port_state *s, hd_cycle now,
+                                                          bool is_output)
 {
     const hd_header *header = hd_in_at(&s->in, 0);
+    hd_prefetch_line(hd_in_at(&s->in, hd_min(hd_in_count(&s->in) - 1, LOOK_AHEAD)));
     unsigned bytes = hd_payload_bytes(header) + (now == s->free_at ? s->owed : 0);
     unsigned flits = bytes <= s->width ? 1 : bytes / s->width;
     s->owed = bytes <= s->width ? 0 : bytes % s->width;

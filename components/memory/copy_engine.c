@@ -17,7 +17,8 @@ HD_DEFINE_MESSAGE(hd_copy);
     X(latency, "cycle", 2000, 0, 10000000, "Before a copy moves its first byte")         \
     X(host_bandwidth, "byte/s", 12 * GB, GB / 1000, 100000 * GB, "To or from the host")  \
     X(device_bandwidth, "byte/s", 900 * GB, GB / 1000, 100000 * GB, "Within the device") \
-    X(burst, "byte", 8 * HD_KIB, 128, HD_MIB, "Bytes that leave together, when the last is due; fewer are slower to simulate") \
+    X(burst, "byte", 32 * HD_KIB, 128, HD_MIB,                                           \
+      "Bytes that leave together, when the last is due; fewer are slower to simulate")   \
     X(queue, "packet", 1024, 1, 16384, "Lines under way at once")                        \
     X(fill_l2, "bool", 1, 0, 1, "Whether copied lines stay in L2")                       \
     X(timed, "bool", 1, 0, 1,                                                            \
@@ -51,8 +52,8 @@ typedef struct {
     bool working;
     uint64_t begun, total; /* bytes; slices for a flush */
     uint64_t pace;         /* for each byte */
-    uint64_t next_at; /* when the next burst may begin, in fractions */
-    uint64_t burst_end; /* in the copy */
+    uint64_t next_at;      /* when the next burst may begin, in fractions */
+    uint64_t burst_end;    /* in the copy */
     hd_cycle burst_at;
     struct {
         COPY_COUNTERS(HD_FIELD)

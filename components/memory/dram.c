@@ -69,7 +69,7 @@ enum { MAX_GROUPS = 8, ACTIVATE_WINDOW = 4 };
 #define NO_ROW UINT64_MAX
 
 typedef struct {
-    hd_header header;
+    alignas(HD_HOST_LINE) hd_header header;
     uint64_t row;
     hd_cycle arrived;
     uint64_t served_before; /* requests that the channel had served when it came */
@@ -204,6 +204,9 @@ static void set_choice(dram_state *s, bank *b, uint16_t number)
 {
     const request *r = &s->requests[number];
     uint64_t bit = hd_bit((uint64_t)(b - s->banks));
+    hd_prefetch_line(&s->requests[r->next]);
+    if (number && r->header.kind == HD_PACKET_READ)
+        hd_prefetch_bytes(hd_storage_at(s->setup.storage, r->header.address), HD_LINE);
     b->choice = number;
     b->choice_arrived = r->arrived;
     b->choice_writes = r->header.kind != HD_PACKET_READ;
@@ -291,8 +294,6 @@ static void accept(dram_state *s, const hd_packet *packet, hd_cycle now)
     bool writes = packet->header.kind == HD_PACKET_WRITE;
     if (writes)
         store(s, packet);
-    else
-        hd_prefetch_bytes(hd_storage_at(s->setup.storage, packet->header.address), HD_LINE);
     uint16_t number = hd_pool_take(&s->pool);
     request *r = &s->requests[number];
     *r = (request){.header = packet->header,
@@ -481,14 +482,13 @@ static hd_cycle dram_tick(void *self, hd_cycle now)
 
 static void dram_warm(const void *self)
 {
+    enum { IN_A_WINDOW = 16 /* requests */ };
     const dram_state *s = self;
     hd_prefetch_bytes(&s->group_at, sizeof *s - offsetof(dram_state, group_at));
     HD_EACH_BIT(index, s->rows.banks | s->columns.banks)
         hd_prefetch_line(&s->banks[index]);
-    for (size_t i = 0; i < hd_in_count(&s->request); i++)
+    for (size_t i = 0; i < hd_min(hd_in_count(&s->request), IN_A_WINDOW); i++)
         hd_prefetch_payload(hd_in_at(&s->request, i));
-    if (hd_pool_in_use(&s->pool) > s->pool.issued / 4)
-        hd_prefetch_bytes(s->requests, s->pool.issued * sizeof *s->requests);
 }
 
 static bool dram_settle(void *self, hd_cycle now)
