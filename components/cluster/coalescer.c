@@ -31,12 +31,15 @@ static inline sm_flight *take_flight(sm_state *s, const sm_queued *entry)
     return flight;
 }
 
-static inline hd_lanes following_lanes(const uint32_t *addresses, uint32_t size)
+static inline hd_lanes following_lanes(const hd_access *access)
 {
-    uint32_t steps[HD_LANES] = {0};
-    for (size_t lane = 1; lane < HD_LANES; lane++)
-        steps[lane] = addresses[lane] - addresses[lane - 1];
-    return hd_lanes_with(steps, UINT32_MAX, size);
+    /* The last lane is compared with whatever lies after it, and then dropped. */
+    uint64_t next[HD_LANES];
+    memcpy(next, (const char *)access + offsetof(hd_access, address) + sizeof *next, sizeof next);
+    uint32_t steps[HD_LANES];
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        steps[lane] = (uint32_t)(next[lane] - access->address[lane]);
+    return hd_lanes_with(steps, UINT32_MAX, access->size) << 1;
 }
 
 static HD_CLONED void begin_flight(sm_state *s, const sm_queued *entry)
@@ -67,8 +70,7 @@ static HD_CLONED void begin_flight(sm_state *s, const sm_queued *entry)
     memcpy(flight->sector_lanes,
            (hd_lanes[]){~upper & ~odd, ~upper & odd, upper & ~odd, upper & odd},
            sizeof flight->sector_lanes);
-    flight->follow =
-        access->local_lanes && access->size > LOCAL_WORD ? 0 : following_lanes(low, access->size);
+    flight->follow = access->local_lanes && access->size > LOCAL_WORD ? 0 : following_lanes(access);
 }
 
 static void pack_run(hd_packet *packet, const hd_access *access, const sm_flight *flight)

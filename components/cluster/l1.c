@@ -2,10 +2,11 @@
  * when data comes back, or when a store covers whole sectors. A read is answered in parts: the
  * sectors that hit at once, and the others as they arrive.
  * The coalescer has paid for tags and banks, so requests are served as they come.
- * Not modelled: write-back of local memory. */
+ * Stores to local memory go through too, as hit rates in silicon's L2 show. */
 #include "components/cluster/l1.h"
 
 #include "components/cluster/foresight.h"
+#include "components/cluster/write_buffer.h"
 #include "components/pool.h"
 #include "components/tags.h"
 #include "components/user_policy.h"
@@ -21,9 +22,12 @@
     X(response_queue, "packet", 32, 1, 4096, "Responses under way to the SM")           \
     X(miss_queue, "packet", 16, 1, 4096, "Requests between the cache and the crossbar") \
     X(invalidate_between_kernels, "bool", 1, 0, 1, "Otherwise tags survive, with fresh data")
-#define L1_PARAMS(X)                               \
-    CACHE_PARAMS(X, 128 * HD_KIB, 8, 512, 256, 28) \
-    X(unified, "bool", 1, 0, 1,                    \
+#define L1_PARAMS(X)                                                                         \
+    CACHE_PARAMS(X, 128 * HD_KIB, 8, 512, 256, 28)                                           \
+    X(write_buffer, "line", 32, 0, 256,                                                      \
+      "Stores of parts of sectors that can merge while they wait to leave")                  \
+    X(write_hold, "cycle", 0, 0, 10000, "How long they wait there even if they could leave") \
+    X(unified, "bool", 1, 0, 1,                                                              \
       "A kernel's shared memory is carved out of it, leaving at least a tenth")
 #define CONSTANT_PARAMS(X)                                           \
     CACHE_PARAMS(X, 64 * HD_KIB, 4, 16, 80, 27)                      \
@@ -49,7 +53,7 @@
     X(mshrs, 13, "request", "Reads that wait for L2")
 
 /* A read of the SM's that waits for L2. The one that made the request also stands for it, until all
- * that share it have been served. */
+ * that share it have been served. A store that has joined another waits in one of these too. */
 typedef struct {
     alignas(32) uint64_t address;
     uint32_t tag, id;
@@ -75,6 +79,9 @@ typedef struct {
     uint32_t unacknowledged; /* stores */
     reader *readers;
     hd_pool pool;
+    hd_write_buffer buffer;
+    bool is_buffers_turn; /* at the way to L2 */
+    bool awaits_buffer;   /* the first request cannot go on until a store has left it */
     const hd_in *from_l2; /* for the host's cache; may be NULL */
     uint32_t foreseen;    /* likewise: the first so many requests have been prefetched */
     struct {
@@ -106,6 +113,9 @@ static bool cache_init(void *self, const void *setup, hd_arena *arena)
         return false;
     if (s->component.type == &hd_constant_cache && near_lines(s) &&
         !(s->near = hd_arena_alloc(arena, near_lines(s), sizeof *s->near)))
+        return false;
+    if (s->component.type == &hd_l1 &&
+        !hd_write_buffer_init(&s->buffer, s->param.write_buffer, arena))
         return false;
     s->valid = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->valid);
     s->readers = hd_pool_init(&s->pool, s->param.mshrs, sizeof *s->readers, arena);
@@ -219,6 +229,7 @@ static void address_to_l2(cache_state *s, hd_header *header)
 {
     header->endpoint = s->path.endpoint;
     header->client = s->path.client;
+    s->is_buffers_turn = true;
     hd_charge(&s->component, header->account);
     s->count.requests++;
 }
@@ -231,18 +242,32 @@ static void split_off(cache_state *s, hd_header *request, unsigned sectors)
     request->sectors &= (uint8_t)~sectors;
 }
 
-static inline uint16_t add_reader(cache_state *s, hd_header *request, unsigned sectors)
+static inline uint16_t remember(cache_state *s, const hd_header *request, unsigned sectors)
 {
     uint16_t number = hd_pool_take(&s->pool);
+    /* Field by field: the host would stall on copying a structure that it has just put together. */
     reader *r = memset(&s->readers[number], 0, sizeof *r);
     r->address = request->address;
     r->tag = request->tag;
     r->id = request->id;
     r->lanes = request->lanes;
     r->sectors = (uint8_t)sectors;
+    return number;
+}
+
+static inline uint16_t add_reader(cache_state *s, hd_header *request, unsigned sectors)
+{
+    uint16_t number = remember(s, request, sectors);
     split_off(s, request, sectors);
     s->count.misses += hd_count_bits(sectors);
     return number;
+}
+
+/* Requests for one line stay in order. */
+static bool can_go_to_l2(cache_state *s, const hd_header *request)
+{
+    s->awaits_buffer = hd_buffered_write(&s->buffer, request->address);
+    return hd_can_send(&s->miss) && !s->awaits_buffer;
 }
 
 static void serve_misses(cache_state *s, hd_header *request)
@@ -258,13 +283,13 @@ static void serve_misses(cache_state *s, hd_header *request)
             s->count.merged += hd_count_bits(shared);
         }
     }
-    if (!request->sectors || !hd_pool_has_room(&s->pool) || !hd_can_send(&s->miss))
+    if (!request->sectors || !hd_pool_has_room(&s->pool) || !can_go_to_l2(s, request))
         return;
     hd_header *miss = &hd_send_packet(&s->miss, 0, HD_PACKET_READ)->header;
     *miss = *request;
     uint16_t number = add_reader(s, request, request->sectors);
     reader *fetch = &s->readers[number];
-    fetch->fresh = fetch->sectors;
+    fetch->fresh = miss->sectors;
     fetch->last_reader = number;
     fetch->next_in_bucket = *bucket;
     *bucket = number;
@@ -310,14 +335,10 @@ static bool serve_read(cache_state *s, hd_packet *packet)
 }
 
 /* A plain store updates the cache. Whatever goes past it leaves no older copy behind. */
-static bool pass_through(cache_state *s, hd_packet *request)
+static void note_passing(cache_state *s, hd_packet *request)
 {
     hd_header *header = &request->header;
-    if (!hd_can_send(&s->miss))
-        return false;
-    address_to_l2(s, header);
-    s->unacknowledged += header->kind == HD_PACKET_WRITE || header->kind == HD_PACKET_REDUCE;
-
+    hd_charge(&s->component, header->account);
     for (uint16_t number = s->buckets[bucket_of(header->address)]; number;
          number = s->readers[number].next_in_bucket)
         if (s->readers[number].address == header->address)
@@ -327,9 +348,60 @@ static bool pass_through(cache_state *s, hd_packet *request)
         store(s, line, request);
     else if (line != HD_NO_LINE)
         s->valid[line] &= (uint8_t)~header->sectors;
-
     header->flags |= HD_PAST_L1;
+}
+
+static bool pass_through(cache_state *s, hd_packet *request)
+{
+    hd_header *header = &request->header;
+    if (!can_go_to_l2(s, header))
+        return false;
+    address_to_l2(s, header);
+    s->unacknowledged += header->kind == HD_PACKET_WRITE || header->kind == HD_PACKET_REDUCE;
+    note_passing(s, request);
     hd_forward(&s->request, &s->miss, 0, 0);
+    return true;
+}
+
+/* The stores that join another are chained from the top of its tag. */
+static bool serve_write(cache_state *s, hd_packet *request)
+{
+    hd_header *header = &request->header;
+    hd_packet *earlier = hd_buffered_write(&s->buffer, header->address);
+    if (earlier) {
+        s->awaits_buffer =
+            !hd_pool_has_room(&s->pool) || earlier->header.account != header->account;
+        if (s->awaits_buffer)
+            return false;
+        uint16_t number = remember(s, header, header->sectors);
+        s->readers[number].next_reader = (uint16_t)(earlier->header.tag >> HD_SM_TAG_BITS);
+        earlier->header.tag = (uint32_t)number << HD_SM_TAG_BITS | (uint16_t)earlier->header.tag;
+        note_passing(s, request);
+        hd_merge_write(earlier, request);
+    } else if (hd_whole_sectors(request->written) == header->sectors || !s->buffer.size ||
+               (!s->buffer.count && !s->param.write_hold && hd_can_send(&s->miss))) {
+        return pass_through(s, request);
+    } else {
+        s->awaits_buffer = s->buffer.count == s->buffer.size;
+        if (s->awaits_buffer)
+            return false;
+        s->unacknowledged++;
+        note_passing(s, request);
+        hd_buffer_write(&s->buffer, request, s->component.now + s->param.write_hold);
+    }
+    hd_take(&s->request);
+    return true;
+}
+
+static bool send_buffered(cache_state *s)
+{
+    if (!s->buffer.count || (hd_buffer_due(&s->buffer) > s->component.now && !s->awaits_buffer) ||
+        !hd_can_send(&s->miss))
+        return false;
+    hd_packet *write = hd_send(&s->miss);
+    *write = *hd_unbuffer_write(&s->buffer);
+    address_to_l2(s, &write->header);
+    s->is_buffers_turn = s->awaits_buffer = false;
     return true;
 }
 
@@ -338,6 +410,8 @@ static bool serve(cache_state *s, hd_packet *request)
     const hd_header *header = &request->header;
     if (header->kind == HD_PACKET_READ && !(header->flags & HD_PAST_L1) && s->tags.ways)
         return serve_read(s, request);
+    if (header->kind == HD_PACKET_WRITE && !(header->flags & HD_PAST_L1))
+        return serve_write(s, request);
     if (header->kind != HD_PACKET_INVALIDATE && header->kind != HD_PACKET_NEW_KERNEL)
         return pass_through(s, request);
     s->from_l2 = hd_port_before(&s->fill);
@@ -389,6 +463,23 @@ static void serve_fill(cache_state *s, hd_packet *fill)
     hd_forward(&s->fill, &s->response, 0, delay_for(s, header->address, header->sectors));
 }
 
+/* Answers the stores that joined this one, as far as the port has room. Returns whether it still
+ * has. */
+static bool acknowledge_joined(cache_state *s, hd_header *done)
+{
+    for (uint32_t number; (number = done->tag >> HD_SM_TAG_BITS);) {
+        const reader *joined = &s->readers[number];
+        hd_header *response = &hd_send_packet(&s->response, 0, HD_PACKET_DONE)->header;
+        *response = *done;
+        address_to_reader(response, joined, false);
+        done->tag = (uint32_t)joined->next_reader << HD_SM_TAG_BITS | (uint16_t)done->tag;
+        hd_pool_give(&s->pool, number);
+        if (!hd_can_send(&s->response))
+            return false;
+    }
+    return true;
+}
+
 static bool take_from_l2(cache_state *s)
 {
     hd_packet *packet = hd_peek(&s->fill);
@@ -398,6 +489,8 @@ static bool take_from_l2(cache_state *s)
         serve_fill(s, packet);
         return true;
     }
+    if (!acknowledge_joined(s, &packet->header))
+        return false;
     count_response(s, &packet->header);
     s->unacknowledged -= packet->header.kind == HD_PACKET_DONE;
     hd_forward(&s->fill, &s->response, 0, 0);
@@ -446,9 +539,15 @@ static hd_cycle cache_tick(void *self, hd_cycle now)
         foresee(s, &s->request, s->foreseen, coming);
         s->foreseen = (uint32_t)coming;
     }
-    for (hd_packet *request; (request = hd_peek(&s->request)) && serve(s, request);)
-        s->foreseen -= s->foreseen != 0;
-    return filled && hd_peek(&s->fill) ? now + 1 : HD_NEVER;
+    if (s->is_buffers_turn)
+        send_buffered(s);
+    do
+        for (hd_packet *request; (request = hd_peek(&s->request)) && serve(s, request);)
+            s->foreseen -= s->foreseen != 0;
+    while (send_buffered(s));
+    if (filled && hd_peek(&s->fill))
+        return now + 1;
+    return hd_buffer_due(&s->buffer) > now ? hd_buffer_due(&s->buffer) : HD_NEVER;
 }
 
 static void cache_warm(const void *self)

@@ -145,7 +145,7 @@ void hd_profile_response(sm_state *s, const sm_flight *flight, const hd_header *
     unsigned sectors = hd_count_bits(response->sectors), outcome = response->l1_outcome;
     if (outcome == HD_L1_HIT)
         profile->l1_hits += sectors;
-    else if (outcome != HD_L1_PASSED)
+    else if (outcome != HD_L1_PASSED && response->kind == HD_PACKET_DATA)
         profile->l1_misses += sectors;
     if (outcome == HD_L1_PASSED || outcome == HD_L1_MISSED) {
         profile->l2_hits += sectors - hd_count_bits(response->l2_missed);

@@ -82,6 +82,55 @@ static void what_goes_past_leaves_no_old_copy(void **state)
     assert_int_equal(load(b, 0, 3), 3);
 }
 
+static void fill_the_way_to_l2(hd_bench *b)
+{
+    for (uint64_t line = 10; line < 18; line++)
+        put(b, "request", write_of(line, 0, HD_LINE, 1));
+    hd_bench_run_to(b, 10);
+}
+
+static void partial_stores_merge_while_they_wait_and_are_each_answered(void **state)
+{
+    hd_bench *b = cache(state, "");
+    fill_the_way_to_l2(b);
+    for (uint8_t i = 1; i <= 3; i++) {
+        hd_packet write = write_of(0, 20 * (size_t)i, 24, i);
+        write.header.tag = i;
+        put(b, "request", write);
+    }
+    put(b, "request", read_of(0, 1));
+    hd_bench_run_to(b, 20);
+    for (int i = 0; i < 8; i++)
+        take(b, "miss");
+    hd_packet merged = take(b, "miss").packet, whole = write_of(0, 20, 64, 0);
+    assert_int_equal(merged.header.sectors, 0x7);
+    assert_memory_equal(merged.written, whole.written, sizeof whole.written);
+    for (size_t at = 20; at < 84; at++)
+        assert_int_equal(merged.data[at], hd_min(at / 20, 3));
+    assert_int_equal(take(b, "miss").packet.header.kind, HD_PACKET_READ);
+    assert_silent(b, "response");
+
+    merged.header.kind = HD_PACKET_DONE;
+    put(b, "fill", merged);
+    uint64_t answered = 0;
+    for (int i = 0; i < 3; i++)
+        answered |= hd_bit(take(b, "response").packet.header.tag);
+    assert_int_equal(answered, 0xE);
+}
+
+static void a_partial_store_is_held_unless_its_line_is_wanted(void **state)
+{
+    hd_bench *b = cache(state, "write_hold=50");
+    hd_cycle came = put(b, "request", write_of(0, 0, 4, 1));
+    hd_bench_run_to(b, 100);
+    assert_int_equal(take(b, "miss").at, came + 50);
+    put(b, "request", write_of(1, 0, 4, 1));
+    came = put(b, "request", read_of(1, 1));
+    sent first = take(b, "miss");
+    assert_int_equal(first.packet.header.kind, HD_PACKET_WRITE);
+    assert_int_equal(first.at, came);
+}
+
 static void capacity_decides_what_stays(void **state)
 {
     hd_bench *b = cache(state, "size=256");
@@ -124,6 +173,8 @@ int main(void)
         bench_test(a_store_goes_through_and_updates_the_line),
         bench_test(data_older_than_a_store_or_fence_is_not_kept),
         bench_test(what_goes_past_leaves_no_old_copy),
+        bench_test(partial_stores_merge_while_they_wait_and_are_each_answered),
+        bench_test(a_partial_store_is_held_unless_its_line_is_wanted),
         bench_test(capacity_decides_what_stays),
         bench_test(a_new_kernel_sees_fresh_data_whether_or_not_tags_survive),
     };

@@ -26,6 +26,7 @@
     .probe = {.before = SEEDS,                               \
               .repeated = STEP(0) STEP(1) STEP(2) STEP(3),   \
               .after = SINK,                                 \
+              .repeats = 64,                                 \
               .threads = 512}
 
 #define LOGIC(i) "lop3.b32 %r" #i ", %r" #i ", %t, 7, 0x6a;"

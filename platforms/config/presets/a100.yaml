@@ -27,7 +27,10 @@ sm:
   barrier_latency: 23 # [B]
   fence_latency: 210 # an L2 hit, as in [H]
   fetch_latency: 600 # a miss in L2; the shortest kernels then take the profiler's 2.6 us
-l1: {size: 192KiB, latency: 33} # [W], [R]
+l1:
+  size: 192KiB # [W]
+  latency: 33 # [R]
+  write_hold: 48 # an estimate: the stores of a structure's fields reach L2 as one
 constant: {latency: 28, far_latency: 70} # [H]
 crossbar:
   slice_response_width: 50 # [W] 64 at the peak; fitted to [R]: hits give 5,404 GB/s

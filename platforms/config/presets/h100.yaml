@@ -32,7 +32,10 @@ sm:
   barrier_latency: 14 # [H]
   fence_latency: 265 # [H]
   fetch_latency: 750 # a miss in L2; the shortest kernels then take the profiler's 2.2 us
-l1: {size: 256KiB, latency: 32} # [W], [H]
+l1:
+  size: 256KiB # [W]
+  latency: 32 # [H]
+  write_hold: 48 # an estimate: the stores of a structure's fields reach L2 as one
 constant: {latency: 28, far_latency: 70} # [H]
 crossbar:
   response_width: 50 # fitted to [H]: one SM reads 97 GB/s

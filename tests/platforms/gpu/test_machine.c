@@ -296,6 +296,8 @@ static const struct {
     {"sm.max_warps", "4", ""},
     {"sm.registers", "4096", ""},
     {"sm.shuffle_latency", "500", ""},
+    {"l1.write_buffer", "0", "l1.miss_queue=1"},
+    {"l1.write_hold", "50", ""},
     {"sm.special_latency", "500", ""},
     {"l1.invalidate_between_kernels", "false", "l1.size=128KiB"},
     {"sm.reserved_shared", "48KiB", ""},

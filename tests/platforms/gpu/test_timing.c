@@ -164,6 +164,29 @@ static void loads_that_hit_take_their_caches_latency(void **state)
                      L2_HIT + 1 + 12 + 1 + 80);
 }
 
+/* Each thread writes the five fields of a structure, and then reads them back past L1. */
+static void stores_of_fields_merge_on_their_way_to_l2(void **state)
+{
+    (void)state;
+#define FIELDS(each) each(0) each(4) each(8) each(12) each(16)
+#define WRITE(at) "st.global.u32 [%d0+" #at "], %t;"
+#define CHECK(at) "ld.volatile.global.u32 %r0, [%d0+" #at "]; setp.ne.u32 %q0, %r0, %t; @%q0 trap;"
+    probe p = {.before = "mad.wide.u32 %d0, %t, 20, %p;",
+               .repeated = FIELDS(WRITE),
+               .after = FIELDS(CHECK),
+               .threads = 1024};
+    uint64_t sectors[2];
+    for (size_t merges = 0; merges < 2; merges++) {
+        p.settings = merges ? "gpu.clusters=1" : "gpu.clusters=1 l1.write_buffer=0";
+        rig *r = run(p, 1);
+        sectors[merges] = rig_counter(r, "l2.writes");
+        rig_free(r);
+    }
+    enum { SECTORS = 1024 * 20 / 32 };
+    assert_int_equal(sectors[0], 5 * SECTORS);
+    assert_in_range(sectors[1], SECTORS, 2 * SECTORS);
+}
+
 static void a_barrier_costs_its_latency_after_the_arrivals(void **state)
 {
     (void)state;
@@ -353,6 +376,7 @@ int main(void)
         cmocka_unit_test(the_coalescer_asks_once_for_each_line),
         cmocka_unit_test(a_load_takes_as_long_as_l1s_banks_or_tags),
         cmocka_unit_test(loads_that_hit_take_their_caches_latency),
+        cmocka_unit_test(stores_of_fields_merge_on_their_way_to_l2),
         cmocka_unit_test(a_barrier_costs_its_latency_after_the_arrivals),
         cmocka_unit_test(a_matrix_product_takes_a_step_for_256_multiply_adds),
         cmocka_unit_test(a_copy_holds_its_warp_only_at_a_wait),
