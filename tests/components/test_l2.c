@@ -225,6 +225,51 @@ static void atomics_take_time_by_sector_and_by_turns_at_a_word(void **state)
     }
 }
 
+enum { RANDOM_LINES = 12 };
+
+/* Plays DRAM until the slice has no more to ask. */
+static void serve_misses(hd_bench *b, uint8_t dram[RANDOM_LINES][HD_LINE])
+{
+    for (hd_packet packet; hd_bench_take(b, "miss", &packet).sent_at != HD_NEVER;) {
+        uint8_t *line = dram[(packet.header.address - line_address(0)) / HD_LINE];
+        if (packet.header.kind == HD_PACKET_WRITE) {
+            hd_write_line(line, &packet);
+            continue;
+        }
+        packet.header.kind = HD_PACKET_DATA;
+        memcpy(packet.data, line, HD_LINE);
+        put(b, "fill", packet);
+    }
+}
+
+static void random_reads_see_the_latest_bytes(void **state)
+{
+    const char *const slices[] = {"size=512 ways=4 partitions=2 max_dirty=50 fetch_size=64",
+                                  "size=512 ways=1 partitions=2 fetch_size=128",
+                                  "size=0 partitions=2"};
+    for (uint64_t i = 0, seed = 1; i < HD_COUNT(slices); i++) {
+        hd_bench *b = slice(state, slices[i]);
+        uint8_t dram[RANDOM_LINES][HD_LINE] = {0}, latest[RANDOM_LINES][HD_LINE] = {0};
+        for (int step = 0; step < 3000; step++) {
+            uint64_t line = random_between(&seed, 0, RANDOM_LINES - 1);
+            size_t start = random_between(&seed, 0, HD_LINE - 1),
+                   size = random_between(&seed, 1, HD_LINE - start);
+            hd_packet packet = write_of(line, start, size, (uint8_t)step);
+            packet.header.endpoint = random_next(&seed) % 2;
+            packet.header.flags = random_next(&seed) % 8 ? 0 : HD_WRITE_THROUGH;
+            if (random_next(&seed) % 2)
+                packet.header.kind = HD_PACKET_READ;
+            else
+                memset(&latest[line][start], (uint8_t)step, size);
+            put(b, "request", packet);
+            serve_misses(b, dram);
+            sent response = take(b, "response");
+            if (packet.header.kind == HD_PACKET_READ)
+                assert_memory_equal(response.packet.data + start, &latest[line][start], size);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +287,7 @@ int main(void)
         bench_test(a_far_read_leaves_a_copy_until_the_line_changes),
         bench_test(a_copy_takes_a_way),
         bench_test(atomics_take_time_by_sector_and_by_turns_at_a_word),
+        bench_test(random_reads_see_the_latest_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
