@@ -1,29 +1,15 @@
 /* Operations that ptxas adds, and that no PTX instruction stands for. */
 #include "isa/run/paths.h"
 
-/* A part of an expansion: it takes time, and the last part gives the result. */
+/* Only takes time. The work is done by an expansion's last part, or a fused operation's parts. */
 HD_HANDLER(idle)
 {
     (void)warp, (void)op, (void)lanes;
 }
 
-/* Like HD_CONTROL_HANDLER, but the body runs even if the guard lets no lane through. */
-#define STEP(name)                                                             \
-    HD_INLINE uint32_t name##_body HD_BODY_PARAMETERS;                         \
-    static hd_outcome name(hd_warp *base, const hd_op *base_op, hd_step *step) \
-    {                                                                          \
-        hd_warp_state *warp = (hd_warp_state *)base;                           \
-        const hd_instruction *op = (const hd_instruction *)base_op;            \
-        const hd_lanes lanes = hd_guarded_lanes(warp, op);                     \
-        hd_outcome outcome = hd_outcome_of(warp, op, lanes, 0);                \
-        outcome.events = name##_body(warp, op, lanes, step);                   \
-        return outcome;                                                        \
-    }                                                                          \
-    HD_INLINE uint32_t name##_body HD_BODY_PARAMETERS
-
 /* Guarded instructions take their issue slots even if no lane runs them. The <skip> after this has
  * those slots, and the pipeline sees it only if all lanes skip. */
-STEP(test_skip)
+HD_STEP(test_skip)
 {
     if (lanes && lanes != warp->active)
         return hd_branch(warp, op + 1, lanes, step) & ~(uint32_t)HD_JUMPED;
@@ -33,7 +19,7 @@ STEP(test_skip)
 /* Goes past the next operation, which has the cost of a slow path, unless operand 1 or 2 is zero,
  * subnormal, infinite or NaN in some lane. */
 #define CHECK(N, fraction_bits, greatest)                                                    \
-    STEP(check_##N)                                                                          \
+    HD_STEP(check_##N)                                                                       \
     {                                                                                        \
         const hd_row##N *a = hd_read##N(warp, op, 1), *b = hd_read##N(warp, op, 2);          \
         hd_row32 unusual;                                                                    \
@@ -48,7 +34,7 @@ STEP(test_skip)
 CHECK(32, 23, 0xff)
 CHECK(64, 52, 0x7ff)
 
-STEP(slow_path)
+HD_STEP(slow_path)
 {
     return hd_advance(warp, op + 1, 0, step);
 }
@@ -128,7 +114,7 @@ static hd_lanes with_first_address(const hd_warp_state *warp, const hd_instructi
 /* The first lane leads those that have its address. Any others go by themselves, or with choice 2
  * find leaders in the same way. A leader's share is what its lanes bring together; a follower's is
  * what the lanes before it brought. */
-STEP(gather)
+HD_STEP(gather)
 {
     enum { LEADS, SHARE, VALUE = ADDRESS + 1 };
     hd_lanes leaders = lanes;
@@ -153,7 +139,7 @@ STEP(gather)
 
 /* The time of a loop of compare-and-swap. In each round one lane at each address succeeds, and
  * this runs again for the others. Operands 0 and 1 are the lanes that still try. */
-STEP(swap_round)
+HD_STEP(swap_round)
 {
     hd_lanes trying = hd_read_predicate(warp, op, 1) & lanes;
     for (hd_lanes left = trying; left; left &= ~with_first_address(warp, op, left))
@@ -176,6 +162,7 @@ HD_HANDLER(scatter)
 }
 
 HD_FAMILY(assembled, HD_FORM("<idle>", NULL, idle, INT, 1, 1),
+          HD_FORM("<fused>", NULL, idle, INT, 1, 1),
           HD_FORM("<ahead>.b32", NULL, look_ahead_32, INT, 1, 1),
           HD_FORM("<ahead>.b64", NULL, look_ahead_64, INT, 2, 2),
           HD_FORM("<test>", NULL, test_skip, SPECIAL, 1, 1),

@@ -24,12 +24,6 @@ HD_CONTROL_HANDLER(skip)
                                  : hd_branch(warp, op, lanes, step) & ~(uint32_t)HD_JUMPED;
 }
 
-/* One machine instruction for its `parts`, which do the arithmetic. */
-HD_HANDLER(fused)
-{
-    (void)warp, (void)op, (void)lanes;
-}
-
 HD_CONTROL_HANDLER(branch_indexed)
 {
     const hd_row32 *index = hd_read32(warp, op, 0);
@@ -200,6 +194,6 @@ HD_FAMILY(control, HD_FORM("bra.uni?", NULL, branch, CONTROL, 1, 1),
           HD_FORM("bar|barrier.cta?.red.and|or.aligned?.pred", NULL, combine_votes, SPECIAL, 1, 1),
           HD_FORM("barrier.cluster.arrive.release|relaxed?.aligned?", NULL, barrier, CONTROL, 1, 1),
           HD_FORM("barrier.cluster.wait.acquire?.aligned?", "", await_cluster, CONTROL, 1, 1),
-          HD_FORM("<skip>", NULL, skip, SPECIAL, 1, 1), HD_FORM("<fused>", NULL, fused, INT, 1, 1),
+          HD_FORM("<skip>", NULL, skip, SPECIAL, 1, 1),
           HD_FORM("<request>", NULL, request_service, CONTROL, 1, 1),
           HD_FORM("<barrier>.sync|arrive|red|own|cluster", NULL, barrier, CONTROL, 1, 1));

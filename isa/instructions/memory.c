@@ -4,7 +4,7 @@
 #include "isa/instructions/transfer.h"
 #include "isa/run/paths.h"
 
-/* The allocation that holds `address`, or an empty range. */
+/* hd_allocation_at, but it first tries the one that the instruction used last. */
 HD_INLINE hd_range allocation_at(hd_block *block, const hd_instruction *op, uint64_t address)
 {
     const hd_bounds *bounds = block->bounds;

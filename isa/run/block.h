@@ -161,24 +161,31 @@ HD_INLINE uint32_t hd_advance(hd_warp_state *warp, const hd_instruction *next, u
     (hd_warp_state * warp HD_UNUSED, const hd_instruction *op HD_UNUSED, hd_lanes lanes HD_UNUSED, \
      hd_step *step HD_UNUSED)
 
-/* Like HD_EVENT_HANDLER, for a body that moves the warp on by itself. */
-#define HD_CONTROL_HANDLER(name)                                               \
-    HD_INLINE uint32_t name##_body HD_BODY_PARAMETERS;                         \
+/* Defines an hd_step_function. The body that follows sees `warp`, `op`, `lanes` and `step`. It
+ * moves the warp on, even if there are no lanes, and gives the step's events. */
+#define HD_STEP(name)                                                          \
+    HD_INLINE uint32_t name##_step HD_BODY_PARAMETERS;                         \
     static hd_outcome name(hd_warp *base, const hd_op *base_op, hd_step *step) \
     {                                                                          \
         hd_warp_state *warp = (hd_warp_state *)base;                           \
         const hd_instruction *op = (const hd_instruction *)base_op;            \
-        hd_lanes lanes = hd_guarded_lanes(warp, op);                           \
+        const hd_lanes lanes = hd_guarded_lanes(warp, op);                     \
         hd_outcome outcome = hd_outcome_of(warp, op, lanes, 0);                \
-        if (!lanes)                                                            \
-            return hd_go_to(warp, op + 1, outcome, step);                      \
-        outcome.events = name##_body(warp, op, lanes, step);                   \
+        outcome.events = name##_step(warp, op, lanes, step);                   \
         return outcome;                                                        \
     }                                                                          \
+    HD_INLINE uint32_t name##_step HD_BODY_PARAMETERS
+
+/* The same for a body that runs only if there are lanes. */
+#define HD_CONTROL_HANDLER(name)                                                               \
+    HD_INLINE uint32_t name##_body HD_BODY_PARAMETERS;                                         \
+    HD_STEP(name)                                                                              \
+    {                                                                                          \
+        return lanes ? name##_body(warp, op, lanes, step) : hd_advance(warp, op + 1, 0, step); \
+    }                                                                                          \
     HD_INLINE uint32_t name##_body HD_BODY_PARAMETERS
 
-/* Like HD_HANDLER, for a body that also sees `step` and gives the step's events. It runs only if
- * there are lanes. */
+/* The same for a body after which the warp goes on to the next operation, unless it has faulted. */
 #define HD_EVENT_HANDLER(name)                                                        \
     HD_INLINE uint32_t name##_work HD_BODY_PARAMETERS;                                \
     HD_CONTROL_HANDLER(name)                                                          \
