@@ -7,7 +7,7 @@ add_library(heddle_isa STATIC
     lower/merge.c lower/moves.c lower/operands.c lower/order.c lower/overheads.c lower/predicate.c
     lower/price.c lower/recipes.c lower/registers.c lower/roles.c lower/schedule.c lower/select.c
     lower/services.c lower/simplify.c lower/sparse.c lower/stretch.c lower/survey.c lower/textures.c
-    lower/uniform.c lower/unroll.c lower/video.c lower/wmma.c
+    lower/spill.c lower/uniform.c lower/unroll.c lower/video.c lower/wmma.c
     run/atomic.c run/barrier.c run/batch.c run/block.c run/caller.c run/copies.c run/meeting.c
     run/paths.c run/report.c run/route.c
     texture/filter.c texture/footprint.c texture/handles.c texture/sample.c texture/surface.c

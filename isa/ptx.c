@@ -111,6 +111,13 @@ void hd_ptx_set_registers(hd_ptx *ptx, const char *name, uint32_t registers)
         function->assembled_registers = registers;
 }
 
+void hd_ptx_set_frame(hd_ptx *ptx, const char *name, uint32_t bytes)
+{
+    hd_function *function = function_named(ptx, name);
+    if (function && function->is_kernel)
+        function->assembled_frame = bytes;
+}
+
 bool hd_registers_are_estimated(const hd_kernel *kernel)
 {
     return kernel->source == &hd_ptx_source && !((const hd_program *)kernel)->has_real_registers;

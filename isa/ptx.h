@@ -33,6 +33,8 @@ void hd_ptx_set_machine(hd_ptx *ptx, uint32_t compute_capability);
 /* Before that kernel is asked for: the registers that ptxas gave it. Other names are passed over.
  */
 void hd_ptx_set_registers(hd_ptx *ptx, const char *name, uint32_t registers);
+/* Likewise the bytes of its frame, which holds its local variables and spilled registers. */
+void hd_ptx_set_frame(hd_ptx *ptx, const char *name, uint32_t bytes);
 /* Whether the kernel's register count is Heddle's own, and not that of machine code. */
 bool hd_registers_are_estimated(const hd_kernel *kernel);
 

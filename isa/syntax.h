@@ -134,6 +134,7 @@ struct hd_function {
     uint32_t frame_bytes, frame_alignment; /* of its .local variables */
     uint32_t max_registers, max_threads, min_blocks;
     uint32_t assembled_registers; /* what ptxas gave the kernel, or 0 if that is not known */
+    uint32_t assembled_frame;     /* likewise, the bytes of its frame */
     hd_dim required_block;
     const hd_symbol *sstarr; /* the last .sstarr array that it declares, or NULL */
     const char *unsupported; /* a directive that changes its meaning, or NULL */

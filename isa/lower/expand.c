@@ -21,17 +21,23 @@ typedef struct {
     uint32_t found;
 } expansion;
 
+hd_node *hd_place_last(hd_expander *x, uint32_t place, hd_side side)
+{
+    const hd_routine *r = x->l->routine;
+    if (x->l->failed || !hd_lower_allocated(x->l, hd_list_push(&x->ranks, HD_SIDES * place + side)))
+        return &x->l->spare;
+    hd_node *node = &r->nodes.items[r->nodes.count - 1];
+    node->block = r->nodes.items[place].block;
+    node->copy = r->nodes.items[place].copy;
+    hd_note_registers(node);
+    return node;
+}
+
 hd_node *hd_insert(hd_expander *x, uint32_t place, hd_side side, const char *spelling,
                    unsigned results, const hd_value *values, size_t count)
 {
-    hd_lowering *l = x->l;
-    hd_lower_allocated(l, hd_list_push(&x->ranks, HD_SIDES * place + side));
-    hd_node *node = hd_add_values(l, spelling, results, values, count);
-    node->block = l->routine->nodes.items[place].block;
-    node->copy = l->routine->nodes.items[place].copy;
-    node->role = HD_ROLE_MOVABLE;
-    hd_note_registers(node);
-    return node;
+    hd_add_values(x->l, spelling, results, values, count)->role = HD_ROLE_MOVABLE;
+    return hd_place_last(x, place, side);
 }
 
 /* values[0] is the token, which the next of these pieces, and whatever follows them, waits for. */
@@ -148,9 +154,8 @@ static void expand_recipe(expansion *e, uint32_t index, const hd_recipe *recipe)
         return; /* ptxas works out the reciprocal of a float */
     const hd_value token = add_earlier_pieces(e, index, recipe, last);
     hd_node *node = &r->nodes.items[index];
-    node->values[node->value_count++] = token;
     node->role = recipe->branches ? HD_ROLE_SUBROUTINE : node->role;
-    hd_note_registers(node);
+    hd_add_source(node, token);
 }
 
 static void put_in_order(const hd_expander *x)
@@ -164,6 +169,13 @@ static void put_in_order(const hd_expander *x)
         ranks[i] = i < x->old_count ? HD_SIDES * i + HD_AT : x->ranks.items[i - x->old_count];
     hd_rearrange(x->l, ranks);
     hd_count_uses(r);
+}
+
+void hd_end_insertions(hd_expander *x)
+{
+    if (x->ranks.count && !x->l->failed)
+        put_in_order(x);
+    free(x->ranks.items);
 }
 
 void hd_expand(hd_lowering *l)
@@ -180,7 +192,5 @@ void hd_expand(hd_lowering *l)
             hd_expand_atomic(&e.expander, i);
         hd_note_mentions(&e.history, &node, i);
     }
-    if (e.expander.ranks.count && !l->failed)
-        put_in_order(&e.expander);
-    free(e.expander.ranks.items);
+    hd_end_insertions(&e.expander);
 }

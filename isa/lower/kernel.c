@@ -64,10 +64,10 @@ static const struct {
     void (*run)(hd_lowering *l);
     bool optimises;
 } stages[] = {
-    {hd_select, false},      {hd_unroll, true},    {hd_find_flow, false},    {hd_fold, false},
-    {hd_find_varying, true}, {hd_price, true},     {hd_expand, true},        {hd_fuse, true},
-    {hd_merge, true},        {hd_predicate, true}, {hd_add_overheads, true}, {hd_schedule, true},
-    {hd_allocate, false},
+    {hd_select, false},      {hd_unroll, true},    {hd_find_flow, false}, {hd_fold, false},
+    {hd_find_varying, true}, {hd_price, true},     {hd_expand, true},     {hd_spill, true},
+    {hd_fuse, true},         {hd_merge, true},     {hd_predicate, true},  {hd_add_overheads, true},
+    {hd_schedule, true},     {hd_allocate, false},
 };
 
 static void run_stages(hd_lowering *l, const hd_function *kernel)

@@ -9,6 +9,7 @@
  *   + varying   which values differ between lanes
  *   + price     what each instruction costs
  *   + expand    divisions and atomics, into the parts that ptxas makes of them
+ *   + spill     what machine code keeps in its frame
  *   + fuse      arithmetic that is one machine instruction
  *   + merge     neighbouring loads from shared memory
  *   + predicate short branches
@@ -249,6 +250,7 @@ void hd_simplify(hd_lowering *l); /* a part of hd_fold */
 void hd_find_varying(hd_lowering *l);
 void hd_price(hd_lowering *l);
 void hd_expand(hd_lowering *l);
+void hd_spill(hd_lowering *l);
 void hd_fuse(hd_lowering *l);
 void hd_merge(hd_lowering *l);
 void hd_predicate(hd_lowering *l);

@@ -35,16 +35,28 @@ static inline void hd_set_price(hd_node *node, hd_piece piece)
     node->is_priced = true;
 }
 
-/* expand.c: a node like `model` but for its row and values, of which the first `results` are
- * written. It goes before node `place`, or after it, and stays valid until the next is made. */
+/* One that the handler does not read, but that the node waits for. */
+static inline void hd_add_source(hd_node *node, hd_value value)
+{
+    node->values[node->value_count++] = value;
+    hd_note_registers(node);
+}
+
+/* ---- expand.c: new nodes are appended, and go to their places at the end. ---- */
+
 typedef struct {
     hd_lowering *l;
     uint32_t old_count;
     HD_LIST(uint32_t) ranks; /* of the new nodes */
 } hd_expander;
 typedef enum { HD_BEFORE, HD_AT, HD_AFTER, HD_SIDES } hd_side;
+
+/* The node that was appended last is to go beside node `place`. It stays valid until the next. */
+hd_node *hd_place_last(hd_expander *x, uint32_t place, hd_side side);
+/* That, for a node made as by hd_add_values. */
 hd_node *hd_insert(hd_expander *x, uint32_t place, hd_side side, const char *spelling,
                    unsigned results, const hd_value *values, size_t count);
+void hd_end_insertions(hd_expander *x);
 
 /* atomics.c */
 void hd_expand_atomic(hd_expander *x, uint32_t index);

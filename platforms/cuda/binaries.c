@@ -256,9 +256,9 @@ static bool bind_managed_variables(hd_cuda *cuda, const hd_cuda_binary *binary, 
     return true;
 }
 
-static void set_registers(void *ptx, const char *function, uint32_t registers)
+static void set_registers(void *ptx, const char *function, hd_cubin_figure figure, uint32_t value)
 {
-    hd_ptx_set_registers(ptx, function, registers);
+    (figure == HD_CUBIN_REGISTERS ? hd_ptx_set_registers : hd_ptx_set_frame)(ptx, function, value);
 }
 
 static void describe_machine_code(hd_cuda *cuda, const __fatBinC_Wrapper_t *wrapper,

@@ -200,7 +200,7 @@ char *hd_fatbin_ptx(const void *image, size_t available, uint32_t target, hd_err
 /* .nv.info is a run of attributes. Only those of one format have data after their four bytes. */
 static void list_registers(Elf *cubin, hd_register_sink *take, void *context)
 {
-    enum { WITH_DATA = 4, REGISTER_COUNT = 0x2f, MOST_REGISTERS = 255 };
+    enum { WITH_DATA = 4, FRAME_SIZE = 0x11, REGISTER_COUNT = 0x2f, MOST_REGISTERS = 255 };
     GElf_Shdr header;
     const Elf_Data *info = section_of(cubin, ".nv.info", &header);
     Elf_Data *symbols = section_of(cubin, ".symtab", &header);
@@ -209,19 +209,20 @@ static void list_registers(Elf *cubin, hd_register_sink *take, void *context)
     struct {
         uint8_t format, kind;
         uint16_t bytes;
-        uint32_t symbol, registers;
+        uint32_t symbol, value;
     } attribute;
     for (size_t at = 0; at + sizeof attribute <= info->d_size;) {
         memcpy(&attribute, (const char *)info->d_buf + at, sizeof attribute);
         at += sizeof(uint32_t) + (attribute.format == WITH_DATA ? attribute.bytes : 0U);
         GElf_Sym symbol;
-        if (attribute.format != WITH_DATA || attribute.kind != REGISTER_COUNT ||
-            attribute.registers > MOST_REGISTERS ||
+        const bool is_count = attribute.kind == REGISTER_COUNT && attribute.value <= MOST_REGISTERS;
+        if (attribute.format != WITH_DATA || !(is_count || attribute.kind == FRAME_SIZE) ||
             !gelf_getsym(symbols, (int)attribute.symbol, &symbol))
             continue;
         const char *name = elf_strptr(cubin, header.sh_link, symbol.st_name);
         if (name)
-            take(context, name, attribute.registers);
+            take(context, name, is_count ? HD_CUBIN_REGISTERS : HD_CUBIN_FRAME_BYTES,
+                 attribute.value);
     }
 }
 

@@ -21,8 +21,11 @@ enum { HD_FATBIN_MAX_PTX_BYTES = 1 << 30 };
  * The text is terminated, and is the caller's to free. HD_ERROR_NOT_FOUND means there is no PTX. */
 char *hd_fatbin_ptx(const void *image, size_t available, uint32_t target, hd_error *error);
 
-typedef void hd_register_sink(void *context, const char *function, uint32_t registers);
+typedef enum { HD_CUBIN_REGISTERS, HD_CUBIN_FRAME_BYTES } hd_cubin_figure;
+typedef void hd_register_sink(void *context, const char *function, hd_cubin_figure figure,
+                              uint32_t value);
 
-/* Tells each function's register count, if there is a cubin that such a GPU would run. */
+/* Tells each function's register count and frame size, if there is a cubin that such a GPU would
+ * run. */
 void hd_fatbin_registers(const void *image, size_t available, uint32_t target,
                          hd_register_sink *take, void *context);

@@ -62,9 +62,11 @@ static bool read_report(const request *q, FILE *report)
         const char *used = strstr(line, ": Used ");
         char *named = NULL;
         line[strcspn(line, "\n")] = '\0';
-        if (sscanf(line, "ptxas info : Compiling entry function '%m[^']", &named) == 1) {
+        if (sscanf(line, "ptxas info : Function properties for %ms", &named) == 1) {
             free(kernel);
             kernel = named;
+        } else if (strstr(line, " bytes stack frame") && kernel) {
+            hd_ptx_set_frame(q->ptx, kernel, (uint32_t)strtoul(line, NULL, 10));
         } else if (used && kernel) {
             hd_ptx_set_registers(q->ptx, kernel,
                                  (uint32_t)strtoul(used + strlen(": Used "), NULL, 10));

@@ -287,6 +287,7 @@ static uint64_t run(const char *text, bool lowers, unsigned load_delay, outcome 
     assert_ok(m->ptx, m->error);
     if (!lowers)
         hd_ptx_run_as_written(m->ptx);
+    hd_ptx_set_frame(m->ptx, "k", load_delay ? 0 : 200); /* which spills */
     m->load_delay = load_delay;
     m->is_untimed = lowers && !load_delay;
     const uint64_t own = machine_buffer(m, out->words, sizeof out->words);

@@ -123,6 +123,30 @@ static void loads_rise_as_far_as_the_registers_go(void **state)
     assert_int_equal(registers, 48);
 }
 
+static void what_lives_longest_is_spilled_to_fill_the_frame(void **state)
+{
+    (void)state;
+    char text[4096], *next = text;
+    next += sprintf(next, ".version 8.0 .target sm_80 .entry k(.param .u64 x) { .reg .b32 r<9>;"
+                          ".reg .b64 a; ld.param.u64 a, [x]; mov.u32 r0, %%tid.x;");
+    for (unsigned i = 1; i <= 8; i++)
+        next += sprintf(next, "popc.b32 r%u, r0;", i);
+    for (unsigned i = 0; i < 40; i++)
+        next += sprintf(next, "brev.b32 r0, r0;");
+    for (unsigned i = 0; i <= 8; i++)
+        next += sprintf(next, "st.global.u32 [a], r%u;", i);
+    sprintf(next, "ret; }");
+    for (uint32_t frame = 0; frame <= 24; frame += 24) {
+        machine *m = machine_new(HD_PORTABLE, text);
+        hd_ptx_set_frame(m->ptx, "k", frame);
+        const uint64_t buffer = machine_buffer(m, NULL, 4);
+        assert_ok(machine_run(m, "k", (hd_dim){1, 1, 1}, (hd_dim){32, 1, 1}, &buffer), m->error);
+        assert_int_equal(m->kernel->local_bytes, frame);
+        assert_int_equal(m->work.passes[HD_COST_MEMORY], 9 + 2 * frame / 4); /* out and back */
+        machine_free(m);
+    }
+}
+
 /* Beyond those that every snippet takes. */
 static uint64_t steps_of(const char *declarations, const char *body)
 {
@@ -205,6 +229,7 @@ int main(void)
         cmocka_unit_test(a_load_under_a_short_branch_rises_with_its_guard),
         cmocka_unit_test(independent_shuffles_overlap_where_the_warp_is_whole),
         cmocka_unit_test(loads_rise_as_far_as_the_registers_go),
+        cmocka_unit_test(what_lives_longest_is_spilled_to_fill_the_frame),
         cmocka_unit_test(what_ptxas_fuses_takes_one_step),
         cmocka_unit_test(aligned_shared_loads_merge_but_fault_apart),
         cmocka_unit_test(a_counted_loop_with_loads_is_unrolled_unless_it_says_no),
