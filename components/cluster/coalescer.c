@@ -81,15 +81,19 @@ static void pack_run(hd_packet *packet, const hd_access *access, const sm_flight
     memcpy(packet->data + start, access->data + first * access->size, size);
 }
 
+static inline uint8_t sectors_of(const sm_flight *flight, hd_lanes lanes)
+{
+    unsigned sectors = 0;
+    for (unsigned sector = 0; sector < HD_SECTORS; sector++)
+        sectors |= (unsigned)((lanes & flight->sector_lanes[sector]) != 0) << sector;
+    return (uint8_t)sectors;
+}
+
 static void pack_lanes(hd_packet *packet, const hd_access *access, const sm_flight *flight,
                        unsigned part)
 {
-    unsigned sectors = 0, size = hd_part_size(access->size, part);
-    for (unsigned sector = 0; sector < HD_SECTORS; sector++)
-        sectors |= (unsigned)((packet->header.lanes & flight->sector_lanes[sector]) != 0) << sector;
-    packet->header.sectors = (uint8_t)sectors;
-    if (access->kind != HD_STORE)
-        return;
+    const unsigned size = hd_part_size(access->size, part);
+    packet->header.sectors = sectors_of(flight, packet->header.lanes);
     memset(packet->written, 0, sizeof packet->written);
     HD_EACH_BIT(lane, packet->header.lanes) {
         unsigned offset = flight->offsets[lane];
@@ -139,33 +143,36 @@ static unsigned lanes_in_a_group(unsigned size)
     return HD_LINE >> hd_lowest_bit(hd_max(size, WORD));
 }
 
-static inline void add_words(sm_bank_words *words, const sm_flight *flight, hd_lanes lanes,
-                             unsigned size)
+/* Adds the words that some lanes want of one line. A wide access's other words are in step with its
+ * first. */
+static inline void add_words(sm_load_store *lsu, uint32_t line, size_t group, size_t together)
 {
     uint32_t carry = 0;
-    if (hd_is_run(flight, lanes)) {
-        unsigned start = flight->offsets[hd_lowest_bit(lanes)],
-                 end = start + hd_count_bits(lanes) * size;
-        carry = (uint32_t)(hd_bit(hd_div_ceil(end, WORD)) - hd_bit(start / WORD));
-    } else {
-        HD_EACH_BIT(lane, lanes) /* a wide access's other words are in step with its first */
-            carry |= 1U << flight->offsets[lane] / WORD;
-    }
+    for (size_t lane = group * together; lane < (group + 1) * together; lane++)
+        carry |= -(uint32_t)(lsu->lines[lane] == line) & lsu->bank_of[lane];
     for (size_t bit = 0; bit < BANK_COUNT_BITS; bit++) {
-        words->bits[bit] ^= carry;
-        carry &= ~words->bits[bit];
+        lsu->banks[group].bits[bit] ^= carry;
+        carry &= ~lsu->banks[group].bits[bit];
     }
 }
 
-/* Adds the words of one line. */
-static void count_bank_words(sm_load_store *lsu, const sm_flight *flight, hd_lanes lanes)
+/* For each request of a part that makes several. */
+static inline __attribute__((always_inline)) void
+count_bank_words(sm_load_store *lsu, const sm_flight *flight, const hd_header *request)
 {
-    const unsigned size = hd_part_size(flight->size, lsu->part), together = lanes_in_a_group(size);
-    for (unsigned group = 0; group * together < HD_LANES; group++) {
-        hd_lanes members = lanes & (hd_lanes)(hd_low_bits(together) << group * together);
-        if (members)
-            add_words(&lsu->banks[group], flight, members, size);
+    if (!lsu->requests) {
+        const hd_lanes lanes = request->lanes | lsu->lanes_left;
+        for (size_t lane = 0; lane < HD_LANES; lane++)
+            lsu->bank_of[lane] = (uint32_t)((lanes & hd_lane_bits[lane]) != 0)
+                                 << flight->offsets[lane] / WORD;
     }
+    const uint32_t line = lsu->lines[hd_lowest_bit(request->lanes)];
+    const unsigned together = lanes_in_a_group(hd_part_size(flight->size, lsu->part));
+    if (HD_LIKELY(together == HD_LANES))
+        add_words(lsu, line, 0, HD_LANES);
+    else
+        for (size_t group = 0; group * together < HD_LANES; group++)
+            add_words(lsu, line, group, together);
 }
 
 static inline __attribute__((always_inline)) void coalesce(sm_state *s, const sm_queued *entry,
@@ -186,16 +193,19 @@ static inline __attribute__((always_inline)) void coalesce(sm_state *s, const sm
     header->kind = packet_kinds[access->kind];
     header->flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0;
     header->account = flight->account;
-    if (access->kind >= HD_ATOMIC)
+    if (access->kind == HD_LOAD)
+        header->sectors = sectors_of(flight, header->lanes);
+    else if (access->kind >= HD_ATOMIC)
         pack_atomics(packet, access, flight);
-    else if (access->kind == HD_STORE && access->size == hd_part_size(access->size, lsu->part) &&
+    else if (access->size == hd_part_size(access->size, lsu->part) &&
              hd_is_run(flight, packet->header.lanes))
         pack_run(packet, access, flight);
     else
         pack_lanes(packet, access, flight, lsu->part);
     lsu->lanes_left &= ~packet->header.lanes;
-    if (lsu->requests++ || lsu->lanes_left)
-        count_bank_words(lsu, flight, packet->header.lanes);
+    if (lsu->requests || lsu->lanes_left)
+        count_bank_words(lsu, flight, header);
+    lsu->requests++;
     count_request(s, entry, &packet->header);
 }
 

@@ -5,36 +5,30 @@
 
 void hd_fetch_new_kernel(sm_state *s, const hd_dispatch *dispatch)
 {
-    s->cold_code = dispatch->is_cold && s->param.fetch_latency ? UINT64_MAX : 0;
-    if (!s->cold_code)
+    s->is_cold = dispatch->is_cold && s->param.fetch_latency;
+    if (!s->is_cold)
         return;
-    const hd_kernel *kernel = dispatch->launch->kernel;
-    const uint64_t last = hd_max(kernel->source->count_ops(kernel), 1) - 1;
-    s->code = (sm_code){.latency = s->param.fetch_latency};
+    s->code = (sm_code){0};
     while (hd_bit(s->code.part_bits) < s->param.fetch_size)
         s->code.part_bits++;
-    /* A long kernel's parts take several fetches each. */
-    for (; last >> s->code.part_bits >= CODE_PARTS; s->code.part_bits++)
-        s->code.latency *= 2;
-    s->cold_code = hd_low_bits((last >> s->code.part_bits) + 1);
 }
 
-static hd_cycle ask_for(sm_code *code, uint32_t part, hd_cycle when)
+/* Returns when the part is there. */
+static hd_cycle ask_for(sm_state *s, uint32_t part, hd_cycle when)
 {
-    if (!code->arrival[part])
-        code->arrival[part] = when + code->latency;
-    return code->arrival[part];
+    uint64_t *asked = &s->code.asked[part / 64 % HD_COUNT(s->code.asked)];
+    struct sm_fetch *recent = &s->code.recent[part % HD_COUNT(s->code.recent)];
+    if (!(*asked & hd_bit(part % 64))) {
+        *asked |= hd_bit(part % 64);
+        *recent = (struct sm_fetch){part, when + s->param.fetch_latency};
+    }
+    return recent->part == part ? recent->arrival : 0;
 }
 
 hd_cycle hd_fetch_arrival(sm_state *s, const hd_op *op, hd_cycle wanted)
 {
-    uint32_t part = (op->index >> s->code.part_bits) % CODE_PARTS;
-    if (!(s->cold_code & hd_bit(part)))
-        return wanted;
-    hd_cycle arrival = ask_for(&s->code, part, wanted);
-    if (arrival <= s->component.now)
-        s->cold_code &= ~hd_bit(part);
-    if (part + 1 < CODE_PARTS)
-        ask_for(&s->code, part + 1, hd_max(wanted, arrival));
-    return hd_max(wanted, arrival);
+    uint32_t part = op->index >> s->code.part_bits;
+    hd_cycle there = hd_max(wanted, ask_for(s, part, wanted));
+    ask_for(s, part + 1, there);
+    return there;
 }

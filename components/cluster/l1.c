@@ -5,7 +5,6 @@
  * Stores to local memory go through too, as hit rates in silicon's L2 show. */
 #include "components/cluster/l1.h"
 
-#include "components/cluster/foresight.h"
 #include "components/cluster/write_buffer.h"
 #include "components/pool.h"
 #include "components/tags.h"
@@ -18,8 +17,8 @@
     X(latency, "cycle", cycles, 3, 10000, "From a load's issue to its use, on a hit")   \
     X(mshrs, "request", misses, 1, 4096, "Reads that can wait for L2")                  \
     X(request_queue, "packet", queue, 1, 4096,                                          \
-      "Requests under way from the SM; a line a cycle takes twice the latency")         \
-    X(response_queue, "packet", 32, 1, 4096, "Responses under way to the SM")           \
+      "Requests under way from the SM; a line a cycle takes up to twice the latency")   \
+    X(response_queue, "packet", 96, 1, 4096, "Responses under way to the SM")           \
     X(miss_queue, "packet", 16, 1, 4096, "Requests between the cache and the crossbar") \
     X(invalidate_between_kernels, "bool", 1, 0, 1, "Otherwise tags survive, with fresh data")
 #define L1_PARAMS(X)                                                                         \
@@ -66,6 +65,8 @@ typedef struct {
     uint16_t next_in_bucket, last_reader;
 } reader;
 
+/* A request to L2 keeps the SM's tag in its low bits, below a reader's number. */
+enum { SM_TAG_BITS = 16, MOST_FORESEEN = 32 };
 enum { BUCKET_BITS = 10, NEAR_LINE = 64 };
 
 typedef struct {
@@ -82,8 +83,7 @@ typedef struct {
     hd_write_buffer buffer;
     bool is_buffers_turn; /* at the way to L2 */
     bool awaits_buffer;   /* the first request cannot go on until a store has left it */
-    const hd_in *from_l2; /* for the host's cache; may be NULL */
-    uint32_t foreseen;    /* likewise: the first so many requests have been prefetched */
+    uint32_t requests_foreseen, fills_foreseen; /* for the host's cache */
     struct {
         L1_COUNTERS(HD_FIELD)
     } count;
@@ -293,7 +293,7 @@ static void serve_misses(cache_state *s, hd_header *request)
     fetch->last_reader = number;
     fetch->next_in_bucket = *bucket;
     *bucket = number;
-    miss->tag = (uint32_t)number << HD_SM_TAG_BITS | (uint16_t)request->tag;
+    miss->tag = (uint32_t)number << SM_TAG_BITS | (uint16_t)request->tag;
     miss->l1_outcome = HD_L1_MISSED;
     address_to_l2(s, miss);
 }
@@ -374,8 +374,8 @@ static bool serve_write(cache_state *s, hd_packet *request)
         if (s->awaits_buffer)
             return false;
         uint16_t number = remember(s, header, header->sectors);
-        s->readers[number].next_reader = (uint16_t)(earlier->header.tag >> HD_SM_TAG_BITS);
-        earlier->header.tag = (uint32_t)number << HD_SM_TAG_BITS | (uint16_t)earlier->header.tag;
+        s->readers[number].next_reader = (uint16_t)(earlier->header.tag >> SM_TAG_BITS);
+        earlier->header.tag = (uint32_t)number << SM_TAG_BITS | (uint16_t)earlier->header.tag;
         note_passing(s, request);
         hd_merge_write(earlier, request);
     } else if (hd_whole_sectors(request->written) == header->sectors || !s->buffer.size ||
@@ -414,7 +414,6 @@ static bool serve(cache_state *s, hd_packet *request)
         return serve_write(s, request);
     if (header->kind != HD_PACKET_INVALIDATE && header->kind != HD_PACKET_NEW_KERNEL)
         return pass_through(s, request);
-    s->from_l2 = hd_port_before(&s->fill);
     if (header->kind == HD_PACKET_INVALIDATE || s->param.invalidate_between_kernels)
         invalidate(s);
     if (s->component.type == &hd_l1 && s->param.unified && s->tags.ways)
@@ -442,7 +441,7 @@ static void count_response(cache_state *s, const hd_header *response)
 static void serve_fill(cache_state *s, hd_packet *fill)
 {
     hd_header *header = &fill->header;
-    uint32_t number = header->tag >> HD_SM_TAG_BITS;
+    uint32_t number = header->tag >> SM_TAG_BITS;
     reader *fetch = &s->readers[number];
     if (fetch->fresh)
         keep(s, find(s, fetch->address), fetch->address, fill->data, fetch->fresh);
@@ -456,6 +455,7 @@ static void serve_fill(cache_state *s, hd_packet *fill)
         fetch->next_reader = to->next_reader;
     }
     fetch->sectors = 0;
+    hd_prefetch_line(&s->readers[s->readers[fetch->next_reader].next_reader]);
     if (!is_last)
         return;
     end_fetch(s, number);
@@ -467,12 +467,12 @@ static void serve_fill(cache_state *s, hd_packet *fill)
  * has. */
 static bool acknowledge_joined(cache_state *s, hd_header *done)
 {
-    for (uint32_t number; (number = done->tag >> HD_SM_TAG_BITS);) {
+    for (uint32_t number; (number = done->tag >> SM_TAG_BITS);) {
         const reader *joined = &s->readers[number];
         hd_header *response = &hd_send_packet(&s->response, 0, HD_PACKET_DONE)->header;
         *response = *done;
         address_to_reader(response, joined, false);
-        done->tag = (uint32_t)joined->next_reader << HD_SM_TAG_BITS | (uint16_t)done->tag;
+        done->tag = (uint32_t)joined->next_reader << SM_TAG_BITS | (uint16_t)done->tag;
         hd_pool_give(&s->pool, number);
         if (!hd_can_send(&s->response))
             return false;
@@ -501,8 +501,8 @@ static bool take_from_l2(cache_state *s)
  * data that they will read or replace. */
 static void foresee(const cache_state *s, const hd_in *in, size_t first, size_t end)
 {
-    const hd_header *headers[HD_MOST_FORESEEN];
-    uint32_t sets[HD_MOST_FORESEEN];
+    const hd_header *headers[MOST_FORESEEN];
+    uint32_t sets[MOST_FORESEEN];
     size_t count = 0;
     for (size_t i = first; i < end; i++) {
         const hd_header *header = headers[count] = hd_in_at(in, i);
@@ -512,7 +512,7 @@ static void foresee(const cache_state *s, const hd_in *in, size_t first, size_t 
         hd_tags_prefetch(&s->tags, set);
         hd_prefetch_line(&s->valid[set]);
         hd_prefetch_line(&s->buckets[bucket_of(header->address)]);
-        hd_prefetch_line(&s->readers[hd_min(header->tag >> HD_SM_TAG_BITS, s->pool.size)]);
+        hd_prefetch_line(&s->readers[hd_min(header->tag >> SM_TAG_BITS, s->pool.size)]);
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t line = hd_tags_find(&s->tags, sets[i], headers[i]->address);
@@ -520,7 +520,7 @@ static void foresee(const cache_state *s, const hd_in *in, size_t first, size_t 
             line = hd_tags_oldest(&s->tags, sets[i]);
         hd_prefetch_line(&s->readers[s->buckets[bucket_of(headers[i]->address)]]);
         uint32_t merged =
-            s->readers[hd_min(headers[i]->tag >> HD_SM_TAG_BITS, s->pool.size)].next_reader;
+            s->readers[hd_min(headers[i]->tag >> SM_TAG_BITS, s->pool.size)].next_reader;
         hd_prefetch_line(&s->readers[merged]);
         if (line != HD_NO_LINE) {
             const uint8_t *data = hd_tags_data(&s->tags, line);
@@ -530,20 +530,30 @@ static void foresee(const cache_state *s, const hd_in *in, size_t first, size_t 
     }
 }
 
+/* `foreseen` counts the port's first packets for which that has been done. Several at a time let
+ * the host wait once for all. */
+static inline void look_ahead(const cache_state *s, const hd_in *in, uint32_t *foreseen)
+{
+    size_t coming = hd_min(hd_in_count(in), MOST_FORESEEN);
+    if (coming > *foreseen + 1 && *foreseen < MOST_FORESEEN / 4) {
+        foresee(s, in, *foreseen, coming);
+        *foreseen = (uint32_t)coming;
+    }
+}
+
 static hd_cycle cache_tick(void *self, hd_cycle now)
 {
     cache_state *s = self;
+    look_ahead(s, &s->fill, &s->fills_foreseen);
+    look_ahead(s, &s->request, &s->requests_foreseen);
+    size_t fills = hd_in_count(&s->fill);
     bool filled = take_from_l2(s);
-    size_t coming = hd_foreseen(&s->request);
-    if (coming > s->foreseen + 1) {
-        foresee(s, &s->request, s->foreseen, coming);
-        s->foreseen = (uint32_t)coming;
-    }
+    s->fills_foreseen -= s->fills_foreseen && hd_in_count(&s->fill) < fills;
     if (s->is_buffers_turn)
         send_buffered(s);
     do
         for (hd_packet *request; (request = hd_peek(&s->request)) && serve(s, request);)
-            s->foreseen -= s->foreseen != 0;
+            s->requests_foreseen -= s->requests_foreseen != 0;
     while (send_buffered(s));
     if (filled && hd_peek(&s->fill))
         return now + 1;
@@ -556,10 +566,9 @@ static void cache_warm(const void *self)
     if (!hd_pool_in_use(&s->pool) && !hd_in_count(&s->request))
         return;
     hd_prefetch_bytes(&s->count, offsetof(cache_state, buckets) - offsetof(cache_state, count));
-    if (hd_pool_in_use(&s->pool))
-        foresee(s, s->from_l2, 0, hd_foreseen(s->from_l2));
-    foresee(s, &s->request, 0, s->foreseen);
-    for (uint32_t i = 1; i <= hd_min(s->pool.returned_count, HD_MOST_FORESEEN / 2); i++)
+    foresee(s, &s->fill, 0, s->fills_foreseen);
+    foresee(s, &s->request, 0, s->requests_foreseen);
+    for (uint32_t i = 1; i <= hd_min(s->pool.returned_count, MOST_FORESEEN / 2); i++)
         hd_prefetch_line(&s->readers[s->pool.returned[s->pool.returned_count - i]]);
 }
 

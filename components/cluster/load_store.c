@@ -245,9 +245,37 @@ static __attribute__((noinline)) void take_texels(sm_state *s, uint32_t number,
         hd_lsu_land_fetch(s, number);
 }
 
+static const sm_flight *flight_of(const sm_state *s, const hd_in *port, size_t position)
+{
+    return &s->lsu.flights[((const hd_header *)hd_in_at(port, position))->tag >> PART_BITS];
+}
+
+/* For the host's cache: the flights of all answers that are on their way, and then for the nearest
+ * the warp, whose place the flight gives. */
+static inline void look_ahead(sm_state *s, const hd_in *port)
+{
+    enum { NEAR = 2 };
+    const size_t coming = hd_in_count(port);
+    for (; s->lsu.foreseen < coming; s->lsu.foreseen++)
+        hd_prefetch_bytes(flight_of(s, port, s->lsu.foreseen), offsetof(sm_flight, data));
+    s->lsu.foreseen--;
+    if (coming <= NEAR)
+        return;
+    const sm_flight *flight = flight_of(s, port, NEAR);
+    const sm_warp *warp = &s->warps[flight->slot];
+    if (hd_returns_data(flight->kind)) {
+        hd_prefetch_bytes(flight->data, HD_LINE);
+        hd_prefetch_line(warp->warp);
+        hd_prefetch_line(&warp->scoreboard[flight->op->result]);
+        hd_prefetch_rows(warp->warp, flight->op);
+    }
+}
+
 void hd_lsu_take_responses(sm_state *s, hd_in *port)
 {
     for (const hd_packet *response; (response = hd_peek(port)); hd_take(port)) {
+        if (port == &s->l1_response)
+            look_ahead(s, port);
         uint32_t number = response->header.tag >> PART_BITS;
         if (HD_UNLIKELY((response->header.tag & hd_low_bits(PART_BITS)) == TEXTURE_PART)) {
             take_texels(s, number, response);

@@ -153,7 +153,7 @@ static inline __attribute__((always_inline)) hd_cycle plan(sm_state *s, const sm
         s->awaits_load |= bit;
         return HD_NEVER;
     }
-    if (HD_UNLIKELY(s->cold_code))
+    if (HD_UNLIKELY(s->is_cold))
         earliest = hd_fetch_arrival(s, op, hd_max(earliest, s->component.now));
     const sm_timing *timing = &s->timing[op->cost];
     hd_prefetch_rows(warp->warp, op);

@@ -1,5 +1,4 @@
 /* The coming and going of a timed SM's blocks and warps, and the occupancy that follows. */
-#include "components/cluster/foresight.h"
 #include "components/cluster/sm_profile.h"
 
 static void book_each_kernel(sm_state *s, uint64_t span)
@@ -54,7 +53,6 @@ static void meet_kernel(sm_state *s, const hd_dispatch *dispatch)
     for (size_t cache = 0; cache < CACHES; cache++)
         if (!s->lsu.to_invalidate[cache])
             s->lsu.to_invalidate[cache] = HD_PACKET_NEW_KERNEL;
-    s->from_l2 = hd_port_before(hd_port_before(&s->l1_response));
     hd_fetch_new_kernel(s, dispatch);
 }
 

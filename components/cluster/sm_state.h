@@ -110,19 +110,24 @@ typedef struct {
     hd_lanes lanes_left;
     uint8_t to_invalidate[CACHES]; /* an hd_packet_kind, or 0 */
     uint32_t carve_out;
+    uint32_t foreseen; /* L1's first so many answers have been prefetched for */
     sm_bank_words banks[MOST_LANE_GROUPS];
     sm_flight *flights;
     hd_pool pool;
-    uint32_t lines[HD_LANES];
+    alignas(HD_HOST_LINE) uint32_t lines[HD_LANES];
+    uint32_t bank_of[HD_LANES]; /* as a bit; 0 for a lane that is not in the part */
 } sm_load_store;
 
-enum { WHEEL = 64, CODE_PARTS = 64 };
+enum { WHEEL = 64 };
 
 /* The code of the latest kernel that started with cold caches. */
 typedef struct {
     uint32_t part_bits;
-    hd_cycle latency;
-    hd_cycle arrival[CODE_PARTS]; /* 0 for a part that has not been asked for */
+    uint64_t asked[64]; /* a bit for each part */
+    struct sm_fetch {
+        uint32_t part;
+        hd_cycle arrival;
+    } recent[16];
 } sm_code;
 
 typedef struct hd_sm_profile hd_sm_profile;
@@ -136,7 +141,7 @@ typedef struct {
     uint64_t ready, wheel_used;
     uint64_t wants[UNITS]; /* by the unit of their next instruction */
     hd_cycle far_due, pipe_at;
-    uint64_t cold_code; /* a bit for each part that may not have arrived */
+    bool is_cold; /* see `code` */
     hd_cycle barrier_at, released_at;
     uint64_t far, awaits_load, awaits_queue, awaits_fence;
     uint64_t last_in_lsu; /* the warp that used the load/store unit last */
@@ -149,9 +154,8 @@ typedef struct {
     hd_out report, notice, l1_request, constant_request;
     sm_load_store lsu;
     hd_residents residents;
-    hd_cycle booked;      /* occupancy is counted up to here */
-    bool is_shared;       /* it may have running blocks of several kernels */
-    const hd_in *from_l2; /* for sm_warm.c; may be NULL */
+    hd_cycle booked; /* occupancy is counted up to here */
+    bool is_shared;  /* it may have running blocks of several kernels */
     struct {
         SM_COUNTERS(HD_FIELD)
     } count;
@@ -199,7 +203,7 @@ void hd_sm_warm(const void *self);
 
 /* Before the first block of a launch. */
 void hd_fetch_new_kernel(sm_state *s, const hd_dispatch *dispatch);
-/* When the operation is there, for a warp that wants it at `wanted`. Only if `cold_code` is set. */
+/* When the operation is there, for a warp that wants it at `wanted`. Only if `is_cold`. */
 hd_cycle hd_fetch_arrival(sm_state *s, const hd_op *op, hd_cycle wanted);
 
 /* ---- sm_probes.c */

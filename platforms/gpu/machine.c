@@ -127,16 +127,18 @@ static void add_functional_sms(const builder *b)
                 &(hd_functional_setup){.sm = sm_setup(b, i), .storage = b->machine->storage}));
 }
 
-/* A hit takes a cycle in the coalescer, one on the way back, and the rest on the way there.
- */
-#define CACHE_PLAN(b, name, class, PLACE)                                                         \
-    (cache_plan)                                                                                  \
-    {                                                                                             \
-        .type = &(class), .sm_output = name "_request", .sm_input = name "_response",             \
-        .place = {PLACE##_REQUEST, PLACE, PLACE##_REPLACEMENT, PLACE##_MISS},                     \
-        .request = {get(b, name ".latency") - 2, get(b, name ".request_queue")},                  \
-        .response = {1, get(b, name ".response_queue")}, .miss = {1, get(b, name ".miss_queue")}, \
-        .params = hd_config_group((b)->config, name)                                              \
+/* A hit takes a cycle in the coalescer, a quarter of its latency on the way back, and the rest on
+ * the way there. Both ends can so prefetch for what is coming. */
+#define WAY_BACK(b, name) hd_max(get(b, name ".latency") / 4, 1)
+#define CACHE_PLAN(b, name, class, PLACE)                                                     \
+    (cache_plan)                                                                              \
+    {                                                                                         \
+        .type = &(class), .sm_output = name "_request", .sm_input = name "_response",         \
+        .place = {PLACE##_REQUEST, PLACE, PLACE##_REPLACEMENT, PLACE##_MISS},                 \
+        .request = {get(b, name ".latency") - 1 - WAY_BACK(b, name),                          \
+                    get(b, name ".request_queue")},                                           \
+        .response = {WAY_BACK(b, name), get(b, name ".response_queue")},                      \
+        .miss = {1, get(b, name ".miss_queue")}, .params = hd_config_group((b)->config, name) \
     }
 
 static void add_cache(const builder *b, hd_component *sm, const cache_plan *plan,

@@ -57,6 +57,29 @@ static void random_accesses_cost_the_distinct_words_of_the_busiest_bank(void **s
     }
 }
 
+/* Few patterns, so that they come again, moved and with other lanes off. */
+static void remembered_costs_are_those_worked_out_afresh(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    const unsigned banks[] = {32, 16, 31};
+    for (size_t b = 0; b < HD_COUNT(banks); b++) {
+        hd_bank_memo memo = {0};
+        for (int i = 0; i < 4000; i++) {
+            hd_access access = {.kind = (uint8_t)(random_next(&seed) % 2),
+                                .size = (uint8_t)(1U << random_next(&seed) % 5),
+                                .shared_lanes = i % 3 ? HD_ALL_LANES : 0x00FF0FF0};
+            uint64_t start = random_next(&seed) % 100, stride = random_next(&seed) % 3 * 7;
+            for (uint32_t lane = 0; lane < HD_LANES; lane++)
+                access.shared_offset[lane] = (uint32_t)(start + lane * stride) * access.size;
+            access.shared_offset[9] += (uint32_t)(random_next(&seed) % 2 * 1024);
+            hd_bank_cost recalled = hd_recall_shared_cost(&memo, &access, banks[b]);
+            hd_bank_cost afresh = hd_shared_cost(&access, banks[b]);
+            assert_memory_equal(&recalled, &afresh, sizeof afresh);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -64,6 +87,7 @@ int main(void)
         cmocka_unit_test(wide_accesses_go_in_halves_and_quarters),
         cmocka_unit_test(atomics_on_one_word_take_turns),
         cmocka_unit_test(random_accesses_cost_the_distinct_words_of_the_busiest_bank),
+        cmocka_unit_test(remembered_costs_are_those_worked_out_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

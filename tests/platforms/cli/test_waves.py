@@ -47,7 +47,8 @@ class Edges(WavesTest):
             if name.endswith(".id")
             for cycle in ((time - sent) // NS for time in times_of(changes, first))
         }
-        l1 = 28 - 2
+        way_back = 28 // 4
+        l1 = 28 - 1 - way_back
         l2 = l1 + 1 + 8 + 10
         read = l2 + 1 + 12  # t_rcd
         fill = read + 12 + 1 + 20  # t_cl, one burst, dram.latency
@@ -62,7 +63,7 @@ class Edges(WavesTest):
             ("l2.response", fill, "crossbar_input.in", fill + 1),
             ("crossbar_input.out", fill + 1, "crossbar_output.in", fill + 9),
             ("crossbar_output.out", fill + 9, "l1.fill", back),
-            ("l1.response", back, "sm0.l1_response", back + 1),
+            ("l1.response", back, "sm0.l1_response", back + way_back),
         ]
         self.assertEqual(seen, {f"{h[i]}@{h[i + 1]}" for h in hops for i in (0, 2)})
 
@@ -78,9 +79,9 @@ class Edges(WavesTest):
         self.assertEqual(at(waves[SM + "warp0.state"], sent + back * NS), "load")
         self.assertEqual(at(waves[SM + "warp0.pc"], sent + back * NS), 12)  # the add
         self.assertEqual(at(waves[SM + "warp0.mask"], sent), 1)
-        self.assertEqual(at(waves[SM + "subcore0.warp"], sent + (back + 1) * NS), 0)
+        self.assertEqual(at(waves[SM + "subcore0.warp"], sent + (back + way_back) * NS), 0)
         self.assertEqual(
-            at(waves[SM + "l1_response.address"], sent + (back + 1) * NS),
+            at(waves[SM + "l1_response.address"], sent + (back + way_back) * NS),
             at(waves[SM + "l1_request.address"], sent),
         )
 
@@ -137,8 +138,8 @@ class Edges(WavesTest):
         launch = self.write_launches(("increment", 1, 1024, 0))
         waves = self.record("--set", "l1.request_queue=1", launch)
         ready = waves[SM + "l1_request.ready"]
-        # The one credit is gone for 26 cycles there and 26 back, less that of the send.
-        self.assertEqual({time for v, time in vcd.spans(ready) if v == 0}, {(2 * 26 - 1) * NS})
+        # The one credit is gone for 20 cycles there and 20 back, less that of the send.
+        self.assertEqual({time for v, time in vcd.spans(ready) if v == 0}, {(2 * 20 - 1) * NS})
         self.assertEqual({v for _, v in waves[SM + "l1_request.occupancy"]}, {0, 1})
 
 

@@ -146,7 +146,7 @@ static void a_load_takes_as_long_as_l1s_banks_or_tags(void **state)
 }
 
 /* The coalescer, the links into L1 and on to the crossbar, the crossbar, the link into L2, L2, the
- * crossbar, the link into L1, and the way back to the SM. */
+ * crossbar, the link into L1, and the rest of l1.latency. */
 enum { L2_HIT = 1 + 1 + 1 + 64 + 1 + 44 + 64 + 1 + (28 - 2) };
 
 static void loads_that_hit_take_their_caches_latency(void **state)
