@@ -53,10 +53,10 @@ hd_component *const *hd_engine_components(const hd_engine *engine, size_t *count
 
 typedef struct {
     unsigned count; /* 0 takes the cores that the host has to spare */
-    uint64_t gain;  /* the ticks of a window that make one more thread worth its cost */
+    uint64_t gain;  /* the work of a window, in cycles of components, that pays for a thread */
 } hd_threading;
 
-enum { HD_USUAL_GAIN = 32, HD_USUAL_THREADS = 1 /* at most */ };
+enum { HD_USUAL_GAIN = 32, HD_USUAL_THREADS = 16 /* at most */ };
 
 /* After the start and before the first step; until then it has one. False if memory ran out. */
 bool hd_engine_set_threads(hd_engine *engine, hd_threading threading);

@@ -43,7 +43,8 @@ typedef struct {
 } hd_shortlist;
 
 typedef struct {
-    uint64_t ticks, busiest;    /* of all partitions, and of one */
+    uint64_t ticks;
+    uint64_t work, busiest;     /* the cycles that those ticks did, in all partitions and in one */
     uint64_t messages, credits; /* mailed */
 } hd_effort;
 
@@ -131,8 +132,9 @@ hd_time hd_shortlist_next(const hd_engine *engine);
 
 /* ---- parallel.c */
 
-/* Runs a window on several threads and returns true, if that is worth it. */
-bool hd_parallel_window(hd_engine *engine, hd_time end, hd_effort *effort);
+/* Runs a window on several threads and returns true, if that is worth it. At least `due` partitions
+ * have work in it. */
+bool hd_parallel_window(hd_engine *engine, hd_time end, size_t due, hd_effort *effort);
 /* Tells of each window, shared or not. */
 void hd_parallel_note(hd_parallel *parallel, const hd_effort *effort, bool cut_short);
 /* Delivers what the last shared window left for the next. */

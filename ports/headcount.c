@@ -2,9 +2,8 @@
 
 #include "base/bits.h"
 
-enum { TICKS_FOR_MESSAGE = 2 };
-enum { BALANCING_COST = 8 }; /* for each thread, in units of `gain` */
-enum { START_COST = 1024 };  /* of the workers, in units of `gain`: a few milliseconds */
+enum { WORK_FOR_MESSAGE = 2, WORK_FOR_PARTITION = 3 }; /* the least, as a rule */
+enum { START_COST = 256 }; /* of the workers, in units of `gain`: about a millisecond */
 
 #define MILLISECOND UINT64_C(1000000)
 #define REVIEW_PERIOD (20 * MILLISECOND)
@@ -15,28 +14,26 @@ hd_headcount hd_headcount_make(unsigned most, bool yields, uint64_t gain)
     return (hd_headcount){.most = most, .yields = yields, .gain = gain, .allowed = most};
 }
 
-void hd_headcount_note_work(hd_headcount *h, uint64_t spare_ticks, uint64_t messages,
-                            bool cut_short)
+void hd_headcount_note_work(hd_headcount *h, uint64_t spare, uint64_t messages, bool cut_short)
 {
+    h->so_far += spare;
     h->expected =
-        hd_max(hd_max(spare_ticks, TICKS_FOR_MESSAGE * messages), cut_short ? h->expected / 2 : 0);
+        hd_max(hd_max(spare, WORK_FOR_MESSAGE * messages), cut_short ? h->expected / 2 : 0);
 }
 
-unsigned hd_headcount_choose(hd_headcount *h, bool started, uint64_t now)
+bool hd_headcount_is_worth_it(hd_headcount *h, uint64_t due)
 {
-    uint64_t spare = h->expected;
-    if (spare < h->gain || (!started && (h->missed += spare) < START_COST * h->gain))
-        return 1;
+    h->expected = hd_max(h->expected, WORK_FOR_PARTITION * due);
+    return h->expected >= h->gain && h->so_far >= START_COST * h->gain;
+}
+
+unsigned hd_headcount_choose(hd_headcount *h, uint64_t now)
+{
     if (h->retry_at && now >= h->retry_at) {
         h->allowed = (unsigned)hd_min(2 * (uint64_t)h->allowed, h->most);
         h->retry_at = 0;
     }
-    return h->gain ? (unsigned)hd_min(1 + spare / h->gain, h->allowed) : h->allowed;
-}
-
-bool hd_headcount_balances(const hd_headcount *h, unsigned threads)
-{
-    return h->expected >= BALANCING_COST * h->gain * threads;
+    return h->gain ? (unsigned)hd_min(1 + h->expected / h->gain, h->allowed) : h->allowed;
 }
 
 bool hd_headcount_note_time(hd_headcount *h, unsigned threads, uint64_t nanoseconds)

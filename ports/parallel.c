@@ -49,12 +49,11 @@ struct hd_parallel {
     hd_time end;
     uint64_t senders; /* a bit for each thread whose last bag is still to be delivered */
     unsigned threads, team_count;
-    bool balances;
+    bool teams_are_tied;
     uint8_t *team_of; /* by partition */
 
     alignas(APART) hd_workers *workers; /* NULL until they are needed */
     hd_headcount headcount;
-    bool teams_are_tied;
     uint64_t nanoseconds;
     team teams[HD_MAX_THREADS];
     thread_state states[HD_MAX_THREADS];
@@ -122,14 +121,14 @@ static bool open_team(hd_parallel *p, size_t index)
     return true;
 }
 
-/* Takes one of `parts` of what is left. Ever shorter stretches let the threads end together. */
-static bool claim(team *t, bool from_front, uint64_t parts, stretch *taken)
+/* Takes ever shorter stretches, so that the threads end together. */
+static bool claim(team *t, bool from_front, stretch *taken)
 {
     stretch left = atomic_load(&t->left), rest;
     do {
         if (left.front >= left.back)
             return false;
-        uint16_t count = (uint16_t)hd_div_ceil(left.back - left.front, parts);
+        uint16_t count = (uint16_t)hd_div_ceil(left.back - left.front, 3);
         *taken = rest = left;
         if (from_front)
             taken->back = rest.front = left.front + count;
@@ -143,7 +142,7 @@ static void work_on(hd_parallel *p, size_t index, hd_desk *desk, hd_effort *effo
 {
     team *t = &p->teams[index];
     bool opened = open_team(p, index);
-    for (stretch s; (opened || p->balances) && claim(t, opened, p->balances ? 3 : 1, &s);)
+    for (stretch s; (opened || !p->teams_are_tied) && claim(t, opened, &s);)
         hd_run_partitions(t->roster.due + s.front, s.back - s.front, s.due, p->end, desk, effort);
 }
 
@@ -206,13 +205,14 @@ static bool start_workers(hd_engine *engine, hd_parallel *p)
 
 void hd_parallel_note(hd_parallel *parallel, const hd_effort *effort, bool cut_short)
 {
-    hd_headcount_note_work(&parallel->headcount, effort->ticks - effort->busiest, effort->messages,
+    hd_headcount_note_work(&parallel->headcount, effort->work - effort->busiest, effort->messages,
                            cut_short);
 }
 
 static void add_effort(hd_effort *sum, const hd_effort *part)
 {
     sum->ticks += part->ticks;
+    sum->work += part->work;
     sum->busiest = hd_max(sum->busiest, part->busiest);
     sum->messages += part->messages;
     sum->credits += part->credits;
@@ -228,15 +228,16 @@ static void keep_time(hd_parallel *p, uint64_t start)
     }
 }
 
-bool hd_parallel_window(hd_engine *engine, hd_time end, hd_effort *effort)
+bool hd_parallel_window(hd_engine *engine, hd_time end, size_t due, hd_effort *effort)
 {
     hd_parallel *p = engine->parallel;
+    if (!hd_headcount_is_worth_it(&p->headcount, due))
+        return false;
     uint64_t start = hd_host_time();
-    unsigned threads = hd_headcount_choose(&p->headcount, p->workers, start);
+    unsigned threads = hd_headcount_choose(&p->headcount, start);
     if (threads == 1 || (!p->workers && !start_workers(engine, p)))
         return false;
     p->threads = threads;
-    p->balances = !p->teams_are_tied && hd_headcount_balances(&p->headcount, threads);
     p->end = end;
     p->senders = hd_workers_run(p->workers, threads);
     HD_EACH_BIT(sender, p->senders)

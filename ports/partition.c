@@ -15,21 +15,25 @@ static inline void tick(hd_component *component, hd_cycle now)
     component->wake = now + 1 + delay;
 }
 
-/* Ticks the components that asked for the domain's next cycle. Returns how many. */
-static inline uint64_t tick_awake(hd_domain *domain)
+typedef struct {
+    uint64_t ticks, further_cycles;
+} tally;
+
+/* Ticks the components that asked for the domain's next cycle. One that does several cycles in a
+ * tick leaves `now` at the last. */
+static inline void tick_awake(hd_domain *domain, tally *done)
 {
     hd_cycle now = domain->wake, next = HD_NEVER;
-    uint64_t ticks = 0;
     domain->wake = HD_NEVER;
     for (hd_component **at = domain->components, **end = at + domain->count; at != end; at++) {
         if ((*at)->wake == now) {
             tick(*at, now);
-            ticks++;
+            done->ticks++;
+            done->further_cycles += (*at)->now - now;
         }
         next = hd_min(next, (*at)->wake);
     }
     domain->wake = hd_min(domain->wake, next);
-    return ticks;
 }
 
 static inline hd_time time_of(const hd_clock *clock, hd_cycle cycle)
@@ -57,29 +61,30 @@ hd_time hd_partition_next(const hd_partition *partition)
     return time;
 }
 
-/* These two return the number of ticks, and set the partition's alarm. */
+/* These two set the partition's alarm. */
 
 /* Ticks the components that asked for it, in order of time, until just before `end`. */
-static uint64_t run_awake(const hd_partition *partition, hd_time end)
+static tally run_awake(const hd_partition *partition, hd_time end)
 {
-    uint64_t ticks = 0;
+    tally done = {0};
     if (partition->domain_count == 1) {
         hd_domain *only = partition->domains;
         for (only->next_edge = hd_clock_cycle(only->clock, end); only->wake < only->next_edge;)
-            ticks += tick_awake(only);
+            tick_awake(only, &done);
     }
     for (;;) {
         hd_time next;
         hd_domain *domain = soonest(partition, &next);
         if (!domain || next >= end) {
             *partition->alarm = next;
-            return ticks;
+            return done;
         }
-        ticks += tick_awake(domain);
+        tick_awake(domain, &done);
     }
 }
 
-/* The plain reference: ticks every component that has an edge at `now`, asked or not. */
+/* The plain reference: ticks every component that has an edge at `now`, asked or not. Returns how
+ * many. */
 static uint64_t run_all(const hd_partition *partition, hd_time now)
 {
     hd_time *alarm = partition->alarm;
@@ -183,9 +188,10 @@ void hd_run_partitions(const hd_partition *const *partitions, size_t count, size
             warm_messages(partitions[i - 2]);
         if (i - 3 < count) {
             seat(partitions[i - 3], desk);
-            uint64_t ticks = run_awake(partitions[i - 3], end);
-            effort->ticks += ticks;
-            effort->busiest = hd_max(effort->busiest, ticks);
+            tally done = run_awake(partitions[i - 3], end);
+            effort->ticks += done.ticks;
+            effort->work += done.ticks + done.further_cycles;
+            effort->busiest = hd_max(effort->busiest, done.ticks + done.further_cycles);
         }
     }
 }
@@ -194,7 +200,8 @@ void hd_run_instant(hd_engine *engine, const hd_partition *partition, hd_time no
 {
     engine->desk->window_end = 0;
     sort_inputs(partition);
-    engine->ticks += engine->lockstep ? run_all(partition, now) : run_awake(partition, now + 1);
+    engine->ticks +=
+        engine->lockstep ? run_all(partition, now) : run_awake(partition, now + 1).ticks;
 }
 
 /* ---- Mail */

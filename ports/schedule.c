@@ -56,28 +56,37 @@ static void run_outside(hd_engine *engine, hd_time now)
     hd_run_instant(engine, engine->partitions.items, now);
 }
 
-static void run_alone(hd_engine *engine, hd_time now, hd_time end, hd_effort *effort)
+static bool run_shared(hd_engine *engine, hd_time end, size_t due, hd_effort *effort)
+{
+    if (!engine->parallel || !hd_parallel_window(engine, end, due, effort))
+        return false;
+    engine->shortlist.is_complete = false;
+    engine->all_stirred_in = engine->settlings + 1;
+    return true;
+}
+
+/* The last window foretold little work, but many partitions may turn out to be due. */
+static void run_quiet(hd_engine *engine, hd_time now, hd_time end, hd_effort *effort)
 {
     if (engine->undelivered)
         hd_parallel_deliver(engine);
     size_t count = hd_shortlist_due(engine, end);
+    const hd_partition **due = engine->roster.due; /* trying to share may draw up another roster */
+    if (run_shared(engine, end, count, effort))
+        return;
     if (!engine->lockstep)
-        hd_run_partitions(engine->roster.due, count, count, end, engine->desk, effort);
+        hd_run_partitions(due, count, count, end, engine->desk, effort);
     else
         for (size_t i = 0; i < count; i++)
-            hd_run_instant(engine, engine->roster.due[i], now);
+            hd_run_instant(engine, due[i], now);
     hd_count_mail(engine->desk, effort);
 }
 
 static void run_window(hd_engine *engine, hd_time now, hd_time end)
 {
     hd_effort effort = {0};
-    if (engine->parallel && hd_parallel_window(engine, end, &effort)) {
-        engine->shortlist.is_complete = false;
-        engine->all_stirred_in = engine->settlings + 1;
-    } else {
-        run_alone(engine, now, end, &effort);
-    }
+    if (!run_shared(engine, end, 0, &effort))
+        run_quiet(engine, now, end, &effort);
     engine->ticks += effort.ticks;
     if (engine->parallel)
         hd_parallel_note(engine->parallel, &effort, end - now < engine->window);

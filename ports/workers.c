@@ -3,12 +3,14 @@
 #include "base/bits.h"
 
 #include <fenv.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -41,12 +43,25 @@ struct hd_workers {
     worker workers[]; /* by thread */
 };
 
+unsigned hd_quota_cores(const char *path)
+{
+    char line[64] = "", *rest = NULL;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return UINT_MAX;
+    uint64_t quota = fgets(line, sizeof line, file) ? strtoull(line, &rest, 10) : 0;
+    uint64_t period = quota ? strtoull(rest, NULL, 10) : 0;
+    fclose(file);
+    return period ? (unsigned)hd_min(hd_div_ceil(quota, period), UINT_MAX) : UINT_MAX;
+}
+
 unsigned hd_host_cores(void)
 {
     cpu_set_t cores[8]; /* of 1,024 each */
-    return sched_getaffinity(0, sizeof cores, cores) == 0
-               ? (unsigned)CPU_COUNT_S(sizeof cores, cores)
-               : 1;
+    if (sched_getaffinity(0, sizeof cores, cores) != 0)
+        return 1;
+    return (unsigned)hd_min((uint64_t)CPU_COUNT_S(sizeof cores, cores),
+                            hd_quota_cores("/sys/fs/cgroup/cpu.max"));
 }
 
 static uint64_t read_clock(clockid_t clock)

@@ -27,7 +27,9 @@ void hd_workers_revive(hd_workers *workers);
 /* The CPU time that they have had, in nanoseconds. */
 uint64_t hd_workers_cpu_time(const hd_workers *workers);
 
-/* The cores that the calling thread may run on. */
+/* The cores that the calling thread may run on, and that its container may keep busy. */
 unsigned hd_host_cores(void);
+/* The cores that a control group's cpu.max pays for, or UINT_MAX if it sets no limit. */
+unsigned hd_quota_cores(const char *path);
 /* A steady clock, in nanoseconds. */
 uint64_t hd_host_time(void);

@@ -5,6 +5,7 @@
 
 #include <fenv.h>
 #include <glob.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -240,7 +241,7 @@ static void workers_sleep_while_it_is_idle_and_end_with_it(void **state)
 static void little_work_starts_no_worker(void **state)
 {
     (void)state;
-    mesh *m = mesh_new(1, (hd_threading){8, HD_USUAL_GAIN}, false);
+    mesh *m = mesh_new(1, (hd_threading){8, 1000}, false);
     run(m);
     assert_int_equal(count_workers("RSD"), 0);
     assert_true(hd_engine_parallel_seconds(m->engine) == 0);
@@ -280,7 +281,7 @@ static void the_count_is_bounded_by_affinity_and_partitions(void **state)
     (void)state;
     cpu_set_t all, one;
     assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
-    assert_int_equal(threads_for(0, false), hd_min((uint64_t)CPU_COUNT(&all), HD_USUAL_THREADS));
+    assert_int_equal(threads_for(0, false), hd_min(hd_host_cores(), HD_USUAL_THREADS));
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
@@ -289,6 +290,23 @@ static void the_count_is_bounded_by_affinity_and_partitions(void **state)
     assert_int_equal(by_default, 1);
     assert_int_equal(asked_for, NODES - 2);
     assert_int_equal(threads_for(4, true), 1);
+}
+
+static void a_containers_quota_counts_as_cores(void **state)
+{
+    (void)state;
+    const struct {
+        const char *text;
+        unsigned cores;
+    } cases[] = {{"200000 100000\n", 2}, {"50000 100000\n", 1}, {"max 100000\n", UINT_MAX}};
+    for (size_t i = 0; i < HD_COUNT(cases); i++) {
+        FILE *file = tmpfile();
+        assert_true(file && fputs(cases[i].text, file) >= 0 && fflush(file) == 0);
+        char path[64];
+        snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
+        assert_int_equal(hd_quota_cores(path), cases[i].cores);
+        fclose(file);
+    }
 }
 
 int main(void)
@@ -302,6 +320,7 @@ int main(void)
         cmocka_unit_test(workers_sleep_while_it_is_idle_and_end_with_it),
         cmocka_unit_test(a_forked_child_goes_on_without_the_workers),
         cmocka_unit_test(the_count_is_bounded_by_affinity_and_partitions),
+        cmocka_unit_test(a_containers_quota_counts_as_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
