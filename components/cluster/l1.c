@@ -5,51 +5,11 @@
  * Stores to local memory go through too, as hit rates in silicon's L2 show. */
 #include "components/cluster/l1.h"
 
+#include "components/cluster/l1_declarations.h"
 #include "components/cluster/write_buffer.h"
 #include "components/pool.h"
 #include "components/tags.h"
 #include "components/user_policy.h"
-
-#define CACHE_PARAMS(X, bytes, associativity, misses, queue,                            \
-                     cycles) /* name, unit, default, min, max, help */                  \
-    X(size, "byte", bytes, 0, 64 * HD_MIB, "Capacity in each SM; 0 for none")           \
-    X(ways, "way", associativity, 1, 256, "Associativity")                              \
-    X(latency, "cycle", cycles, 3, 10000, "From a load's issue to its use, on a hit")   \
-    X(mshrs, "request", misses, 1, 4096, "Reads that can wait for L2")                  \
-    X(request_queue, "packet", queue, 1, 4096,                                          \
-      "Requests under way from the SM; a line a cycle takes up to twice the latency")   \
-    X(response_queue, "packet", 96, 1, 4096, "Responses under way to the SM")           \
-    X(miss_queue, "packet", 16, 1, 4096, "Requests between the cache and the crossbar") \
-    X(invalidate_between_kernels, "bool", 1, 0, 1, "Otherwise tags survive, with fresh data")
-#define L1_PARAMS(X)                                                                         \
-    CACHE_PARAMS(X, 128 * HD_KIB, 8, 512, 256, 28)                                           \
-    X(write_buffer, "line", 32, 0, 256,                                                      \
-      "Stores of parts of sectors that can merge while they wait to leave")                  \
-    X(write_hold, "cycle", 0, 0, 10000, "How long they wait there even if they could leave") \
-    X(unified, "bool", 1, 0, 1,                                                              \
-      "A kernel's shared memory is carved out of it, leaving at least a tenth")
-#define CONSTANT_PARAMS(X)                                           \
-    CACHE_PARAMS(X, 64 * HD_KIB, 4, 16, 80, 27)                      \
-    X(near_size, "byte", 2 * HD_KIB, 0, 64 * HD_KIB,                 \
-      "Of its first level, with lines of 64 bytes; 0 for one level") \
-    X(far_latency, "cycle", 62, 0, 10000, "What a hit takes longer if it misses that level")
-
-#define CACHE_COUNTERS(X) /* name, unit, help */                                                 \
-    X(accesses, "sector", "Sectors looked up for loads")                                         \
-    X(hits, "sector", "Those that were there")                                                   \
-    X(misses, "sector", "Those that were not")                                                   \
-    X(merged, "sector", "Misses on a sector that had been asked for already")                    \
-    X(requests, "packet", "Requests sent to L2: misses, stores and all that bypasses the cache") \
-    X(responses, "packet", "Responses taken from L2")
-#define L1_COUNTERS(X)                                                   \
-    CACHE_COUNTERS(X)                                                    \
-    X(writes, "sector", "Sectors of stores that went through the cache") \
-    X(write_hits, "sector", "Those that were there")
-
-#define CACHE_PROBES(X) /* name, bits, unit, help */         \
-    X(hits, 3, "sector/cycle", "Sectors that a load finds")  \
-    X(misses, 3, "sector/cycle", "Sectors that it does not") \
-    X(mshrs, 13, "request", "Reads that wait for L2")
 
 /* A read of the SM's that waits for L2. The one that made the request also stands for it, until all
  * that share it have been served. A store that has joined another waits in one of these too. */
@@ -497,45 +457,26 @@ static bool take_from_l2(cache_state *s)
     return true;
 }
 
-/* For the host's cache: asks for the tags that some packets of a port will need, and then for the
- * data that they will read or replace. */
+/* For the host's cache: asks for what some packets of a port will look up. */
 static void foresee(const cache_state *s, const hd_in *in, size_t first, size_t end)
 {
-    const hd_header *headers[MOST_FORESEEN];
-    uint32_t sets[MOST_FORESEEN];
-    size_t count = 0;
     for (size_t i = first; i < end; i++) {
-        const hd_header *header = headers[count] = hd_in_at(in, i);
+        const hd_header *header = hd_in_at(in, i);
         if (header->kind == HD_PACKET_DONE || header->flags & HD_PAST_L1)
             continue;
-        uint32_t set = sets[count++] = hd_tags_set(&s->tags, header->address / HD_LINE);
+        uint32_t set = hd_tags_set(&s->tags, header->address / HD_LINE);
         hd_tags_prefetch(&s->tags, set);
         hd_prefetch_line(&s->valid[set]);
         hd_prefetch_line(&s->buckets[bucket_of(header->address)]);
         hd_prefetch_line(&s->readers[hd_min(header->tag >> SM_TAG_BITS, s->pool.size)]);
     }
-    for (size_t i = 0; i < count; i++) {
-        uint32_t line = hd_tags_find(&s->tags, sets[i], headers[i]->address);
-        if (line == HD_NO_LINE && headers[i]->kind != HD_PACKET_READ)
-            line = hd_tags_oldest(&s->tags, sets[i]);
-        hd_prefetch_line(&s->readers[s->buckets[bucket_of(headers[i]->address)]]);
-        uint32_t merged =
-            s->readers[hd_min(headers[i]->tag >> SM_TAG_BITS, s->pool.size)].next_reader;
-        hd_prefetch_line(&s->readers[merged]);
-        if (line != HD_NO_LINE) {
-            const uint8_t *data = hd_tags_data(&s->tags, line);
-            hd_prefetch_line(data + (headers[i]->sectors & 0x3 ? 0 : HD_HOST_LINE));
-            hd_prefetch_line(data + (headers[i]->sectors & 0xC ? HD_HOST_LINE : 0));
-        }
-    }
 }
 
-/* `foreseen` counts the port's first packets for which that has been done. Several at a time let
- * the host wait once for all. */
+/* `foreseen` counts the port's first packets for which that has been done. */
 static inline void look_ahead(const cache_state *s, const hd_in *in, uint32_t *foreseen)
 {
     size_t coming = hd_min(hd_in_count(in), MOST_FORESEEN);
-    if (coming > *foreseen + 1 && *foreseen < MOST_FORESEEN / 4) {
+    if (coming > *foreseen + 1) {
         foresee(s, in, *foreseen, coming);
         *foreseen = (uint32_t)coming;
     }

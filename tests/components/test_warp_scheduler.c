@@ -32,7 +32,8 @@ static void ages_follow_the_order_in_which_warps_came(void **state)
         if (time < 64)
             continue;
         hd_make_youngest(&ages, slot);
-        uint64_t ready = (random_next(&seed) & random_next(&seed)) | hd_bit(slot), oldest = slot;
+        uint64_t some = random_next(&seed), oldest = slot;
+        uint64_t ready = (some & random_next(&seed)) | hd_bit(slot);
         HD_EACH_BIT(other, ready)
             oldest = born[other] < born[oldest] ? other : oldest;
         assert_int_equal(hd_greedy_then_oldest(ready, 0, &ages), oldest);

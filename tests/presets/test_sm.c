@@ -19,7 +19,7 @@
     "st.global.v4.u32 [%p], {%r0, %r1, %r2, %r3}; st.global.v4.f32 [%p], {%f0, %f1, %f2, %f3};" \
     "st.global.v2.f64 [%p], {%g0, %g1}; st.global.v2.f64 [%p], {%g2, %g3};"
 
-#define LATENCY(step) .probe = {.before = SEEDS, .repeated = step, .after = SINK}
+#define LATENCY(step) .probe = {.before = SEEDS, .repeated = (step), .after = SINK}
 /* Four chains in each of 16 warps, each step with so much `work` in a lane. */
 #define RATE(STEP, work)                                     \
     .measure = amount_per_cycle, .amount = 4 * 512 * (work), \
@@ -47,7 +47,7 @@
 #define INT8_MMA WIDE_MMA("m16n8k32.row.col.s32.s8.s8.s32")
 #define MMA_RATE(step, k)                                     \
     .measure = amount_per_cycle, .amount = 16 * 16 * 8 * (k), \
-    .probe = {.before = SEEDS, .repeated = step, .after = SINK, .threads = 512, .repeats = 8}
+    .probe = {.before = SEEDS, .repeated = (step), .after = SINK, .threads = 512, .repeats = 8}
 #define EIGHT_T "{%t, %t, %t, %t, %t, %t, %t, %t}"
 #define WMMA(types, c) \
     "wmma.mma.sync.aligned.m16n16k16.row.col." types " " c ", " EIGHT_T ", " EIGHT_T ", " c ";"
@@ -58,7 +58,7 @@
 #define IN_TILE(stride) LANE "mov.u32 %r6, tile; mad.lo.u32 %r6, %r7, " #stride ", %r6;"
 #define SHARED_CHASE(stride, step)                                   \
     .probe = {.before = IN_TILE(stride) "st.shared.u32 [%r6], %r6;", \
-              .repeated = step,                                      \
+              .repeated = (step),                                    \
               .after = "st.global.u32 [%p], %r6;"}
 #define SHARED_LATENCY(stride) SHARED_CHASE(stride, "ld.volatile.shared.u32 %r6, [%r6];")
 #define LDMATRIX(count, results) \
@@ -79,7 +79,7 @@ static double cycles_per_warp(rig *r, const figure *f)
 
 #define INTERVAL(setup, step)   \
     .measure = cycles_per_warp, \
-    .probe = {.before = setup, .repeated = step, .threads = 512, .repeats = 32}
+    .probe = {.before = (setup), .repeated = (step), .threads = 512, .repeats = 32}
 #define SHARED_LOAD "ld.volatile.shared.u32 %r0, [%r6];"
 #define SHARED_ATOMIC "atom.shared.exch.b32 %r0, [%r6], %t;"
 
