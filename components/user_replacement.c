@@ -65,7 +65,7 @@ static size_t gather(const hd_tags *tags, uint32_t set)
 uint32_t hd_user_victim(const hd_tags *tags, uint32_t set)
 {
     hd_user_replacement *user = tags->user;
-    if (user->chosen - set < tags->ways)
+    if (user->chosen - set < tags->ways && hd_tags_last_use(tags, user->chosen) != HD_PINNED)
         return user->chosen;
     size_t count = gather(tags, set);
     size_t pick =

@@ -1,5 +1,6 @@
 /* The bench's links take one cycle, so l2.latency, which is a link's, does not show here. */
 #include "components/memory/l2.h"
+#include "components/user_policy.h"
 #include "tests/components/packets.h"
 
 static hd_bench *slice(void **state, const char *params)
@@ -183,8 +184,35 @@ static void a_copy_takes_a_way(void **state)
     assert_int_equal(take(b, "miss").packet.header.address, line_address(1));
 }
 
-/* Cycles for 100 equal additions, in which lane i has the word at byte
- * i * `stride`. They alternate between `lines`. */
+static size_t pick_oldest(hd_user_policy *policy, hd_account account, void *lines, size_t count)
+{
+    (void)policy, (void)account, (void)lines, (void)count;
+    return 0;
+}
+
+/* A plugin's choice stands while the way to DRAM is full, but not if that line is then copied. */
+static void a_line_never_makes_way_for_its_own_copy(void **state)
+{
+    hd_bench *b = open_bench(state, &hd_l2,
+                             (hd_bench_options){"partitions=2 size=256 ways=2",
+                                                &(hd_l2_setup){one_slice, 0}, .depth = 1});
+    hd_arena arena = {0};
+    hd_user_policy policy = {hd_bench_component(b), pick_oldest};
+    assert_true(hd_l2_use_policy(&policy, &arena));
+    hd_packet through = write_of(0, 0, 32, 1);
+    through.header.flags = HD_WRITE_THROUGH;
+    latency_from(b, NEAR, through);
+    latency_from(b, NEAR, write_of(1, 0, 32, 1));
+    latency_from(b, FAR, read_of(0, 1));
+    take(b, "miss");
+    latency_from(b, FAR, read_of(1, 1));
+    assert_silent(b, "miss");
+    assert_int_equal(latency_from(b, FAR, read_of(1, 1)), 0);
+    hd_arena_free(&arena);
+}
+
+/* Cycles for 100 equal additions, in which lane i has the word at byte i * `stride`. They alternate
+ * between `lines`. */
 static hd_cycle adding(hd_bench *b, uint8_t lanes, size_t stride, uint64_t lines)
 {
     enum { PACKETS = 101 };
@@ -286,6 +314,7 @@ int main(void)
         bench_test(the_oldest_of_too_many_dirty_lines_is_cleaned_and_stays),
         bench_test(a_far_read_leaves_a_copy_until_the_line_changes),
         bench_test(a_copy_takes_a_way),
+        bench_test(a_line_never_makes_way_for_its_own_copy),
         bench_test(atomics_take_time_by_sector_and_by_turns_at_a_word),
         bench_test(random_reads_see_the_latest_bytes),
     };
