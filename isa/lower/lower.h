@@ -6,7 +6,7 @@
  *   + unroll    counted loops
  *     flow      basic blocks, loops, and where lanes meet again
  *     fold      moves and address arithmetic that an assembler would not emit
- *   + varying   which values differ between lanes
+ *   + uniform   which values differ between lanes
  *   + price     what each instruction costs
  *   + expand    divisions and atomics, into the parts that ptxas makes of them
  *   + spill     what machine code keeps in its frame
@@ -338,6 +338,12 @@ static inline const hd_node *hd_leading_node(const hd_node *first)
 static inline bool hd_can_move(const hd_node *node)
 {
     return node->role >= HD_ROLE_ACCESS;
+}
+
+/* shfl, vote, mma and their like, until hd_price has fixed some in their places. */
+static inline bool hd_is_exchange(const hd_node *node)
+{
+    return node->role == HD_ROLE_MOVABLE && node->op.base.cost != HD_COST_MEMORY;
 }
 
 static inline bool hd_is_plain_load(const hd_node *node)

@@ -146,7 +146,7 @@ void hd_price(hd_lowering *l)
         if (node->role > HD_ROLE_PURE && node->values[0].file == HD_ROWS64)
             price_halves(known, node);
         /* Where lanes may come by several paths, others are together after it than before. */
-        if (node->role == HD_ROLE_MOVABLE && node->op.base.cost != HD_COST_MEMORY &&
+        if (hd_is_exchange(node) &&
             (r->blocks[node->block].is_divergent || !r->function->is_kernel))
             node->role = HD_ROLE_NONE;
     }

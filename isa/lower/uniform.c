@@ -1,14 +1,23 @@
 /* Which registers may differ between the lanes of a warp, and which blocks only some lanes may
- * reach, as ptxas would find. No result depends on that being right. */
+ * reach, as ptxas would find. Exchanges between lanes keep their places in such blocks: those on
+ * one path may be meeting others on another. */
 #include "isa/lower/lower.h"
 
-enum { MOST_ROUNDS = 6 };
+enum { MOST_ROUNDS = 12 };
+
+/* By block. */
+typedef struct {
+    bool *leads_to_exchange, *parts_lanes;
+    uint32_t *walked_from; /* 1 more than the block whose branch last led here */
+    uint32_t *stack;
+} analysis;
 
 static bool gives_varying(const hd_routine *r, const hd_node *node)
 {
     const uint8_t *choice = node->op.choice;
     if (node->role == HD_ROLE_ACCESS
-            ? choice[HD_ACCESS_KIND] != HD_LOAD || choice[HD_ACCESS_SPACE] == HD_LOCAL
+            ? choice[HD_ACCESS_KIND] != HD_LOAD || choice[HD_ACCESS_SPACE] == HD_LOCAL ||
+                  choice[HD_ACCESS_SPACE] == HD_GENERIC
             : node->role == HD_ROLE_NONE || node->role == HD_ROLE_MOVABLE)
         return true;
     if (node->role == HD_ROLE_PURE && node->op.base.cost == HD_COST_SPECIAL)
@@ -19,24 +28,70 @@ static bool gives_varying(const hd_routine *r, const hd_node *node)
     return false;
 }
 
-/* Lanes that leave for good part from nobody. Gives whether that is news. */
-static bool note_branch(hd_lowering *l, hd_node *branch)
+static void find_ways_to_exchanges(const hd_routine *r, const analysis *a)
+{
+    uint32_t depth = 0;
+    for (const hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++)
+        if ((hd_is_exchange(node) || node->flow == HD_CALLS) && !a->leads_to_exchange[node->block])
+            a->leads_to_exchange[a->stack[depth++] = node->block] = true;
+    while (depth)
+        for (uint32_t e = r->blocks[a->stack[--depth]].first_in; e != HD_NOWHERE;
+             e = r->edges.items[e].next_in)
+            if (!a->leads_to_exchange[r->edges.items[e].from])
+                a->leads_to_exchange[a->stack[depth++] = r->edges.items[e].from] = true;
+}
+
+/* Lanes that leave for good part from nobody, unless they have an exchange on their way. */
+static bool may_meet_again(const hd_routine *r, const analysis *a, const hd_node *branch)
+{
+    unsigned ways = 0;
+    for (uint32_t e = r->blocks[branch->block].first_out; e < r->blocks[branch->block].end_out; e++)
+        ways += a->leads_to_exchange[r->edges.items[e].to];
+    return branch->rejoin != HD_NOWHERE || ways > 1;
+}
+
+static void mark_until_rejoin(hd_lowering *l, const analysis *a, const hd_node *branch)
 {
     const hd_routine *r = l->routine;
-    if (branch->flow != HD_BRANCHES || branch->diverges || branch->rejoin == HD_NOWHERE ||
-        !(hd_varies(r, branch->guard) || hd_varies(r, branch->values[0])))
+    a->stack[0] = branch->block;
+    for (uint32_t depth = 1; depth;) {
+        const hd_basic_block *from = &r->blocks[a->stack[--depth]];
+        for (uint32_t e = from->first_out; e < from->end_out && hd_spend(l, 1); e++) {
+            const uint32_t to = r->edges.items[e].to;
+            if (to == branch->rejoin || to == r->block_count ||
+                a->walked_from[to] == branch->block + 1)
+                continue;
+            a->walked_from[to] = branch->block + 1;
+            r->blocks[to].is_divergent = true;
+            a->stack[depth++] = to;
+        }
+    }
+}
+
+/* Gives whether it is news that lanes part there. */
+static bool note_branch(hd_lowering *l, const analysis *a, hd_node *branch)
+{
+    const hd_routine *r = l->routine;
+    if (branch->flow != HD_BRANCHES || a->parts_lanes[branch->block] ||
+        !(hd_varies(r, branch->guard) || hd_varies(r, branch->values[0])) ||
+        !may_meet_again(r, a, branch))
         return false;
-    const uint32_t first = (uint32_t)hd_min(branch->targets[0], branch->block + 1);
-    const uint32_t end = (uint32_t)hd_max(branch->rejoin, branch->block + 1);
-    for (uint32_t b = first; b < end && hd_spend(l, 1); b++)
-        r->blocks[b].is_divergent = true;
-    return branch->diverges = true;
+    mark_until_rejoin(l, a, branch);
+    branch->diverges = branch->rejoin != HD_NOWHERE;
+    return a->parts_lanes[branch->block] = true;
 }
 
 void hd_find_varying(hd_lowering *l)
 {
     hd_routine *r = l->routine;
+    const size_t blocks = (size_t)r->block_count + 1;
+    const analysis a = {hd_scratch(l, blocks, sizeof(bool)), hd_scratch(l, blocks, sizeof(bool)),
+                        hd_scratch(l, blocks, sizeof(uint32_t)),
+                        hd_scratch(l, blocks, sizeof(uint32_t))};
     r->varies = hd_scratch(l, r->virtual_count, sizeof *r->varies);
+    if (l->failed)
+        return;
+    find_ways_to_exchanges(r, &a);
     bool changed = true;
     for (unsigned round = 0; changed && round < MOST_ROUNDS && !l->failed; round++) {
         changed = false;
@@ -50,7 +105,9 @@ void hd_find_varying(hd_lowering *l)
                 if (!r->varies[result] && (is_varying || is_partial))
                     changed = r->varies[result] = true;
             }
-            changed |= note_branch(l, node);
+            changed |= note_branch(l, &a, node);
         }
     }
+    for (uint32_t b = 0; changed && b < r->block_count; b++) /* it has not settled */
+        r->blocks[b].is_divergent = true;
 }

@@ -84,6 +84,26 @@ static void independent_shuffles_overlap_where_the_warp_is_whole(void **state)
     }
 }
 
+/* The halves of a warp meet at different instructions. One half must wait for its first value, and
+ * would gain by doing its second exchange first. */
+static void shuffles_on_two_paths_meet_in_the_order_written(void **state)
+{
+    (void)state;
+#define EXCHANGES(first)                                                                      \
+    first "shfl.sync.bfly.b32 %r3, %r2, 16, 31, -1; shfl.sync.bfly.b32 %r4, %r0, 16, 31, -1;" \
+          "mad.lo.u32 %r1, %r3, 100, %r4;"
+#define LATE EXCHANGES("ld.global.u32 %r2, [%rd1]; add.s32 %r2, %r2, 7;")
+#define PROMPT EXCHANGES("mov.u32 %r2, 7;")
+#define LEAVE "st.global.u32 [%rd1], %r1; exit;"
+    const char *const bodies[] = {
+        "setp.lt.u32 %p1, %r0, 16; @%p1 bra low;" LATE LEAVE "low:" PROMPT LEAVE,
+        /* A path that lies beyond the place where they rejoin. */
+        "setp.lt.u32 %p1, %r0, 16; @%p1 bra low;" PROMPT "both: bar.sync 0; bra done;"
+        "low:" LATE "bra both;"};
+    for (size_t i = 0; i < HD_COUNT(bodies); i++)
+        assert_threads(RUN(.body = bodies[i]), 32, 700 + (t ^ 16));
+}
+
 static void a_load_under_a_short_branch_rises_with_its_guard(void **state)
 {
     (void)state;
@@ -228,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_load_rises_past_what_cannot_change_it),
         cmocka_unit_test(a_load_under_a_short_branch_rises_with_its_guard),
         cmocka_unit_test(independent_shuffles_overlap_where_the_warp_is_whole),
+        cmocka_unit_test(shuffles_on_two_paths_meet_in_the_order_written),
         cmocka_unit_test(loads_rise_as_far_as_the_registers_go),
         cmocka_unit_test(what_lives_longest_is_spilled_to_fill_the_frame),
         cmocka_unit_test(what_ptxas_fuses_takes_one_step),
