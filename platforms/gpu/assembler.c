@@ -117,7 +117,8 @@ bool hd_ask_ptxas(hd_ptx *ptx, const char *name, const char *text, size_t size,
                   uint32_t compute_capability, hd_error *error)
 {
     const char *end = text + size;
-    request q = {ptx, name, .is_linked = end_of_file(text, end) != end, .error = error};
+    hd_error unlinked;
+    request q = {ptx, name, .error = &unlinked};
     char specific[32]; /* a target such as sm_90a runs on nothing else */
     (void)snprintf(specific, sizeof specific, ".target sm_%ua", hd_ptx_target(ptx));
     const bool is_specific = find(text, end, specific) != end;
@@ -125,6 +126,11 @@ bool hd_ask_ptxas(hd_ptx *ptx, const char *name, const char *text, size_t size,
                    is_specific || hd_ptx_target(ptx) > compute_capability ? hd_ptx_target(ptx)
                                                                           : compute_capability,
                    is_specific ? "a" : "");
+    /* One file is a whole program, unless it calls a library such as the device runtime. */
+    if (end_of_file(text, end) == end && assemble(&q, text, size))
+        return true;
+    q.is_linked = true;
+    q.error = error;
     for (const char *start = text; start < end; start = end_of_file(start, end))
         if (!assemble(&q, start, (size_t)(end_of_file(start, end) - start)))
             return false;

@@ -93,9 +93,9 @@ class BinariesTest(CudaTest):
         for kernel in outcome.report["kernels"]:
             self.assertEqual(kernel["registers"], int(counts[kernel["name"]]))
 
-    def ask_ptxas(self, target: str, path: str) -> Outcome:
+    def ask_ptxas(self, target: str, path: str, more: str = "") -> Outcome:
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "k.ptx").write_text(MANY_VALUES.replace("TARGET", target))
+            Path(folder, "k.ptx").write_text(MANY_VALUES.replace("TARGET", target) + more)
             Path(folder, "k.yaml").write_text(LAUNCH)
             options = ["--gpu=tiny", "--set", TURING, "--set=ptx.registers=ptxas"]
             return run(Path(folder, "k.yaml"), options=options, environment={"PATH": path})
@@ -110,6 +110,13 @@ class BinariesTest(CudaTest):
         refused = self.ask_ptxas("sm_77", os.environ["PATH"])
         self.assertRegex(refused.err, "k.ptx: with -arch=sm_77, ptxas fatal.*ptx.registers=cubin")
         self.assertEqual(refused.status, 1)
+
+    @unittest.skipUnless(shutil.which("ptxas"), "needs ptxas")
+    def test_ptxas_can_be_asked_about_one_file_that_needs_linking(self) -> None:
+        caller = ".extern .func elsewhere();\n.visible .entry other() { call elsewhere; ret; }\n"
+        outcome = self.ask_ptxas("sm_75", os.environ["PATH"], caller)
+        self.assertEqual(outcome.status, 0, outcome.err)
+        self.assertFalse(outcome.report["kernels"][0]["registers_estimated"])
 
     def test_a_missing_ptxas_is_named(self) -> None:
         outcome = self.ask_ptxas("sm_75", "/nonexistent")
