@@ -21,7 +21,7 @@ endfunction()
 
 foreach(folder base isa ports components waveforms platforms/config platforms/gpu platforms/cli
         platforms/report platforms/replay platforms/cuda platforms/gpgpusim platforms/plugins
-        platforms/sweep platforms/tlm threads presets accuracy bench fuzz project)
+        platforms/sweep platforms/tlm threads presets accuracy bench formats fuzz project)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
         add_subdirectory(${folder})
     endif()
