@@ -18,6 +18,13 @@ void *hd_engine_alloc(hd_engine *engine, size_t count, size_t size)
     return memory;
 }
 
+void *hd_engine_alloc_dense(hd_engine *engine, size_t count, size_t size)
+{
+    void *memory = hd_arena_alloc_dense(&engine->arena, count, size);
+    hd_engine_check_memory(engine, memory);
+    return memory;
+}
+
 void *hd_engine_alloc_lines(hd_engine *engine, size_t count, size_t size)
 {
     return hd_engine_alloc(engine, 1, hd_round_up(count * size, HD_HOST_LINE));
@@ -131,8 +138,7 @@ static uint32_t instances_of(const hd_engine *engine, const hd_class *type)
 hd_component *hd_engine_add(hd_engine *engine, const hd_class *type, const hd_clock *clock,
                             const uint64_t *params, const void *setup)
 {
-    hd_component *component = hd_arena_alloc_dense(&engine->arena, 1, type->size);
-    hd_engine_check_memory(engine, component);
+    hd_component *component = hd_engine_alloc_dense(engine, 1, type->size);
     if (hd_engine_failed(engine))
         return NULL;
     *component = (hd_component){

@@ -93,6 +93,8 @@ static inline bool hd_engine_failed(const hd_engine *engine)
 
 /* Zeroed memory; on failure NULL, and the engine remembers. */
 void *hd_engine_alloc(hd_engine *engine, size_t count, size_t size);
+/* The same, for what every run touches. */
+void *hd_engine_alloc_dense(hd_engine *engine, size_t count, size_t size);
 /* The same in host lines that hold nothing else, so that threads do not fight over them. */
 void *hd_engine_alloc_lines(hd_engine *engine, size_t count, size_t size);
 /* What is allocated from here on shares no such line with what came before. */

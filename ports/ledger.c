@@ -34,8 +34,8 @@ static void add_group(hd_engine *engine, const hd_class *type, size_t *cell, siz
     for (size_t i = 0; i < engine->entry_count; i++)
         instances += engine->entries[i].component->type == type;
     const uint64_t **values = hd_engine_alloc(engine, instances, sizeof *values);
-    uint64_t *booked = hd_engine_alloc(engine, instances * width, sizeof *booked);
-    uint64_t *settled = hd_engine_alloc(engine, instances * width, sizeof *settled);
+    uint64_t *booked = hd_engine_alloc_dense(engine, instances * width, sizeof *booked);
+    uint64_t *settled = hd_engine_alloc_dense(engine, instances * width, sizeof *settled);
     uint64_t *totals = hd_engine_alloc(engine, width, sizeof *totals);
     uint64_t *changed_in = hd_engine_alloc(engine, instances, sizeof *changed_in);
     if (!values || !booked || !settled || !totals || !changed_in)
@@ -79,7 +79,8 @@ static void list_entries(hd_engine *engine)
 void hd_engine_open_ledger(hd_engine *engine)
 {
     size_t partitions = engine->partitions.count;
-    engine->entries = hd_engine_alloc(engine, engine->components.count, sizeof *engine->entries);
+    engine->entries =
+        hd_engine_alloc_dense(engine, engine->components.count, sizeof *engine->entries);
     engine->first_entry = hd_engine_alloc(engine, partitions + 1, sizeof *engine->first_entry);
     engine->stirred_in = hd_engine_alloc(engine, partitions, sizeof *engine->stirred_in);
     if (!engine->entries || !engine->first_entry || !engine->stirred_in)
