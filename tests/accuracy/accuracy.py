@@ -10,7 +10,7 @@ from pathlib import Path
 
 import errors
 import plot
-from silicon import AccuracyError, Measurement, read_table
+from silicon import AccuracyError, Measurement, preset_or_file, read_table
 from simulate import Outcome, Simulator
 
 
@@ -42,8 +42,7 @@ def matches(row: Measurement, pattern: str) -> bool:
 def choose(rows: list[Measurement], gpu: str | None, patterns: list[str]) -> list[Measurement]:
     if gpu:
         name = Path(gpu).stem.lower()
-        where = os.path.abspath(gpu) if os.path.isfile(gpu) else gpu
-        rows = [replace(row, gpu=where) for row in rows if row.gpu.lower() in ("", name)]
+        rows = [replace(row, gpu=preset_or_file(gpu)) for row in rows if row.gpu in ("", name)]
         if not rows:
             raise AccuracyError(f"the table has no row for '{name}'; name a GPU's file after it")
     elif not all(row.gpu for row in rows):
@@ -83,6 +82,8 @@ def main(options: argparse.Namespace) -> bool:
     simulator = Simulator(
         executable, options.programs.resolve(), tuple(options.set), options.timeout
     )
+    for gpu in dict.fromkeys(row.gpu for row in rows):
+        simulator.check(gpu)
     outcomes = measure(simulator, rows, options.jobs)
 
     summary = errors.summary_table(outcomes)

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,11 @@ class Measurement:
     kernel: str = ""
     launch: int | None = None  # None for the sum over all launches
     peers: tuple[tuple[str, float], ...] = ()  # what other simulators gave
+
+
+def preset_or_file(gpu: str) -> str:
+    """As runs name it, which are in another folder."""
+    return os.path.abspath(gpu) if os.path.isfile(gpu) else gpu.lower()
 
 
 def number(cells: dict[str, str], column: str) -> float:
@@ -62,7 +68,7 @@ def measurement(cells: dict[str, str]) -> Measurement:
         program=cells["program"],
         arguments=tuple(shlex.split(cells.get("arguments", ""))),
         cycles=cycles,
-        gpu=cells.get("gpu", ""),
+        gpu=preset_or_file(cells.get("gpu", "")),
         suite=cells.get("suite", ""),
         clock_mhz=clock,
         kernel=cells.get("kernel", ""),
@@ -73,7 +79,7 @@ def measurement(cells: dict[str, str]) -> Measurement:
 
 def read_table(path: Path) -> list[Measurement]:
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
     except OSError as error:
         raise AccuracyError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:

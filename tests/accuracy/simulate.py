@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from silicon import Measurement
+from silicon import AccuracyError, Measurement
 
 TIMED_OUT = 124  # timeout(1)'s status
+RESULTS = "run.json"
 # As a profiler measures one kernel. The flush leaves nothing of what copies did to the caches.
 PROFILED = ["l2.flush_between_kernels=true", "copy.timed=false"]
 
@@ -33,6 +34,14 @@ class Simulator:
     settings: tuple[str, ...]
     timeout: int
 
+    def check(self, gpu: str) -> None:
+        """A slip in the options must not replace earlier results with a table of failures."""
+        settings = [f"--set={setting}" for setting in self.settings]
+        command = [str(self.executable), "params", f"--gpu={gpu}", *settings]
+        done = subprocess.run(command, capture_output=True, errors="replace", check=False)
+        if done.returncode:
+            raise AccuracyError(done.stderr.strip())
+
     def find(self, row: Measurement) -> Path:
         places = [
             Path(os.path.normpath(self.programs / folder / row.program / name))
@@ -50,7 +59,7 @@ class Simulator:
             settings += [*PROFILED, f"limits.max_kernels={launches}"]
         return (
             *("timeout", "--kill-after=10", str(self.timeout), str(self.executable), "run"),
-            *(f"--gpu={row.gpu}", "--threads=1", "--json=run.json"),
+            *(f"--gpu={row.gpu}", "--threads=1", f"--json=../{RESULTS}"),
             *(f"--set={setting}" for setting in (*settings, *self.settings)),
             *("--", str(self.find(row)), *row.arguments),
         )
@@ -60,7 +69,7 @@ class Simulator:
         launches = max(0 if row.launch is None else row.launch + 1 for row in rows)
         outcomes = []
         try:
-            kernels = run(self.command(rows[0], launches))
+            kernels = run(self.command(rows[0], launches), self.find(rows[0]).parent)
         except RunError as error:
             return [Outcome(row, None, str(error)) for row in rows]
         for row in rows:
@@ -71,8 +80,13 @@ class Simulator:
         return outcomes
 
 
-def run(command: tuple[str, ...]) -> list[dict[str, Any]]:
-    with tempfile.TemporaryDirectory() as folder:
+def run(command: tuple[str, ...], home: Path) -> list[dict[str, Any]]:
+    """In a scratch folder, where the program finds the files that lie beside it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "run")
+        folder.mkdir()
+        for neighbour in home.iterdir():
+            (folder / neighbour.name).symlink_to(neighbour)
         done = subprocess.run(
             command,
             cwd=folder,
@@ -83,7 +97,7 @@ def run(command: tuple[str, ...]) -> list[dict[str, Any]]:
         )
         if done.returncode == TIMED_OUT:
             raise RunError("out of time; raise --timeout")
-        results = Path(folder, "run.json")
+        results = Path(scratch, RESULTS)
         if done.returncode or not results.exists():
             lines = done.stderr.decode(errors="replace").strip().splitlines()
             causes = [line for line in lines if line.startswith("heddle:")]

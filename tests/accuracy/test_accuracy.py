@@ -12,7 +12,7 @@ from pathlib import Path
 
 from errors import Summary, rows_table, summarise, summary_table, write_csv
 from silicon import AccuracyError, Measurement, read_table
-from simulate import Outcome
+from simulate import Outcome, RunError, run
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ["HEDDLE_BUILD"])
@@ -33,6 +33,11 @@ class AccuracyTest(unittest.TestCase):
     def read(self, text: str) -> list[Measurement]:
         self.table.write_bytes(text.encode())
         return read_table(self.table)
+
+    def accuracy(self, programs: Path, *more: str) -> subprocess.CompletedProcess[str]:
+        options = [f"--build={BUILD}", "--gpu=v100", f"--output={self.folder}", *more]
+        command = [sys.executable, "-B", HERE / "accuracy.py", *options, self.table, programs]
+        return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
 
     def test_a_failure_counts_as_an_error_of_100_percent(self) -> None:
         outcomes = [outcome(8, cycles) for cycles in (8, 8, 7, 9, 6, 10, 4, 12, None, 28)]
@@ -60,6 +65,9 @@ class AccuracyTest(unittest.TestCase):
         self.assertEqual(self.read(KERNELS), wanted)
         saved = "\ufeff\n" + KERNELS.replace("program", " Program\t").replace("\n", "\r\n,,\r\n")
         self.assertEqual(self.read(saved), wanted)
+        self.assertEqual(self.read(KERNELS.replace("a100", "A100")), wanted)
+        wrapped = KERNELS.replace("8 'a b'", "\"8\n'a b'\"")
+        self.assertEqual(self.read(wrapped), wanted)
 
     def test_a_recording_is_a_table(self) -> None:
         second = read_table(HERE.parent / "silicon/data/h200/kernels.csv")[1]
@@ -95,9 +103,7 @@ class AccuracyTest(unittest.TestCase):
             "saxpy.yaml,2,,700,1\n"
             "absent,,,,1\n"
         )
-        options = [f"--build={BUILD}", "--gpu=v100", f"--output={self.folder}"]
-        command = [sys.executable, "-B", str(HERE / "accuracy.py"), *options]
-        done = subprocess.run([*command, self.table, demo], capture_output=True, check=False)
+        done = self.accuracy(demo)
         self.assertEqual(done.returncode, 1, done.stderr)
         with (self.folder / "errors.csv").open() as file:
             found = [row["cycles"] or row["failure"] for row in csv.DictReader(file)]
@@ -113,6 +119,23 @@ class AccuracyTest(unittest.TestCase):
         )
         self.assertIn("| v100 | Heddle | 5 | 3 |", (self.folder / "errors.md").read_text())
         self.assertEqual((self.folder / "correlation.png").read_bytes()[1:4], b"PNG")
+
+    def test_a_slip_in_the_options_leaves_earlier_results(self) -> None:
+        self.table.write_text("program,silicon_cycles\nabsent,1\n")
+        (self.folder / "errors.md").write_text("earlier")
+        for slip, message in {"--set=l2.sise=1": "l2.size", "--gpu=v10": "presets are"}.items():
+            self.assertIn(message, self.accuracy(self.folder, slip).stderr)
+        self.assertEqual((self.folder / "errors.md").read_text(), "earlier")
+
+    def test_a_program_finds_its_input_and_leaves_no_output(self) -> None:
+        home = self.folder / "reader"
+        home.mkdir()
+        (home / "main").write_text('#!/bin/sh\nread -r status < "$1"; : > output; exit $status\n')
+        (home / "main").chmod(0o755)
+        (home / "input").write_text("7\n")
+        with self.assertRaisesRegex(RunError, "status 7"):
+            run((str(home / "main"), "input"), home)
+        self.assertEqual(sorted(os.listdir(home)), ["input", "main"])
 
 
 if __name__ == "__main__":
