@@ -12,6 +12,7 @@ PROGRAMS = ("probes_pipeline", "probes_memory", "probes_system")
 TOLERANCE = 0.1
 # A card is made to forget these by a sweep that would take too long here.
 COLD_PROBES = "dram."
+OLDEST_TARGET = 75  # of nvcc 13; PTX of any target runs on any GPU here
 
 Rows = dict[tuple[str, str], tuple[float, str]]
 
@@ -45,8 +46,8 @@ def parse(text: str, origin: object) -> Rows:
 def architecture(text: str, origin: Path) -> str:
     for line in text.splitlines():
         key, _, value = line.partition(":")
-        if key == "# compute_capability":
-            return "sm_" + value.strip().replace(".", "")
+        if key == "# compute_capability" and (digits := value.strip().replace(".", "")).isdecimal():
+            return f"sm_{max(int(digits), OLDEST_TARGET)}"
     raise CompareError(f"{origin} has no compute_capability line; record it with ./dev silicon")
 
 
@@ -97,17 +98,20 @@ def compare(options: argparse.Namespace) -> None:
     if not any(path.is_file() for path in paths):
         raise CompareError(f"{options.recording} has no probes_*.csv; ./dev silicon records them")
     print(f"{'probe':40} {'parameter':>9} {'card':>10} {'Heddle':>10} {'unit':10} {'error':>6}")
-    errors = []
+    errors, asked = [], 0
     for path in filter(Path.is_file, paths):
         text = path.read_text(encoding="utf-8-sig", errors="replace")
         recorded = {k: v for k, v in parse(text, path).items() if k[0].startswith(options.probe)}
+        asked += len(recorded)
         if recorded:
             program = compiled(path.stem, architecture(text, path), options.build)
             errors += print_rows(recorded, simulate(program, recorded, options))
-    if not errors:
+    if not asked:
         raise CompareError(f"no probe of the recording starts with '{options.probe}'")
     close = sum(abs(error) <= TOLERANCE for error in errors)
     print(f"{close} of {len(errors)} are within {TOLERANCE:.0%}")
+    if asked > len(errors):
+        print(f"{asked - len(errors)} more were not run: Heddle leaves out the largest sizes")
 
 
 if __name__ == "__main__":

@@ -241,7 +241,9 @@ __global__ void l1_rate(Result *result, int rounds, char *base, int stride, int 
 // Bytes moved in each microsecond by further passes over a footprint, as GB/s.
 template <Sweep kind> static double steady_rate(int blocks, size_t bytes, int passes)
 {
-    sweep_microseconds<kind>(blocks, bytes, 1); // so that both start with the same in L2
+    // So that both start with the same in L2, whichever of its partitions their blocks are near.
+    for (int launch = 0; launch < 2; launch++)
+        sweep_microseconds<kind>(blocks, bytes, 1);
     double once = sweep_microseconds<kind>(blocks, bytes, passes);
     double twice = sweep_microseconds<kind>(blocks, bytes, 2 * passes);
     return bytes * passes * (kind == Sweep::copy ? 2 : 1) / (twice - once) / 1e3;

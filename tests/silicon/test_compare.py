@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 SCRIPT = str(Path(__file__).with_name("compare.py"))
-HEADER = "# compute_capability: 9.0\nprobe,parameter,value,unit\n"
+HEADER = "# compute_capability: 7.0\nprobe,parameter,value,unit\n"
 HEDDLE = """#!/bin/sh
 echo probe,parameter,value,unit
 case "$*" in *sm.int_latency=5*) latency=5 ;; *) latency=4 ;; esac
@@ -20,7 +20,7 @@ class Compare(unittest.TestCase):
     def fit(self, recording: str | None, *words: str) -> subprocess.CompletedProcess[str]:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            for path in ("bin/heddle", "probes/sm_90/probes_pipeline"):
+            for path in ("bin/heddle", "probes/sm_75/probes_pipeline"):
                 (folder / path).parent.mkdir(parents=True)
                 (folder / path).write_text(HEDDLE)
                 (folder / path).chmod(0o755)
@@ -35,7 +35,8 @@ class Compare(unittest.TestCase):
             lines = self.fit(text).stdout.splitlines()
             self.assertEqual(lines[1].split()[2:], ["5.00", "4.00", "cycles", "-20%", "<"])
             self.assertEqual(lines[2].split()[-1], "+4%")
-            self.assertEqual(lines[3:], ["1 of 2 are within 10%"])
+            self.assertEqual(lines[3], "1 of 2 are within 10%")
+            self.assertIn("1 more were not run", lines[4])
         done = self.fit(rows, "--set", "sm.int_latency=5", "lop")
         self.assertIn("1 of 1 are within", done.stdout)
 

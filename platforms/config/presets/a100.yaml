@@ -42,7 +42,7 @@ l2:
   far_latency: 148 # [L] a far hit takes 357 cycles, a near one 208
   far_width: 11 # fitted to [M]: writes give 2,248 GB/s
   miss_latency: 182 # fitted to [L]: a near miss takes 475 cycles. It follows the core's clock
-  miss_queue: 256
+  miss_queue: 256 # assumed, like the next two: deep enough for the latencies above
   mshrs: 256
   response_queue: 192
   interleave: 512 # fitted: atomics on 2 KiB go four times as fast as on one line

@@ -47,7 +47,7 @@ l2:
   latency: 101 # fitted to [H]: a near hit takes 281 cycles
   far_latency: 146 # fitted to [H]: with 40 MiB in use a load takes 523 cycles
   far_width: 15 # fitted to [H]: writes give 4,100 GB/s
-  request_queue: 256
+  request_queue: 256 # assumed, like the next two: deep enough for the latencies here
   response_queue: 192
   mshrs: 384
   interleave: 512 # as on the A100
@@ -57,11 +57,11 @@ dram:
   size: 80GiB # [W]
   channels: 40 # [M] 5,120 bits
   bank_groups: 8 # four pseudo-channels of 16 banks
-  queue: 256 # 64 for each pseudo-channel
+  queue: 256 # assumed: 64 for each pseudo-channel
   write_batch: 32 # fitted to [H]: a copy reaches 82% of the peak
-  max_overtakes: 2048
+  max_overtakes: 2048 # assumed: it grows with the queue
   latency: 340 # fitted to [H]: a miss takes 680 cycles
-  return_queue: 1024
+  return_queue: 1024 # assumed: deep enough for that latency
   # The V100's times, in cycles of this clock.
   t_cl: 36
   t_wl: 12
