@@ -2,12 +2,16 @@
  * kernel reads those for it, once the work before it is done, and puts them after its arguments. */
 #pragma once
 
+#include "isa/ptx.h"
 #include "isa/warp.h"
 
 typedef struct {
     const hd_range *items;
     uint32_t count;
 } hd_constant_operands;
+
+/* Before any kernel is asked for: the launcher cannot read constants, so they stay loads. */
+void hd_ptx_load_constants(hd_ptx *ptx);
 
 hd_constant_operands hd_constant_operands_of(const hd_kernel *kernel);
 

@@ -123,6 +123,11 @@ bool hd_registers_are_estimated(const hd_kernel *kernel)
     return kernel->source == &hd_ptx_source && !((const hd_program *)kernel)->has_real_registers;
 }
 
+void hd_ptx_load_constants(hd_ptx *ptx)
+{
+    ptx->loads_constants = true;
+}
+
 hd_constant_operands hd_constant_operands_of(const hd_kernel *kernel)
 {
     if (kernel->source != &hd_ptx_source)

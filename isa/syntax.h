@@ -160,8 +160,9 @@ struct hd_ptx {
     hd_arena arena;
     const char *name;
     hd_level level;
-    bool is_literal;     /* see hd_ptx_run_as_written */
-    bool is_relocatable; /* see hd_ptx_set_relocatable */
+    bool is_literal;      /* see hd_ptx_run_as_written */
+    bool is_relocatable;  /* see hd_ptx_set_relocatable */
+    bool loads_constants; /* see hd_ptx_load_constants */
     uint32_t target;
     uint32_t machine; /* see hd_ptx_set_machine; 0 stands for `target` */
     hd_names symbols;

@@ -167,7 +167,7 @@ static void select_parameter(hd_lowering *l, const access *a, const hd_term *nam
 static bool is_constant_operand(const hd_lowering *l, const access *a, const hd_term *base)
 {
     if (base->kind != HD_TERM_SYMBOL || base->symbol->space != HD_CONST || a->space != HD_CONST ||
-        base->symbol->is_external || l->ptx->is_literal)
+        base->symbol->is_external || l->ptx->is_literal || l->ptx->loads_constants)
         return false;
     const uint64_t offset = base->value + a->address->value,
                    size = (uint64_t)a->bytes * a->elements;

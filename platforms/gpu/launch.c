@@ -18,8 +18,11 @@ static bool place(hd_gpu *gpu, hd_ptx *ptx, hd_error *error)
     uint64_t bytes = hd_ptx_data_bytes(ptx);
     if (bytes && !hd_memory_allocate(gpu, bytes, &base, error))
         return false;
-    if (bytes && gpu->machine.bus) /* someone else's memory may hold anything */
+    if (bytes && gpu->machine.bus) { /* someone else's memory may hold anything */
         write_variable(gpu, base, NULL, bytes);
+        if (hd_bus_is_mirrored(gpu->machine.bus)) /* a mirror misses what the CPU writes */
+            hd_ptx_load_constants(ptx);
+    }
     return hd_ptx_place(ptx, base, write_variable, gpu, error);
 }
 

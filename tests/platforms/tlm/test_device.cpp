@@ -230,6 +230,24 @@ void the_ring_wraps_and_variables_can_be_found()
     rig::run_all();
 }
 
+void kernels_see_constants_that_the_cpu_wrote_whatever_the_back_door()
+{
+    const auto program = [](rig &r) {
+        r.start("services.ptx");
+        hd_driver_find(&r.driver, 0, "setting");
+        r.finish();
+        const std::uint32_t value = 42;
+        hd_driver_put(&r.driver, hd_driver_read64(&r.driver, HD_REG_RESULT), &value, sizeof value);
+        const std::uint64_t out = r.put(std::vector<std::uint32_t>(1));
+        r.launch("read_setting", one, one, {out});
+        r.finish();
+        CHECK_EQUAL(r.get<std::uint32_t>(out, 1)[0], value);
+    };
+    const platform debugged(small_gpu(), program);
+    const platform mirrored(small_gpu().set("bus.debug", "false"), program);
+    rig::run_all();
+}
+
 void registers_refuse_what_they_cannot_do()
 {
     const platform p(small_gpu(), [](rig &r) {
@@ -402,6 +420,7 @@ std::vector<test_case> device_cases()
             CASE(services_work_by_debug_transport),
             CASE(services_work_by_the_mirror),
             CASE(the_ring_wraps_and_variables_can_be_found),
+            CASE(kernels_see_constants_that_the_cpu_wrote_whatever_the_back_door),
             CASE(registers_refuse_what_they_cannot_do),
             CASE(a_bad_configuration_is_reported_as_an_error),
             CASE(an_idle_gpu_schedules_nothing),

@@ -62,6 +62,7 @@ class PluginTest(CommandTest):
             ["l1.invalidate_between_kernels=false", "tlm_memory.latency=3000"],
             ["l1.invalidate_between_kernels=false", "bus.debug=false", "bus.outstanding=3"],
             ["bus.timing=loose", "bus.min_length=64", "tlm_memory.latency=5"],
+            ["l2.partitions=2", "l2.fetch_size=64", "l2.max_dirty=43", "bus.debug=false"],
         ):
             with self.subTest(settings):
                 words = [word for setting in settings for word in ("--set", setting)]
