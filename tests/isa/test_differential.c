@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { THREADS = 44, OWN_WORDS = 64, WORDS = THREADS * OWN_WORDS, NAMED = 6, RECENT = 5 };
+enum { LONG_DELAY = 18 };
 
 typedef enum { WORD, WIDE, FLOAT, FLAG, KINDS } kind;
 static const char prefixes[KINDS] = {'r', 'd', 'f', 'p'};
@@ -287,7 +288,7 @@ static uint64_t run(const char *text, bool lowers, unsigned load_delay, outcome 
     assert_ok(m->ptx, m->error);
     if (!lowers)
         hd_ptx_run_as_written(m->ptx);
-    hd_ptx_set_frame(m->ptx, "k", load_delay ? 0 : 200); /* which spills */
+    hd_ptx_set_frame(m->ptx, "k", load_delay == LONG_DELAY ? 0 : 200); /* which spills */
     m->load_delay = load_delay;
     m->is_untimed = lowers && !load_delay;
     const uint64_t own = machine_buffer(m, out->words, sizeof out->words);
@@ -313,7 +314,7 @@ static void lowering_changes_no_result_and_no_count(void **state)
         static outcome written, lowered;
         char *text = generate(seed);
         saved += run(text, false, 0, &written);
-        saved -= run(text, true, (unsigned)seed % 3 * 9, &lowered);
+        saved -= run(text, true, (unsigned)seed % 3 * LONG_DELAY / 2, &lowered);
         if (memcmp(written.words, lowered.words, sizeof written.words) != 0 ||
             memcmp(written.totals, lowered.totals, sizeof written.totals) != 0) {
             fputs(text, stderr);
