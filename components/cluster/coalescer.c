@@ -251,15 +251,38 @@ static uint64_t occupy_l1(sm_state *s, const hd_access *access)
     return cycles;
 }
 
-/* The constant cache serves one address at a time. Returns the cycles that the load takes. */
-static uint64_t occupy_constant_cache(sm_state *s, const hd_access *access)
+typedef struct {
+    uint64_t addresses, most_lanes_on_one;
+} address_spread;
+
+static address_spread spread_of(const hd_access *access)
 {
     uint32_t low[HD_LANES];
     for (size_t lane = 0; lane < HD_LANES; lane++)
         low[lane] = (uint32_t)access->address[lane];
-    uint64_t addresses = 0;
-    for (hd_lanes left = access->lanes; left; addresses++)
-        left &= ~hd_lanes_with(low, UINT32_MAX, low[hd_lowest_bit(left)]);
+    address_spread spread = {0};
+    for (hd_lanes left = access->lanes; left; spread.addresses++) {
+        hd_lanes same = left & hd_lanes_with(low, UINT32_MAX, low[hd_lowest_bit(left)]);
+        spread.most_lanes_on_one = hd_max(spread.most_lanes_on_one, hd_count_bits(same));
+        left &= ~same;
+    }
+    return spread;
+}
+
+/* This holds up later accesses. The atomic's own answer is late by its turns in L2. */
+static void pace_atomics(sm_state *s, const hd_access *access)
+{
+    enum { CYCLE = 100 };
+    uint64_t lines = hd_div_ceil(s->lsu.requests * s->param.atomic_interval, CYCLE);
+    uint64_t turns =
+        s->param.atomic_turn ? spread_of(access).most_lanes_on_one * s->param.atomic_turn : 0;
+    s->lsu.free_at = hd_max(s->lsu.free_at, s->component.now + hd_max(lines, turns));
+}
+
+/* The constant cache serves one address at a time. Returns the cycles that the load takes. */
+static uint64_t occupy_constant_cache(sm_state *s, const hd_access *access)
+{
+    const uint64_t addresses = spread_of(access).addresses;
     s->lsu.free_at = s->component.now + addresses;
     s->lsu.lookups_used = 0;
     return 1 + (addresses - 1) * s->param.constant_replay;
@@ -272,6 +295,8 @@ static void finish_part(sm_state *s, const hd_access *access)
     uint64_t cycles = access->caching == HD_CACHE_CONSTANT ? occupy_constant_cache(s, access)
                                                            : occupy_l1(s, access);
     flight->passes_after = (uint16_t)(cycles - 1);
+    if (HD_UNLIKELY(access->kind >= HD_ATOMIC))
+        pace_atomics(s, access);
     if (lsu->requests > 1)
         memset(lsu->banks, 0, sizeof lsu->banks);
     lsu->requests = 0;

@@ -2,6 +2,7 @@
  * the gathering of their answers, and fences. */
 #include "components/cluster/sm_profile.h"
 #include "components/cluster/texture_unit.h"
+#include "isa/fence.h"
 
 /* The queue has one spare entry, into which steps describe their accesses. */
 static uint32_t queue_index(const sm_state *s, uint32_t position)
@@ -26,6 +27,13 @@ bool hd_lsu_init(sm_state *s, hd_arena *arena)
     return true;
 }
 
+static void hold_unit_for_atomic(sm_state *s, uint64_t slot)
+{
+    hd_cycle *unit_at = s->subcores[s->subcore_of[slot]].unit_at;
+    unit_at[UNIT_SHARED] = unit_at[UNIT_MEMORY] =
+        hd_max(unit_at[UNIT_MEMORY], s->component.now + s->param.atomic_issue);
+}
+
 void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events)
 {
     sm_warp *warp = &s->warps[slot];
@@ -41,7 +49,10 @@ void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events)
     unsigned kind = entry->access.kind;
     s->count.loads += kind == HD_LOAD;
     s->count.stores += kind == HD_STORE;
-    s->count.atomics += kind >= HD_ATOMIC;
+    if (kind >= HD_ATOMIC) {
+        s->count.atomics++;
+        hold_unit_for_atomic(s, slot);
+    }
     warp->block->in_flight++;
     warp->block->stores += kind != HD_LOAD;
     if (!hd_returns_data(kind))
@@ -86,6 +97,12 @@ static void pass_fence(sm_state *s, uint64_t slot)
     hd_sm_plan(s, slot, s->warps[slot].not_before);
 }
 
+static uint64_t least_release_time(const sm_state *s, const sm_warp *warp, uint32_t events)
+{
+    uint64_t on_chip = s->param.fence_latency + (warp->earlier_stores ? s->param.flush_latency : 0);
+    return hd_max(on_chip, events & HD_REACHES_HOST ? s->param.system_fence_latency : 0);
+}
+
 /* A release waits for the stores of the whole block, since a barrier may have ordered them first.
  */
 void hd_lsu_fence(sm_state *s, uint64_t slot, uint32_t events)
@@ -95,7 +112,8 @@ void hd_lsu_fence(sm_state *s, uint64_t slot, uint32_t events)
     warp->earlier_stores = (uint16_t)(events & HD_RELEASES ? warp->block->stores : 0);
     warp->fence_sequence = s->lsu.sequence;
     if (events & HD_RELEASES)
-        warp->not_before = hd_max(warp->not_before, s->component.now + s->param.fence_latency);
+        warp->not_before =
+            hd_max(warp->not_before, s->component.now + least_release_time(s, warp, events));
     if (warp->earlier_stores)
         s->awaits_fence |= hd_bit(slot);
     else

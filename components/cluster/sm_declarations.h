@@ -47,6 +47,8 @@
     X(barrier_latency, "cycle", 22, 1, 1000, "From the last arrival to the next instruction")      \
     X(barrier_interval, "cycle", 2, 0, 1000, "Between warps' arrivals at any barrier")             \
     X(fence_latency, "cycle", 200, 0, 100000, "The least that a fence beyond the block takes")     \
+    X(flush_latency, "cycle", 0, 0, 100000, "What stores on their way add to fence_latency")       \
+    X(system_fence_latency, "cycle", 980, 0, 100000, "The least that a fence of the system takes") \
     X(lsu_interval, "cycle", 4, 1, 1000, "Between a subcore's loads, stores and shuffles")         \
     X(shuffle_latency, "cycle", 22, 1, 1000, "Shuffles")                                           \
     X(shared_latency, "cycle", 19, 1, 1000, "A load from shared memory, without conflicts")        \
@@ -57,6 +59,10 @@
     X(shared_queue, "cycle", 32, 1, 4096, "Work that may be waiting for the shared-memory pipe")   \
     X(l1_lookups, "line/cycle", 4, 1, 32,                                                          \
       "Tags that L1 looks up; an access takes at least a cycle's")                                 \
+    X(atomic_issue, "cycle", 0, 0, 1000,                                                           \
+      "Between a subcore's global atomics, if over lsu_interval")                                  \
+    X(atomic_interval, "cycle/100", 0, 0, 100000, "L1's least time for each line of an atomic")    \
+    X(atomic_turn, "cycle", 0, 0, 1000, "L1's least time for each lane of an atomic on one word")  \
     X(constant_replay, "cycle", 11, 0, 1000, "What each further address adds to a constant load")  \
     X(texture_latency, "cycle", 48, 1, 1000, "What the texture unit adds to a load; an estimate")  \
     X(texture_rate, "lane/cycle", 4, 1, 32, "Bilinear samples of 32 bits that it filters")         \

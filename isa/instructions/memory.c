@@ -1,5 +1,6 @@
 /* Loads, stores, atomics and fences. Accesses that stay within one allocation, or within shared
  * or local memory, are checked a warp at a time here; all others go through hd_route. */
+#include "isa/fence.h"
 #include "isa/instructions/offsets.h"
 #include "isa/instructions/transfer.h"
 #include "isa/run/paths.h"
@@ -231,6 +232,7 @@ static bool refine_access(hd_decoding *decoding)
 
 enum { SEMANTICS, SCOPE };
 enum { ACQUIRE = 3, RELEASE };
+enum { MEMBAR_SYSTEM = 2, SYSTEM };
 
 HD_EVENT_HANDLER(fence)
 {
@@ -242,8 +244,9 @@ static bool refine_fence(hd_decoding *decoding)
 {
     hd_instruction *op = decoding->op;
     op->base.drains = true;
+    const uint32_t release = HD_RELEASES | (op->choice[SCOPE] == SYSTEM ? HD_REACHES_HOST : 0);
     if (op->choice[SCOPE])
-        op->offset = (op->choice[SEMANTICS] == ACQUIRE ? 0 : HD_RELEASES) |
+        op->offset = (op->choice[SEMANTICS] == ACQUIRE ? 0 : release) |
                      (op->choice[SEMANTICS] == RELEASE ? 0 : HD_ACQUIRES);
     else
         op->base.cost = HD_COST_CONTROL;
@@ -252,7 +255,8 @@ static bool refine_fence(hd_decoding *decoding)
 
 static bool refine_membar(hd_decoding *decoding)
 {
-    decoding->op->choice[SCOPE] = decoding->op->choice[0];
+    const uint8_t level = decoding->op->choice[0];
+    decoding->op->choice[SCOPE] = level == MEMBAR_SYSTEM ? SYSTEM : level;
     decoding->op->choice[SEMANTICS] = 0;
     return refine_fence(decoding);
 }

@@ -1,4 +1,5 @@
 /* Barriers, shuffles, votes and fences. */
+#include "isa/fence.h"
 #include "tests/isa/snippet.h"
 
 #include <stdio.h>
@@ -184,7 +185,9 @@ static void only_fences_beyond_the_block_reach_the_pipeline(void **state)
         uint32_t events;
     } cases[] = {
         {"membar.gl;", HD_RELEASES | HD_ACQUIRES},
-        {"fence.sc.sys;", HD_RELEASES | HD_ACQUIRES},
+        {"fence.sc.gpu;", HD_RELEASES | HD_ACQUIRES},
+        {"membar.sys;", HD_RELEASES | HD_ACQUIRES | HD_REACHES_HOST},
+        {"fence.sc.sys;", HD_RELEASES | HD_ACQUIRES | HD_REACHES_HOST},
         {"atom.acq_rel.gpu.add.u32 _, [%rd0+512], 1;", HD_RELEASES | HD_ACQUIRES},
         {"ld.acquire.gpu.u32 %r2, [%rd0];", HD_ACQUIRES},
         {"st.release.sys.u32 [%rd0+512], 1;", HD_RELEASES},
@@ -192,7 +195,8 @@ static void only_fences_beyond_the_block_reach_the_pipeline(void **state)
         {"ld.relaxed.gpu.u32 %r2, [%rd0]; nanosleep.u32 10;", 0},
     };
     for (size_t i = 0; i < HD_COUNT(cases); i++)
-        assert_int_equal(RUN(.body = cases[i].body)->events & (HD_RELEASES | HD_ACQUIRES),
+        assert_int_equal(RUN(.body = cases[i].body)->events &
+                             (HD_RELEASES | HD_ACQUIRES | HD_REACHES_HOST),
                          cases[i].events);
 }
 

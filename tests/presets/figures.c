@@ -45,6 +45,46 @@ double amount_per_cycle(rig *r, const figure *f)
     return f->amount / cycles_per_repeat(r, &f->probe);
 }
 
+static int by_value(const void *a, const void *b)
+{
+    const uint32_t *x = a, *y = b;
+    return (*x > *y) - (*x < *y);
+}
+
+double quantile(rig *r, hd_address words, size_t count, double share)
+{
+    uint32_t *values = calloc(count, sizeof *values);
+    assert_non_null(values);
+    assert_ok(hd_memory_read(r->gpu, values, words, count * sizeof *values, &r->error), r->error);
+    qsort(values, count, sizeof *values, by_value);
+    double value = values[(size_t)(share * (double)count)];
+    free(values);
+    return value;
+}
+
+double median_thread(rig *r, const figure *f)
+{
+    probe p = f->probe;
+    const size_t threads = (size_t)(p.blocks ? p.blocks : 1) * p.threads;
+    const hd_address times = rig_allocate(r, threads * sizeof(uint32_t));
+    const hd_address data = rig_allocate(r, BUFFER);
+    char before[1024], after[1024];
+    snprintf(before, sizeof before, "%s bar.sync 0; mov.u32 %%r7, %%clock;", or_nothing(p.before));
+    snprintf(after, sizeof after,
+             "mov.u32 %%r6, %%clock; sub.u32 %%r7, %%r6, %%r7; mov.u32 %%r5, %%ctaid.x;"
+             "mad.lo.u32 %%r5, %%r5, %u, %%t; mad.wide.u32 %%d7, %%r5, 4, %llu;"
+             "st.global.u32 [%%d7], %%r7; %s",
+             p.threads, (unsigned long long)times, or_nothing(p.after));
+    p.before = before;
+    p.after = after;
+    double cycles[2];
+    for (int i = 0; i < 2; i++) {
+        warm_cycles(r, &p, p.repeats << i, data);
+        cycles[i] = quantile(r, times, threads, 0.5);
+    }
+    return (cycles[1] - cycles[0]) / p.repeats;
+}
+
 static double measure(const figure *f, size_t preset, rig *common)
 {
     rig *r = f->settings ? rig_new(preset_names[preset], f->settings, 0) : common;

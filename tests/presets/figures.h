@@ -34,6 +34,12 @@ struct figure {
 /* `amount` for each cycle of a repeat. */
 double amount_per_cycle(rig *r, const figure *f);
 
+/* cycles_per_repeat by the threads' own clocks: the difference of their medians. */
+double median_thread(rig *r, const figure *f);
+
+/* Of `count` words of device memory, the one that `share` of them are below. */
+double quantile(rig *r, hd_address words, size_t count, double share);
+
 /* Fails unless each figure is met within 10%. Those without settings of their own share a GPU with
  * `settings`. Prints the table of docs/presets.md. HEDDLE_FIGURES picks by part of the quantity. */
 void assert_figures(const figure *figures, size_t count, const char *settings);

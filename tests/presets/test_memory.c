@@ -82,6 +82,22 @@ static double miss(rig *r, const figure *f)
     return first_lap(r, false);
 }
 
+/* Times the first load of each of some lines. Half of them are near, so `amount` is a quartile. */
+static double timed_miss(rig *r, const figure *f)
+{
+    enum { LINES = 64 };
+    hd_address times = rig_allocate(r, (uint64_t)(LINES + 1) * FAR_APART);
+    char body[500];
+    snprintf(body, sizeof body,
+             "mov.u32 %%r0, 0; again: add.u32 %%r0, %%r0, 1; mad.wide.u32 %%d0, %%r0, %d, %%p;"
+             "mov.u32 %%r1, %%clock; ld.global.cg.u32 %%r2, [%%d0]; st.shared.u32 [tile], %%r2;"
+             "mov.u32 %%r3, %%clock; sub.u32 %%r3, %%r3, %%r1; mad.wide.u32 %%d1, %%r0, 4, %%p;"
+             "st.global.u32 [%%d1], %%r3; setp.lt.u32 %%q0, %%r0, %d; @%%q0 bra again;",
+             FAR_APART, LINES);
+    cycles_of(r, body, 1, 1, times);
+    return quantile(r, times + sizeof(uint32_t), LINES, f->amount);
+}
+
 static double share_of_l2(rig *r, const figure *f)
 {
     double lines = f->amount * (double)setting(r, "l2.size") / LINE;
@@ -98,6 +114,10 @@ static double share_of_l2(rig *r, const figure *f)
 #define READ FOUR(LOAD) FOUR(USE)
 #define WRITE FOUR(STORE)
 #define COPY FOUR(LOAD) FOUR(STORE)
+#define LOAD_OTHER(offset, pair)                                                   \
+    "{ .reg .b64 a, b; ld.global.cg.v2.b64 {a, b}, [%d1 + 16777216 + " offset "];" \
+    "xor.b64 a, a, b; xor.b64 %d2, %d2, a; }"
+#define TRIAD FOUR(LOAD) FOUR(LOAD_OTHER) FOUR(STORE)
 
 enum { SWEEP_THREADS = 768, THREAD_BYTES = 64, SWEEP_SPACE = 64 * MIB };
 
@@ -197,6 +217,27 @@ static double lanes_per_ns(rig *r, const figure *f)
     return sm_count(r) * f->probe.threads / on_every_sm(r, f) * gigahertz(r);
 }
 
+/* Two blocks pass a count back and forth, each adding one when it finds its own. */
+static double hand_off(rig *r, const figure *f)
+{
+    enum { HAND_OFFS = 64 };
+    (void)f;
+    double cycles[2];
+    for (int i = 0; i < 2; i++) {
+        char body[300];
+        snprintf(body, sizeof body,
+                 "mov.u32 %%r0, %%ctaid.x; again: add.u32 %%r1, %%r0, 1;"
+                 "atom.global.cas.b32 %%r2, [%%p], %%r0, %%r1; setp.eq.u32 %%q0, %%r2, %%r0;"
+                 "@%%q0 add.u32 %%r0, %%r0, 2; setp.lt.u32 %%q1, %%r0, %d; @%%q1 bra again;",
+                 HAND_OFFS << i);
+        cycles[i] = cycles_of(r, body, 2, 1, rig_allocate(r, LINE));
+    }
+    return (cycles[1] - cycles[0]) / HAND_OFFS / gigahertz(r);
+}
+
+/* What ptxas leaves of a warp's additions to one word, if their values do not change. */
+#define ONE_LANE "and.b32 %r0, %t, 31; setp.eq.u32 %q0, %r0, 0;" UNPROVEN
+#define ADD_FOR_WARP "@%q0 " ADD_INTEGER
 #define FEW_CHANNELS "gpu.clusters=9 dram.channels=3 l2.size=192KiB"
 
 /* clang-format off */
@@ -205,12 +246,18 @@ static const figure figures[] = {
      .measure = near_hit},
     {"L2 far hit, cycles", {[A100] = {356.6, "Luo"}},
      .measure = far_hit},
+    {"L2 near hit at 1,755 MHz, cycles", {[H100] = {258, "Luo"}},
+     .measure = near_hit, .settings = "clock.core=1755MHz"},
     {"L2 far hit at 1,755 MHz, cycles", {[H100] = {414.1, "Luo"}},
      .measure = far_hit, .settings = "clock.core=1755MHz"},
     {"Load with 80% of L2 in use, cycles", {[A100] = {402.2, "RRZE"}, {523, "H200"}},
      .measure = share_of_l2, .amount = 0.8, .settings = "gpu.clusters=1 dram.channels=4 l2.size=256KiB"},
     {"DRAM latency, cycles", {{375, "Jia"}, {551.8, "RRZE"}, {678, "H200"}},
      .measure = miss},
+    {"L2 near miss, cycles", {[A100] = {474.9, "Luo"}},
+     .measure = timed_miss, .amount = 0.25},
+    {"L2 far miss, cycles", {[A100] = {622.7, "Luo"}},
+     .measure = timed_miss, .amount = 0.75},
 
     {"L2 reads, bytes a cycle and slice", {{28.4, "Tuner"}},
      .measure = slice_bytes, {.repeated = READ}, 1, PART},
@@ -228,21 +275,51 @@ static const figure figures[] = {
      .measure = dram_rate, {.repeated = WRITE, .repeats = 3}, 1, FEW_CHANNELS},
     {"DRAM copy, GB/s", {{809, "RRZE"}, {1382, "RRZE"}, {2764, "H200, scaled"}},
      .measure = dram_rate, {.repeated = COPY, .repeats = 4}, 2, FEW_CHANNELS},
+    {"DRAM triad, GB/s", {{788, "RRZE"}, {1375, "RRZE"}},
+     .measure = dram_rate, {.repeated = TRIAD, .repeats = 3}, 3, FEW_CHANNELS},
 
     {"Atomic's latency, cycles", {{243.6, "Tuner"}},
      .probe = {.before = "mad.wide.u32 %d0, %t, 4, %p;", .repeated = "atom.global.add.u32 %t, [%d0], %t;", .after = "st.shared.u32 [tile], %t;", .threads = 1}},
+    {"Hand-off by compare-and-swap, ns", {[A100] = {165.55, "Chips"}},
+     .measure = hand_off},
+    {"One lane's integer add to one word, one warp, cycles", {[A100] = {6, "Sync"}},
+     .probe = {.before = ONE_LANE, .repeated = ADD_FOR_WARP}},
+    {"The same, 32 warps, cycles", {[A100] = {66.5, "Sync"}},
+     .probe = {.before = ONE_LANE, .repeated = ADD_FOR_WARP, .threads = 1024}},
+    {"Integer add to one word, 32 warps on each SM, cycles", {[A100] = {4434, "Sync"}},
+     .measure = on_every_sm, {.repeated = ADD_INTEGER, .threads = 1024, .repeats = 2}},
     {"Integer add to one word, a warp on each SM, cycles", {[A100] = {141, "Sync"}},
      .measure = on_every_sm, {.repeated = ADD_INTEGER, .threads = 32}},
     {"Float add to one word, a warp on each SM, cycles", {[A100] = {10804, "Sync"}},
      .measure = on_every_sm, {.repeated = ADD_FLOAT, .threads = 32, .repeats = 2}},
     {"Float add to one word, one warp, cycles", {[A100] = {100.1, "Sync"}},
      .probe = {.repeated = ADD_FLOAT}},
+    {"Float add to one word, 32 warps, cycles", {[A100] = {3199, "Sync"}},
+     .probe = {.repeated = ADD_FLOAT, .threads = 1024, .repeats = 2}},
+    {"Float add to one word, 32 warps on each SM, cycles", {[A100] = {345918, "Sync, slowest"}},
+     .measure = on_every_sm, {.repeated = ADD_FLOAT, .threads = 1024, .repeats = 1}},
+    {"Compare-and-swap of one word, one warp, cycles", {[A100] = {64, "Sync"}},
+     .probe = {.repeated = SWAP}},
+    {"Compare-and-swap of one word, 32 warps, cycles", {[A100] = {2040, "Sync"}},
+     .probe = {.repeated = SWAP, .threads = 1024, .repeats = 2}},
+    {"Compare-and-swap of one word, 32 warps on each SM, cycles", {[A100] = {139825, "Sync"}},
+     .measure = on_every_sm, {.repeated = SWAP, .threads = 1024, .repeats = 1}},
     {"Compare-and-swap of one word, a warp on each SM, cycles", {[A100] = {4510, "Sync"}},
      .measure = on_every_sm, {.repeated = SWAP, .threads = 32, .repeats = 2}},
+    {"Add to neighbouring words, one warp, cycles", {[A100] = {6, "Sync"}},
+     .probe = {.before = AT_STRIDE(4), .repeated = ADD_INTEGER}},
     {"Add to neighbouring words, 32 warps, cycles", {[A100] = {159.5, "Sync"}},
      .probe = {.before = AT_STRIDE(4), .repeated = ADD_INTEGER, .threads = 1024}},
     {"Add to neighbouring words, 32 warps on each SM, cycles", {[A100] = {318.5, "Sync"}},
      .measure = on_every_sm, {.before = AT_STRIDE(4), .repeated = ADD_INTEGER, .threads = 1024, .repeats = 4}},
+    {"The same of floats", {[A100] = {318.4, "Sync"}},
+     .measure = on_every_sm, {.before = AT_STRIDE(4), .repeated = ADD_FLOAT, .threads = 1024, .repeats = 4}},
+    {"Add to a line each, one warp, cycles", {[A100] = {36, "Sync"}},
+     .probe = {.before = AT_STRIDE(128), .repeated = ADD_INTEGER}},
+    {"Add to a line each, 32 warps, cycles", {[A100] = {1149, "Sync"}},
+     .probe = {.before = AT_STRIDE(128), .repeated = ADD_INTEGER, .threads = 1024, .repeats = 4}},
+    {"The same of floats", {[A100] = {1149, "Sync"}},
+     .probe = {.before = AT_STRIDE(128), .repeated = ADD_FLOAT, .threads = 1024, .repeats = 4}},
     {"Add to a line each, 32 warps on each SM, cycles", {[A100] = {2169, "Sync"}},
      .measure = on_every_sm, {.before = AT_STRIDE(128), .repeated = ADD_INTEGER, .threads = 1024, .repeats = 1}},
     {"Atomics on one word, lanes/ns", {[H100] = {1.37, "H200"}},

@@ -190,9 +190,24 @@ static double blocks_per_microsecond(rig *r, const figure *f)
     return p->blocks / microseconds(r, launch(r, "", 2 * p->blocks, p->threads) - once);
 }
 
+/* Two arrays that might overlap, for all that a compiler knows. */
+#define TWO_ARRAYS \
+    "mad.wide.u32 %d0, %t, 4, %p; mov.u32 %r1, %nctaid.y; mad.wide.u32 %d1, %r1, 4096, %d0;"
+#define UPDATE(at) "ld.global.u32 %r0, [" at "]; add.u32 %r0, %r0, %t; st.global.u32 [" at "], %r0;"
+
+static double added_between_updates(rig *r, const figure *f)
+{
+    probe plain = f->probe;
+    plain.repeated = UPDATE("%d0") UPDATE("%d1");
+    return cycles_per_repeat(r, &f->probe) - cycles_per_repeat(r, &plain);
+}
+
 #define BARRIER(count) .probe = {.repeated = "bar.sync 0;", .threads = (count)}
-#define FENCE(store) \
-    .probe = {.before = "mov.u64 %d0, %p;", .repeated = store "fence.sc.gpu;", .threads = 1}
+#define FENCE(step) .probe = {.before = "mov.u64 %d0, %p;", .repeated = (step), .threads = 1}
+#define FENCED(count, fence)                                                                   \
+    .measure = added_between_updates, .probe = {.before = TWO_ARRAYS,                          \
+                                                .repeated = UPDATE("%d0") fence UPDATE("%d1"), \
+                                                .threads = (count)}
 #define WHOLE_GPU .settings = ""
 
 /* clang-format off */
@@ -207,6 +222,8 @@ static const figure figures[] = {
     {"`div.rn.f64` latency", {{111.55, "RRZE"}, NONE, {124.72, "H200"}}, LATENCY("div.rn.f64 %g0, %g1, %g0;")},
     {"`sqrt.rn.f64` latency", {{101.26, "RRZE"}, NONE, {92.69, "H200"}}, LATENCY("sqrt.rn.f64 %g0, %g0;")},
     {"Shuffle latency", {{22, "Zhang"}, {25, "Sync"}, {26, "H200"}}, LATENCY(SHUFFLE(0))},
+    {"The same in 32 warps, the median warp's", {NONE, {31, "Sync"}, NONE}, .measure = median_thread,
+     .probe = {.before = SEEDS, .repeated = SHUFFLE(0), .after = "st.shared.u32 [tile], %r0;", .threads = 1024, .repeats = 64}},
     {"Integer results a cycle", {{64, "Guide"}, {64, "Guide"}, {63, "H200"}}, RATE(LOGIC, 1)},
     {"Integer multiply-adds a cycle", {{63.4, "Tuner"}, NONE, {63.4, "H200"}}, RATE(IMAD, 1)},
     {"FP16 results a cycle", {{124.7, "Tuner"}, {256, "Guide"}, {256, "Guide"}}, RATE(HFMA, 2)},
@@ -223,6 +240,7 @@ static const figure figures[] = {
     {"`mma` m16n8k8 latency, tf32", {NONE, {25, "Sun"}, {24.28, "H200"}}, LATENCY(TF32_MMA)},
     {"`mma` m16n8k32 latency, s8", {NONE, {24.7, "Sun"}, {24.28, "H200"}}, LATENCY(INT8_MMA)},
     {"Tensor multiply-adds a cycle, f16", {{478.7, "Tuner"}, {1004.2, "Sun"}, NONE}, MMA_RATE(F16_MMA, 16)},
+    {"The same by `wmma`, with f16 sums", {{509.4, "Tuner"}, NONE, NONE}, MMA_RATE(WMMA("f16.f16", ACCUMULATOR), 32)},
     {"Tensor multiply-adds a cycle, tf32", {NONE, {492.4, "Sun"}, NONE}, MMA_RATE(TF32_MMA, 8)},
     {"Tensor multiply-adds a cycle, s8", {NONE, {1986.5, "Sun"}, NONE}, MMA_RATE(INT8_MMA, 32)},
 
@@ -236,6 +254,8 @@ static const figure figures[] = {
     {"`ldmatrix.x4` latency", {NONE, {29.3, "Sun"}, NONE}, LDMATRIX_LATENCY("x4", "%r0, %r1, %r2, %r6")},
     {"Shared load interval", {{1.01, "Tuner"}, {1, "Luo"}, {1, "H200"}}, INTERVAL(IN_TILE(4), SHARED_LOAD)},
     {"The same, 2-way conflict", {{2, "Shm"}, {2, "Shm"}, {2, "H200"}}, INTERVAL(IN_TILE(8), SHARED_LOAD)},
+    {"The same, 4-way", {{4.15, "Shm"}, {3.99, "Shm"}, NONE}, INTERVAL(IN_TILE(16), SHARED_LOAD)},
+    {"The same, 8-way", {{8.44, "Shm"}, {7.99, "Shm"}, NONE}, INTERVAL(IN_TILE(32), SHARED_LOAD)},
     {"The same, 16-way", {{16.9, "Shm"}, {16, "Shm"}, {16, "H200"}}, INTERVAL(IN_TILE(64), SHARED_LOAD)},
     {"The same, 16 bytes for all lanes", {NONE, NONE, {2.02, "H200"}}, INTERVAL(IN_TILE(0), "ld.volatile.shared.v4.u32 " ACCUMULATOR ", [%r6];")},
     {"Shared atomic latency", {NONE, NONE, {26, "H200"}}, SHARED_CHASE(4, "atom.shared.exch.b32 %r6, [%r6], %r6;")},
@@ -260,11 +280,17 @@ static const figure figures[] = {
      .probe = {.repeated = "mad.lo.u32 %t, %t, %t, 1; add.u32 %r1, %r1, 1;", .threads = 32}},
     {"`bar.warp.sync`", {NONE, {5, "Sync"}, NONE}, .probe = {.repeated = "bar.warp.sync -1;"}},
     {"Barrier, 1 warp", {{22, "Zhang"}, {23, "Sync"}, {14.31, "H200"}}, BARRIER(32)},
+    {"Barrier, 2 warps", {NONE, {25, "Sync"}, {16.31, "H200"}}, BARRIER(64)},
     {"Barrier, 4 warps", {NONE, {29, "Sync"}, {20.31, "H200"}}, BARRIER(128)},
     {"Barrier, 8 warps", {NONE, {37, "Sync"}, {28.31, "H200"}}, BARRIER(256)},
+    {"Barrier, 16 warps", {NONE, {53, "Sync"}, {44.31, "H200"}}, BARRIER(512)},
     {"Barrier, 32 warps", {NONE, {85, "Sync"}, {76.31, "H200"}}, BARRIER(1024)},
-    {"Fence of the GPU", {NONE, NONE, {265.67, "H200"}}, FENCE("")},
-    {"The same after a store, over 16 lines", {NONE, NONE, {396.89, "H200"}}, FENCE("st.volatile.global.u32 [%d0], %t; add.u64 %d0, %d0, 4224;")},
+    {"Fence of the GPU", {NONE, NONE, {265.67, "H200"}}, FENCE("fence.sc.gpu;")},
+    {"The same after a store, over 16 lines", {NONE, NONE, {396.89, "H200"}}, FENCE("st.volatile.global.u32 [%d0], %t; add.u64 %d0, %d0, 4224; fence.sc.gpu;")},
+    {"Fence of the system", {NONE, NONE, {980.78, "H200"}}, FENCE("fence.sc.sys;")},
+    {"What a fence adds between two updates, 1 warp", {NONE, {773.3, "Sync"}, NONE}, FENCED(32, "membar.gl;")},
+    {"The same, 32 warps", {NONE, {596.2, "Sync"}, NONE}, FENCED(1024, "membar.gl;")},
+    {"The same, 1 warp and a fence of the system", {NONE, {3148.5, "Sync"}, NONE}, FENCED(32, "membar.sys;")},
 
     {"Empty kernels back to back, us", {NONE, {1.503, "Zhang"}, {1.31, "H200"}}, .measure = back_to_back},
     {"An empty kernel of 1,024 blocks, us", {NONE, NONE, {2.05, "H200"}}, .measure = empty_kernel, .probe.blocks = 1024, WHOLE_GPU},

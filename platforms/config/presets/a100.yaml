@@ -26,6 +26,11 @@ sm:
   shared_atomic_latency: 26 # [H]
   barrier_latency: 23 # [B]
   fence_latency: 210 # an L2 hit, as in [H]
+  flush_latency: 200 # fitted to [B]: a fence between two updates adds 773 cycles
+  system_fence_latency: 2800 # fitted to [B], on a PCIe card: such a fence adds 3,149 cycles
+  atomic_issue: 6 # [B]
+  atomic_interval: 112 # [B] 36 cycles for 32 lines
+  atomic_turn: 2 # [B]
   fetch_latency: 600 # a miss in L2; the shortest kernels then take the profiler's 2.6 us
 l1:
   size: 192KiB # [W]

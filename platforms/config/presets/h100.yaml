@@ -31,6 +31,7 @@ sm:
   shared_atomic_interval: 1 # [H]
   barrier_latency: 14 # [H]
   fence_latency: 265 # [H]
+  flush_latency: 132 # [H] 397 cycles after a store
   fetch_latency: 750 # a miss in L2; the shortest kernels then take the profiler's 2.2 us
 l1:
   size: 256KiB # [W]

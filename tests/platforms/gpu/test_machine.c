@@ -315,6 +315,10 @@ static const struct {
     {"distributor.cta_launch_latency", "1", ""},
     {"distributor.cta_setup_latency", "50", ""},
     {"distributor.max_concurrent_kernels", "1", ""},
+    {"sm.flush_latency", "5000", ""},
+    {"sm.atomic_issue", "500", ""},
+    {"sm.atomic_interval", "50000", ""},
+    {"sm.atomic_turn", "500", ""},
     {"l2.max_dirty", "10", ""},
     {"l2.atomic_interval", "10000", ""},
     {"dram.max_overtakes", "0", ""},
@@ -334,7 +338,8 @@ static bool has_own_test(const char *name)
 {
     const char *const names[] = {"dram.size",
                                  "l2.far_width",
-                                 "l2.float_atomic_turn", /* these two in tests/presets */
+                                 "l2.float_atomic_turn",
+                                 "sm.system_fence_latency", /* these three in tests/presets */
                                  "sm.max_shared_per_cta",
                                  "memory.stack_size",
                                  "memory.strict_bounds",
