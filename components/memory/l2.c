@@ -186,7 +186,8 @@ static bool take_fill(l2_state *s, hd_packet *fill)
     unsigned fresh = fill->header.sectors & ~(unsigned)line->whole;
     if (line->has_parts)
         HD_EACH_BIT(sector, fresh)
-            hd_copy_bytes(hd_tags_data(&s->tags, index), fill->data, sector, ~s->extras[index].known[sector]);
+            hd_copy_bytes(hd_tags_data(&s->tags, index), fill->data, sector,
+                          ~s->extras[index].known[sector]);
     else
         hd_copy_sectors(hd_tags_data(&s->tags, index), fill->data, fresh);
     line->whole |= (uint8_t)fresh;

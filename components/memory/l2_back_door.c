@@ -54,7 +54,8 @@ bool hd_l2_publish(hd_component *l2, hd_range span, const hd_storage *storage)
             continue;
         uint32_t known[HD_SECTORS];
         hd_l2_known_bytes(s, i, known);
-        hd_storage_write(storage, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i), line->unpublished, known);
+        hd_storage_write(storage, hd_tags_address(&s->tags, i), hd_tags_data(&s->tags, i),
+                         line->unpublished, known);
         line->unpublished = 0;
     }
     return first != HD_NO_LINE;

@@ -1,1 +1,1 @@
-heddle_python_test(formats test_formats.py HEDDLE=$<TARGET_FILE:heddle>)
+heddle_python_test(formats test_released.py HEDDLE=$<TARGET_FILE:heddle>)

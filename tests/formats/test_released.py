@@ -2,8 +2,8 @@
 
 version1/ holds inputs, and in recorded/ what version 1 of each format made of them. Those must stay
 readable, and each name in them must still be written, with the same type. Names may be added, and
-figures may change. `test_formats.py --record` writes recorded/ anew, which is for a format that has
-not been released: a released one gets a new version, and a folder beside this one.
+figures may change. `test_released.py --record` writes recorded/ anew, which is for a format that
+has not been released: a released one gets a new version, and a folder beside this one.
 """
 
 import csv
