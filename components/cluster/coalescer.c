@@ -248,6 +248,7 @@ static uint64_t occupy_l1(sm_state *s, const hd_access *access)
     uint64_t cycles = tags_are_slower ? lookups / rate : passes;
     lsu->lookups_used = tags_are_slower ? lookups % rate : 0;
     lsu->free_at = now + cycles;
+    s->count.l1_cycles += cycles;
     return cycles;
 }
 

@@ -93,6 +93,7 @@
     X(atomics, "instruction", "Atomics and reductions on global memory")                       \
     X(requests, "packet", "Requests that the coalescer made of them, each within a line")      \
     X(sectors, "sector", "Sectors in those requests")                                          \
+    X(l1_cycles, "cycle", "Cycles for which they held L1's tags or banks")                     \
     X(texture_fetches, "instruction", "Loads that went through the texture unit")              \
     X(texels, "texel", "Texels that they read from memory")                                    \
     X(texture_cycles, "cycle", "Cycles in which the texture unit filtered them")               \

@@ -125,7 +125,7 @@ static void add_sm_usage(const json_t *run, json_t *sums, json_t *usage)
               hd_model_number(sums, "sm.shared_accesses") +
                   hd_model_number(sums, "sm.bank_conflicts"),
               sm_cycles);
-    add_usage(usage, "l1", "L1 request ports", hd_model_number(sums, "sm.requests"), sm_cycles);
+    add_usage(usage, "l1", "L1 caches", hd_model_number(sums, "sm.l1_cycles"), sm_cycles);
 }
 
 /* ---- Peak rates, for each core cycle */

@@ -106,9 +106,10 @@ static void each_bank_conflict_adds_two_cycles(void **state)
 static void the_coalescer_asks_once_for_each_line(void **state)
 {
     (void)state;
-    const unsigned cases[][4] = {/* stride, offset, requests, sectors */
-                                 {0, 0, 1, 1}, {4, 0, 1, 4},    {4, 4, 2, 5},
-                                 {8, 0, 2, 8}, {64, 0, 16, 32}, {128, 0, 32, 32}};
+    const unsigned cases[][5] = {/* stride, offset, requests, sectors, cycles of L1 */
+                                 {0, 0, 1, 1, 1},    {4, 0, 1, 4, 1},     {4, 4, 2, 5, 1},
+                                 {8, 0, 2, 8, 2},    {64, 0, 16, 32, 16}, {128, 0, 32, 32, 32},
+                                 {132, 0, 32, 32, 8}};
     for (size_t i = 0; i < HD_COUNT(cases); i++) {
         char load[200];
         snprintf(load, sizeof load,
@@ -118,6 +119,7 @@ static void the_coalescer_asks_once_for_each_line(void **state)
         assert_int_equal(rig_counter(r, "sm.requests"), cases[i][2]);
         assert_int_equal(rig_counter(r, "sm.sectors"), cases[i][3]);
         assert_int_equal(rig_counter(r, "dram.reads"), cases[i][3]);
+        assert_int_equal(rig_counter(r, "sm.l1_cycles"), cases[i][4]);
         rig_free(r);
     }
 }

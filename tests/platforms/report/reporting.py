@@ -29,7 +29,7 @@ dram: {channels: 2, bus_width: 16, data_rate: 2}
 INSTANCES = {"sm": 2, "l1": 2, "l2": 4, "dram": 2}
 COUNTERS = {
     "sm": "warp_instructions active_cycles kernel_cycles warp_cycles fp32_issues shared_accesses "
-    "bank_conflicts loads requests sectors load_cycles",
+    "bank_conflicts loads requests sectors l1_cycles load_cycles",
     "l1": "accesses hits",
     "l2": "accesses hits misses writes",
     "dram": "reads writes busy",

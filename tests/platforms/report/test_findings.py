@@ -16,7 +16,7 @@ VERDICTS = [
     ({"dram.busy": 850}, "DRAM bandwidth: the DRAM buses are 85% busy."),
     ({"l2.accesses": 4000, "l2.writes": 1000}, "cache bandwidth: the L2 ports are 75% busy."),
     (
-        {"sm.loads": 50, "sm.requests": 1600},
+        {"sm.loads": 50, "sm.requests": 1600, "sm.l1_cycles": 1600},
         "uncoalesced accesses: the mean access splits into 32.0 requests, which keep the L1 ",
     ),
     (
