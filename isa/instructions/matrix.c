@@ -136,6 +136,7 @@ static void split_fields(int32_t (*restrict to)[MAX_VALUES], const uint32_t *res
 
 HD_INLINE void multiply_integers(const hd_instruction *op, matrices *x, unsigned bits)
 {
+    const size_t products = CHUNK_WORDS * 32 / bits;
     alignas(64) int32_t a[MOST_FIELDS][MAX_VALUES], b[MOST_FIELDS][MAX_VALUES];
     split_fields(a, x->a, x->words * x->rows / COLUMNS, bits, op->choice[A_TYPE]);
     for (size_t m = 0; m < x->rows; m++) {
@@ -145,7 +146,7 @@ HD_INLINE void multiply_integers(const hd_instruction *op, matrices *x, unsigned
         for (size_t first = 0; first < x->words; first += CHUNK_WORDS)
             EACH_COLUMN(n) {
 #pragma GCC unroll 32
-                for (size_t k = 0; k < CHUNK_WORDS * 32 / bits; k++)
+                for (size_t k = 0; k < products; k++)
                     sums[n] += a[k / CHUNK_WORDS][place_in_a(m, first) + k % CHUNK_WORDS] *
                                b[k / CHUNK_WORDS][(first + k % CHUNK_WORDS) * COLUMNS + n];
             }
