@@ -1,5 +1,5 @@
 /* Has a hot function of integer code compiled a second time for hosts with AVX2 and BMI2. The
- * loader picks one. */
+ * loader picks one. It must be static: GCC exports any other, whatever its visibility. */
 #pragma once
 
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && \

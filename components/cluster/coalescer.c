@@ -361,7 +361,7 @@ static __attribute__((noinline)) void send_fetch(sm_state *s, const sm_queued *e
         hd_lsu_dequeue(s);
 }
 
-HD_CLONED void hd_lsu_send(sm_state *s)
+static HD_CLONED void send_first(sm_state *s)
 {
     sm_load_store *lsu = &s->lsu;
     if (HD_UNLIKELY(lsu->to_invalidate[TO_L1] | lsu->to_invalidate[TO_CONSTANT])) {
@@ -383,4 +383,9 @@ HD_CLONED void hd_lsu_send(sm_state *s)
     while (lsu->lanes_left && hd_can_send(port));
     if (!lsu->lanes_left)
         finish_part(s, &entry->access);
+}
+
+void hd_lsu_send(sm_state *s)
+{
+    send_first(s);
 }

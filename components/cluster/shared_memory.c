@@ -89,8 +89,8 @@ __attribute__((noinline)) hd_bank_cost hd_shared_cost(const hd_access *access, u
     return cost;
 }
 
-HD_CLONED hd_bank_cost hd_recall_shared_cost(hd_bank_memo *memo, const hd_access *access,
-                                             unsigned banks)
+static HD_CLONED hd_bank_cost recall_cost(hd_bank_memo *memo, const hd_access *access,
+                                          unsigned banks)
 {
     if (access->kind >= HD_ATOMIC) /* their addresses are seldom regular */
         return hd_shared_cost(access, banks);
@@ -115,4 +115,9 @@ HD_CLONED hd_bank_cost hd_recall_shared_cost(hd_bank_memo *memo, const hd_access
         pattern->cost = hd_shared_cost(access, banks);
     }
     return pattern->cost;
+}
+
+hd_bank_cost hd_recall_shared_cost(hd_bank_memo *memo, const hd_access *access, unsigned banks)
+{
+    return recall_cost(memo, access, banks);
 }
