@@ -177,42 +177,75 @@ static bool same_far_end(hd_far_end a, hd_far_end b)
     return a.clock == b.clock && a.latency == b.latency && a.remote == b.remote;
 }
 
+/* Finds the ports of a link, checks it, and tells each what the other end is like. */
+static bool introduce(hd_engine *engine, hd_terminal from, hd_terminal to, hd_connection *ports)
+{
+    if (hd_engine_failed(engine))
+        return false;
+    const hd_component *source = from.sender, *target = to.receiver;
+    hd_out *out = find_port(engine, from.sender, from.output, false);
+    hd_in *in = find_port(engine, to.receiver, to.input, true);
+    if (!out || !in)
+        return false;
+    if (out->type != in->type)
+        return hd_fail(&engine->failure, HD_ERROR_INPUT, "%s.%s sends %s, but %s.%s takes %s",
+                       source->type->name, from.output, out->type->name, target->type->name,
+                       to.input, in->type->name);
+    assert(from.link.latency >= 1 && from.link.depth >= 1);
+    bool remote = source->partition != target->partition;
+    hd_far_end receiver = {target->clock, (uint32_t)from.link.latency, remote, out->far.slots};
+    hd_far_end sender = {source->clock, (uint32_t)from.link.latency, remote, in->far.slots};
+    if ((out->far.clock && !same_far_end(out->far, receiver)) ||
+        (in->far.clock && !same_far_end(in->far, sender)))
+        return hd_fail(&engine->failure, HD_ERROR_INPUT,
+                       "%s.%s to %s.%s differs in clock, latency or partition from another "
+                       "link of one of those ports",
+                       source->type->name, from.output, target->type->name, to.input);
+    out->far = receiver;
+    out->credits = (uint32_t)from.link.depth;
+    in->far = sender;
+    if (remote)
+        engine->window = hd_min(engine->window, hd_clock_edge(source->clock, from.link.latency));
+    *ports = (hd_connection){out, in};
+    return true;
+}
+
 void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output, hd_component *to,
                        const char *input, hd_link link)
 {
-    if (hd_engine_failed(engine))
+    hd_connection ports;
+    if (!introduce(engine, (hd_terminal){.sender = from, .output = output, .link = link},
+                   (hd_terminal){.receiver = to, .input = input}, &ports))
         return;
-    hd_out *out = find_port(engine, from, output, false);
-    hd_in *in = find_port(engine, to, input, true);
-    if (!out || !in)
-        return;
-    if (out->type != in->type) {
-        hd_error_set(&engine->failure, HD_ERROR_INPUT, "%s.%s sends %s, but %s.%s takes %s",
-                     from->type->name, output, out->type->name, to->type->name, input,
-                     in->type->name);
-        return;
+    assert(ports.in->sender_count < hd_bit(HD_SENDER_BITS));
+    ports.out->receiver_count++;
+    ports.in->capacity += ports.out->credits;
+    ports.in->sender_count++;
+    hd_engine_check_memory(engine, hd_list_push(&engine->connections, ports));
+}
+
+/* All ports on one side share one table of their far ends, which so stays in the host's cache. */
+void hd_engine_connect_all(hd_engine *engine, const hd_terminal *from, size_t from_count,
+                           const hd_terminal *to, size_t to_count)
+{
+    assert(from_count && to_count && from_count <= hd_bit(HD_SENDER_BITS));
+    hd_far_port *senders = hd_engine_alloc_lines(engine, from_count, sizeof *senders);
+    hd_far_port *receivers = hd_engine_alloc_lines(engine, to_count, sizeof *receivers);
+    hd_connection ports;
+    uint32_t capacity = 0;
+    for (size_t i = 0; i < from_count && introduce(engine, from[i], to[0], &ports); i++) {
+        senders[i] = (hd_far_port){ports.out, ports.out->owner->partition, 0};
+        ports.out->receivers = receivers;
+        ports.out->receiver_count = (uint32_t)to_count;
+        ports.out->first_sender = (uint16_t)i;
+        capacity += ports.out->credits;
     }
-    assert(link.latency >= 1 && link.depth >= 1 && in->sender_count < hd_bit(HD_SENDER_BITS));
-    bool remote = from->partition != to->partition;
-    hd_far_end receiver = {to->clock, (uint32_t)link.latency, remote, out->far.slots};
-    hd_far_end sender = {from->clock, (uint32_t)link.latency, remote, in->far.slots};
-    if ((out->receiver_count && !same_far_end(out->far, receiver)) ||
-        (in->sender_count && !same_far_end(in->far, sender))) {
-        hd_error_set(&engine->failure, HD_ERROR_INPUT,
-                     "%s.%s to %s.%s differs in clock, latency or partition from another "
-                     "link of one of those ports",
-                     from->type->name, output, to->type->name, input);
-        return;
+    for (size_t i = 0; i < to_count && introduce(engine, from[0], to[i], &ports); i++) {
+        receivers[i] = (hd_far_port){ports.in, ports.in->owner->partition, 0};
+        ports.in->senders = senders;
+        ports.in->sender_count = (uint32_t)from_count;
+        ports.in->capacity = capacity;
     }
-    out->far = receiver;
-    out->credits = (uint32_t)link.depth;
-    out->receiver_count++;
-    in->far = sender;
-    in->capacity += out->credits;
-    in->sender_count++;
-    if (remote)
-        engine->window = hd_min(engine->window, hd_clock_edge(from->clock, link.latency));
-    hd_engine_check_memory(engine, hd_list_push(&engine->connections, (hd_connection){out, in}));
 }
 
 hd_component *const *hd_engine_components(const hd_engine *engine, size_t *count)

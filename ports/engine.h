@@ -43,6 +43,18 @@ typedef struct {
 void hd_engine_connect(hd_engine *engine, hd_component *from, const char *output, hd_component *to,
                        const char *input, hd_link link);
 
+/* Where one end of a two-way link sends messages from, and receives them. */
+typedef struct {
+    hd_component *sender, *receiver;
+    const char *output, *input;
+    hd_link link; /* of what it sends */
+} hd_terminal;
+
+/* A crossbar's one direction: connects every sender of `from` to every receiver of `to`. These
+ * ports have no other links, and each receiver is in another partition than any sender. */
+void hd_engine_connect_all(hd_engine *engine, const hd_terminal *from, size_t from_count,
+                           const hd_terminal *to, size_t to_count);
+
 /* Checks the wiring and sizes every queue. */
 bool hd_engine_start(hd_engine *engine, hd_error *error);
 

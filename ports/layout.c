@@ -1,8 +1,6 @@
 /* Starting a machine: the storage behind every port, and the lists that the scheduler walks. */
 #include "ports/engine_state.h"
 
-#include <string.h>
-
 /* Mail starts in a short array: the worst case would give each input a page of its own. The arena
  * leaves a LARGE size untouched. */
 static size_t size_for_mail(hd_engine *engine, hd_in *in, size_t room)
@@ -14,22 +12,26 @@ static size_t size_for_mail(hd_engine *engine, hd_in *in, size_t room)
     return hd_min(room, SHORT);
 }
 
-/* Far ends are counted again as join() fills them in. */
+/* Far ends are counted again as join() fills them in, except for those of a crossbar. */
 static void size_input(hd_engine *engine, hd_in *in)
 {
     size_t room = hd_in_room(in->capacity);
     in->entries = hd_engine_alloc(engine, in->far.remote ? size_for_mail(engine, in, room) : room,
                                   sizeof *in->entries);
+    if (in->senders)
+        return;
     in->senders = hd_engine_alloc(engine, in->sender_count, sizeof *in->senders);
     in->sender_count = 0;
 }
 
 static void size_output(hd_engine *engine, hd_out *out)
 {
-    out->receivers = hd_engine_alloc(engine, out->receiver_count, sizeof *out->receivers);
     out->returning = hd_engine_alloc(engine, out->credits, sizeof *out->returning);
     engine->kinds.items[out->far.slots].credits += out->credits;
     engine->remote_credits += out->far.remote ? out->credits : 0;
+    if (out->receivers)
+        return;
+    out->receivers = hd_engine_alloc(engine, out->receiver_count, sizeof *out->receivers);
     out->receiver_count = 0;
 }
 
@@ -76,63 +78,6 @@ static void join(hd_out *out, hd_in *in)
     out->receivers[out->receiver_count++] =
         (hd_far_port){in, in->owner->partition, (uint16_t)(in->sender_count - out->first_sender)};
     in->senders[in->sender_count++] = (hd_far_port){out, out->owner->partition, 0};
-}
-
-/* The long tables of far ends that have been seen. */
-typedef struct {
-    struct {
-        hd_far_port *ports;
-        size_t count;
-    } tables[16];
-    size_t count;
-} known_tables;
-
-static bool same_ports(const hd_far_port *a, const hd_far_port *b, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (a[i].port != b[i].port || a[i].sender != b[i].sender)
-            return false;
-    return true;
-}
-
-/* All ports on one side of a crossbar have the same table, and one copy stays in the host's cache.
- */
-static void share_table(hd_engine *engine, known_tables *known, hd_far_port **ports, size_t count)
-{
-    enum { LONG = 8 };
-    if (count < LONG)
-        return;
-    for (size_t i = 0; i < known->count; i++) {
-        if (known->tables[i].count == count && same_ports(known->tables[i].ports, *ports, count)) {
-            *ports = known->tables[i].ports;
-            return;
-        }
-    }
-    hd_far_port *copy = known->count < HD_COUNT(known->tables)
-                            ? hd_engine_alloc_lines(engine, count, sizeof *copy)
-                            : NULL;
-    if (copy) {
-        *ports = known->tables[known->count].ports = memcpy(copy, *ports, count * sizeof *copy);
-        known->tables[known->count++].count = count;
-    }
-}
-
-static void finish_components(hd_engine *engine)
-{
-    known_tables known = {0};
-    for (size_t i = 0; i < engine->components.count; i++) {
-        hd_component *component = engine->components.items[i];
-        const hd_port_table *ports = &component->type->ports;
-        component->desk = engine->desk;
-        for (const hd_port_row *row = ports->rows; row != ports->rows + ports->count; row++) {
-            hd_in *in = hd_port_of(component, row);
-            hd_out *out = hd_port_of(component, row);
-            if (row->is_input)
-                share_table(engine, &known, &in->senders, in->sender_count);
-            else
-                share_table(engine, &known, &out->receivers, out->receiver_count);
-        }
-    }
 }
 
 static void move_alarm(hd_partition *partition, hd_time *alarm)
@@ -184,7 +129,8 @@ bool hd_engine_start(hd_engine *engine, hd_error *error)
         hd_shortlist_open(engine);
         for (size_t i = 0; i < engine->connections.count; i++)
             join(engine->connections.items[i].out, engine->connections.items[i].in);
-        finish_components(engine);
+        for (size_t i = 0; i < engine->components.count; i++)
+            engine->components.items[i]->desk = engine->desk;
     }
     if (hd_engine_failed(engine))
         *error = engine->failure;

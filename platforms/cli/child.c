@@ -30,19 +30,20 @@ sigset_t hd_child_signals(void)
 /* Not posix_spawn, which cannot tie the child's life to ours. Gives -1 and errno on failure. */
 static pid_t spawn(char *const *command, int output, const sigset_t *mask)
 {
-    int report[2], cause = 0;
+    int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return -1;
-    pid_t child = fork();
+    /* NOLINTBEGIN(*vfork,*Vfork): the child makes only system calls, and has no signal handlers */
+    pid_t child = vfork();
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         sigprocmask(SIG_SETMASK, mask, NULL);
         dup2(output, STDOUT_FILENO);
         execvp(command[0], command);
-        cause = errno;
-        _exit(write(report[1], &cause, sizeof cause) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+        _exit(write(report[1], &errno, sizeof errno) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
     }
-    cause = child < 0 ? errno : 0;
+    /* NOLINTEND(*vfork,*Vfork) */
+    int cause = child < 0 ? errno : 0;
     close(report[1]);
     if (child > 0 && read(report[0], &cause, sizeof cause) > 0)
         waitpid(child, NULL, 0);

@@ -12,7 +12,7 @@ foreach(preset ${presets})
 endforeach()
 file(CONFIGURE OUTPUT presets.inc CONTENT "${rows}" @ONLY)
 
-add_library(heddle_config STATIC config.c config_file.c document.c file.c plugin_library.c
+add_library(heddle_config STATIC config.c config_file.c config_text.c document.c file.c plugin_library.c
     plugins.c presets.c suggestion.c)
 target_include_directories(heddle_config PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(heddle_config PUBLIC heddle_ports PRIVATE PkgConfig::YAML ${CMAKE_DL_LIBS})

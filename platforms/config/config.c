@@ -3,6 +3,7 @@
 #include "platforms/config/values.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,15 +76,22 @@ const char *hd_config_name(const hd_config *config)
     return config->name;
 }
 
+/* Names are in lower case, and their first letters rule out most. */
+static bool is_spelt(const char *name, const char *text, size_t length)
+{
+    return *name == tolower((unsigned char)*text) && strncasecmp(name, text, length) == 0 &&
+           !name[length];
+}
+
 static const hd_param *find(const hd_config *config, const char *name, size_t *position)
 {
-    size_t first = 0;
-    for (size_t g = 0, groups = hd_config_group_count(config); g < groups; g++) {
+    const char *dot = strchr(name, '.');
+    size_t first = 0, length = dot ? strlen(dot + 1) : 0;
+    for (size_t g = 0, groups = dot ? hd_config_group_count(config) : 0; g < groups; g++) {
         hd_param_group group = hd_config_group_at(config, g);
-        size_t length = strlen(group.name);
-        bool inside = strncasecmp(name, group.name, length) == 0 && name[length] == '.';
+        bool inside = is_spelt(group.name, name, (size_t)(dot - name));
         for (size_t i = 0; inside && i < group.params->count; i++) {
-            if (strcasecmp(name + length + 1, group.params->rows[i].name) == 0) {
+            if (is_spelt(group.params->rows[i].name, dot + 1, length)) {
                 *position = first + i;
                 return &group.params->rows[i];
             }
@@ -215,47 +223,8 @@ uint64_t hd_config_get(const hd_config *config, const char *name)
     return param ? config->values[position] : 0;
 }
 
-void hd_config_quote(const char *text, FILE *out)
-{
-    fputc('\'', out);
-    for (; *text; text++)
-        fprintf(out, *text == '\'' ? "'%c" : "%c", *text);
-    fputc('\'', out);
-}
-
 bool hd_config_has(const hd_config *config, const char *name)
 {
     size_t position;
     return find(config, name, &position);
-}
-
-char *hd_config_yaml(const hd_config *config)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    fputs("version: 1\n", out);
-    hd_config_write_plugins(config, out);
-    const uint64_t *value = config->values;
-    for (size_t g = 0; g < hd_config_group_count(config); g++) {
-        hd_param_group group = hd_config_group_at(config, g);
-        if (group.params->count)
-            fprintf(out, "%s:\n", group.name);
-        for (size_t i = 0; i < group.params->count; i++) {
-            char spelt[HD_PARAM_TEXT];
-            hd_param_format(&group.params->rows[i], *value++, spelt);
-            fprintf(out, "  %s: %s", group.params->rows[i].name, spelt);
-            if (hd_param_is_text(&group.params->rows[i]))
-                hd_config_quote(config->kernel_name, out);
-            fputc('\n', out);
-        }
-    }
-    bool failed = ferror(out);
-    if (fclose(out) != 0 || failed) {
-        free(text);
-        return NULL;
-    }
-    return text;
 }

@@ -49,6 +49,9 @@ const hd_param *hd_config_param(const hd_config *config, const char *name, hd_er
 char *hd_config_yaml(const hd_config *config);
 /* Reads such a file from memory. */
 hd_config *hd_config_parse(const char *name, const char *text, hd_error *error);
+/* Likewise, in a form that only this build of Heddle reads. */
+char *hd_config_pack(const hd_config *config, size_t *size);
+hd_config *hd_config_unpack(const char *name, const char *packed, size_t size, hd_error *error);
 
 /* As hd_config_set, but gives way to a value that the user has set, in a file or by name. */
 bool hd_config_set_default(hd_config *config, const char *name, const char *value, hd_error *error);

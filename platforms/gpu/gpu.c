@@ -80,13 +80,18 @@ static bool build(hd_gpu *gpu, const hd_config *config, hd_error *error)
         return hd_fail_no_memory(error);
 
     hd_stream default_stream = 0;
-    return hd_gpu_set_threads(gpu, 0, error) &&
-           hd_stream_new(gpu, 0, false, &default_stream, error) && hd_fast_forward_open(gpu, error);
+    return hd_stream_new(gpu, 0, false, &default_stream, error) && hd_fast_forward_open(gpu, error);
 }
 
 hd_gpu *hd_gpu_new(const hd_config *config, unsigned flags, hd_error *error)
 {
-    return hd_gpu_new_attached(config, flags, &(hd_attachment){0}, error);
+    return hd_gpu_new_with_threads(config, flags, 0, error);
+}
+
+hd_gpu *hd_gpu_new_with_threads(const hd_config *config, unsigned flags, unsigned threads,
+                                hd_error *error)
+{
+    return hd_gpu_new_attached(config, flags, &(hd_attachment){.threads = threads}, error);
 }
 
 hd_gpu *hd_gpu_new_attached(const hd_config *config, unsigned flags,
@@ -108,7 +113,8 @@ hd_gpu *hd_gpu_new_attached(const hd_config *config, unsigned flags,
     gpu->machine = (hd_machine){.bus = attachment->bus,
                                 .front_class = attachment->front_class,
                                 .front_setup = attachment->front_setup};
-    if (build(gpu, config, error) && join_kernel(gpu, attachment->process, error))
+    if (build(gpu, config, error) && hd_gpu_set_threads(gpu, attachment->threads, error) &&
+        join_kernel(gpu, attachment->process, error))
         return gpu;
     gpu->finished = true;
     hd_gpu_free(gpu);

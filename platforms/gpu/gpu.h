@@ -11,6 +11,9 @@
 
 #include <heddle/heddle.h>
 
+/* hd_gpu_new and hd_gpu_set_threads in one. */
+hd_gpu *hd_gpu_new_with_threads(const hd_config *config, unsigned flags, unsigned threads,
+                                hd_error *error);
 const hd_config *hd_gpu_config(const hd_gpu *gpu);
 unsigned hd_gpu_flags(const hd_gpu *gpu);
 

@@ -156,6 +156,7 @@ typedef struct {
     const hd_class *front_class;
     const void *front_setup;
     hd_process *process;
+    unsigned threads; /* of hd_gpu_set_threads */
 } hd_attachment;
 
 hd_gpu *hd_gpu_new_attached(const hd_config *config, unsigned flags,

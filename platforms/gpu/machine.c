@@ -251,15 +251,6 @@ static void add_channel(const builder *b, uint32_t channel)
         add_slice(b, i, b->machine->bus ? hd_machine_bridge_for(b->machine, b->config, i) : dram);
 }
 
-static void connect_all(hd_engine *engine, const hd_terminal *from, size_t from_count,
-                        const hd_terminal *to, size_t to_count)
-{
-    for (size_t i = 0; i < from_count; i++)
-        for (size_t j = 0; j < to_count; j++)
-            hd_engine_connect(engine, from[i].sender, from[i].output, to[j].receiver, to[j].input,
-                              from[i].link);
-}
-
 static bool make_room(hd_machine *machine, hd_components *list, size_t count)
 {
     list->items = hd_arena_alloc(&machine->arena, count, sizeof(hd_component *));
@@ -300,8 +291,10 @@ static bool add_timed_parts(builder *b)
         add_channel(b, i);
     for (size_t i = 0; i < copy_engines; i++)
         add_copy_engine(b);
-    connect_all(b->engine, b->requesters, b->requester_count, b->slices, machine->map.slices);
-    connect_all(b->engine, b->slices, machine->map.slices, b->requesters, b->requester_count);
+    hd_engine_connect_all(b->engine, b->requesters, b->requester_count, b->slices,
+                          machine->map.slices);
+    hd_engine_connect_all(b->engine, b->slices, machine->map.slices, b->requesters,
+                          b->requester_count);
     hd_engine_open_partition(b->engine);
     machine->meter = add(b, &hd_energy_meter, b->core, &(hd_energy_setup){b->config, b->engine});
     return true;

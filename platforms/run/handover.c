@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define VARIABLE "HEDDLE_RUN"
-#define VERSION "Heddle " HD_VERSION " handover 1"
+#define VERSION "Heddle " HD_VERSION " handover 2"
 
 /* Takes over `file`. */
 static bool map(hd_handover *handover, int file, size_t size)
@@ -40,10 +40,11 @@ static bool share(hd_handover *handover, size_t size)
 bool hd_handover_create(hd_handover *handover, const hd_config *config,
                         const hd_run_options *options, hd_error *error)
 {
-    char *yaml = hd_config_yaml(config);
-    if (!yaml)
+    size_t size;
+    char *packed = hd_config_pack(config, &size);
+    if (!packed)
         return hd_fail_no_memory(error);
-    bool ok = share(handover, sizeof *handover->page + strlen(yaml) + 1);
+    bool ok = share(handover, sizeof *handover->page + size);
     if (ok) {
         hd_handover_page *page = handover->page;
         page->flags = options->flags;
@@ -58,12 +59,12 @@ bool hd_handover_create(hd_handover *handover, const hd_config *config,
         snprintf(page->waves, sizeof page->waves, "%s", options->waves ? options->waves : "");
         page->wave_selection = options->wave_selection;
         snprintf(page->gpu_name, sizeof page->gpu_name, "%s", hd_config_name(config));
-        memcpy(page->config, yaml, strlen(yaml) + 1);
+        memcpy(page->config, packed, size);
     } else {
         hd_error_set(error, HD_ERROR_IO, "cannot share memory with the program: %s",
                      strerror(errno));
     }
-    free(yaml);
+    free(packed);
     return ok;
 }
 
@@ -96,6 +97,14 @@ void hd_handover_close(hd_handover *handover)
     munmap(handover->page, handover->size);
     close(handover->file);
     handover->page = NULL;
+}
+
+hd_config *hd_handover_config(const hd_handover *handover, hd_error *error)
+{
+    const hd_handover_page *page = handover->page;
+    return page ? hd_config_unpack(page->gpu_name, page->config, handover->size - sizeof *page,
+                                   error)
+                : hd_config_new(HD_DEFAULT_PRESET, error);
 }
 
 hd_run_options hd_handover_options(const hd_handover *handover)

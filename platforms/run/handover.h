@@ -22,7 +22,7 @@ typedef struct {
     char gpu_name[PATH_MAX];
     atomic_uint started, finished; /* runs: a script may start several programs */
     atomic_int status;             /* the highest that hd_run_finish gave, or will give */
-    char config[];                 /* YAML */
+    char config[];                 /* of hd_config_pack */
 } hd_handover_page;
 
 /* A zeroed hd_handover is closed. */
@@ -39,6 +39,8 @@ bool hd_handover_create(hd_handover *handover, const hd_config *config,
 bool hd_handover_open(hd_handover *handover, hd_error *error);
 void hd_handover_close(hd_handover *handover);
 
+/* To be freed. Outside `heddle run` it is the default one. */
+hd_config *hd_handover_config(const hd_handover *handover, hd_error *error);
 /* They point into the page. */
 hd_run_options hd_handover_options(const hd_handover *handover);
 

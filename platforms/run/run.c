@@ -178,9 +178,9 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
     if (options->waves && !(run->waves = hd_output_numbered(options->waves, number)))
         return hd_fail_no_memory(error);
     run->wave_selection = options->wave_selection;
-    run->gpu = run->results.gpu = hd_gpu_new(config, options->flags, error);
-    if (!run->gpu || !hd_gpu_set_threads(run->gpu, options->threads, error) ||
-        (options->profile && !hd_gpu_profile(run->gpu, error)))
+    run->gpu = run->results.gpu =
+        hd_gpu_new_with_threads(config, options->flags, options->threads, error);
+    if (!run->gpu || (options->profile && !hd_gpu_profile(run->gpu, error)))
         return false;
     warn_of_idle_limit(run, config);
     hd_interrupt_watch(run->gpu);
@@ -221,10 +221,8 @@ static bool start_from_environment(hd_run *run, hd_error *error)
     if (!hd_handover_open(&run->handover, error))
         return false;
     unsigned number = hd_handover_join(&run->handover);
-    const hd_handover_page *page = run->handover.page;
     hd_run_options options = hd_handover_options(&run->handover);
-    hd_config *config = page ? hd_config_parse(page->gpu_name, page->config, error)
-                             : hd_config_new(HD_DEFAULT_PRESET, error);
+    hd_config *config = hd_handover_config(&run->handover, error);
     bool ok =
         config && start(run, config, &options, number, error) && hd_run_open_outputs(run, error);
     hd_config_free(config);

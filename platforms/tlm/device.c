@@ -23,9 +23,10 @@ static bool on_pulse(void *context, hd_error *error)
 
 static bool make_gpu(hd_device *device, hd_error *error)
 {
-    hd_attachment attachment = {&device->bus, &hd_command_processor, device, device->process};
+    hd_attachment attachment = {&device->bus, &hd_command_processor, device, device->process,
+                                device->threads};
     device->gpu = hd_gpu_new_attached(device->config, device->flags, &attachment, error);
-    return device->gpu && hd_gpu_set_threads(device->gpu, device->threads, error) &&
+    return device->gpu &&
            hd_gpu_observe(
                device->gpu,
                &(hd_observer){.context = device, .pulse = on_pulse, .warning = on_warning},

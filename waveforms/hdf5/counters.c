@@ -203,6 +203,7 @@ void hd_counter_sets_flush(hd_counter_sets *sets)
             write_chunk(sets, s);
         H5Dclose(s->samples);
         s->samples = 0;
-        write_totals(s);
     }
+    for (size_t i = 0; i < sets->series_count; i++)
+        write_totals(&sets->series[i]);
 }

@@ -14,13 +14,6 @@ typedef struct {
     size_t count;
 } hd_parts;
 
-/* Where one end of a two-way link sends packets from, and receives them. */
-typedef struct {
-    hd_component *sender, *receiver;
-    const char *output, *input;
-    hd_link link; /* of what it sends */
-} hd_terminal;
-
 /* ---- Building, in this order. Calls for one place come in the order of its SMs, slices or
  * channels. `path` is the way by which responses come back to that place. */
 

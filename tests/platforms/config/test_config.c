@@ -186,6 +186,23 @@ static void a_written_configuration_reads_back_and_a_copy_is_its_own(void **stat
     hd_config_free(config);
 }
 
+static void a_packed_configuration_unpacks_unless_its_parameters_differ(void **state)
+{
+    (void)state;
+    hd_error error;
+    hd_config *config = load("version: 1\ncache: {size: 3MiB, policy: fifo}");
+    size_t size;
+    char *packed = hd_config_pack(config, &size);
+    hd_config *back = hd_config_unpack("packed", packed, size, &error);
+    assert_ok(back, error);
+    assert_memory_equal(hd_config_group(back, "cache"), ((uint64_t[]){3 << 20, 4, 1}), 24);
+    assert_null(hd_config_unpack("packed", packed, size - sizeof(uint64_t), &error));
+    assert_contains(error.message, "was rebuilt");
+    free(packed);
+    hd_config_free(back);
+    hd_config_free(config);
+}
+
 static void a_damaged_file_is_read_or_refused_by_name(void **state)
 {
     (void)state;
@@ -215,6 +232,7 @@ int main(void)
         scratch_test(a_file_starts_from_the_default_preset_unless_it_names_another),
         scratch_test(a_default_gives_way_to_the_user),
         scratch_test(a_written_configuration_reads_back_and_a_copy_is_its_own),
+        scratch_test(a_packed_configuration_unpacks_unless_its_parameters_differ),
         cmocka_unit_test(a_damaged_file_is_read_or_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
