@@ -23,7 +23,8 @@ typedef enum {
     HD_COST_FP32,
     HD_COST_FP64,
     HD_COST_SFU,     /* rcp, rsqrt, ex2, lg2, sin, cos */
-    HD_COST_CONVERT, /* conversions to and from floating point; popc, clz, brev */
+    HD_COST_CONVERT, /* conversions to and from floating point; clz, brev */
+    HD_COST_POPC,
     HD_COST_TENSOR,
     HD_COST_SPECIAL, /* reading %tid, %ctaid and the like */
     HD_COST_CONTROL, /* branch, call, return, exit, barrier, reading the clock */

@@ -23,6 +23,7 @@ static void set_timing(sm_state *s)
     TIMING(HD_COST_FP64, UNIT_FP64, p->fp64_latency, p->fp64_interval, 0);
     TIMING(HD_COST_SFU, UNIT_SFU, p->sfu_latency, p->sfu_interval, 0);
     TIMING(HD_COST_CONVERT, UNIT_SFU, p->convert_latency, p->sfu_interval, 0);
+    TIMING(HD_COST_POPC, UNIT_SFU, p->popc_latency, p->sfu_interval, 0);
     TIMING(HD_COST_TENSOR, UNIT_TENSOR, p->tensor_latency, p->tensor_interval, 0);
     TIMING(HD_COST_SPECIAL, UNIT_CONTROL, p->special_latency, p->int_interval, 0);
     TIMING(HD_COST_CONTROL, UNIT_CONTROL, p->control_latency, p->int_interval,

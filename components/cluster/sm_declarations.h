@@ -33,7 +33,8 @@
     X(fp64_interval, "cycle", 4, 1, 1000, "Between issues to the FP64 unit")                       \
     X(sfu_latency, "cycle", 21, 1, 1000, "Reciprocal, root, exponential, sine")                    \
     X(sfu_interval, "cycle", 8, 1, 1000, "Between issues to the special function unit")            \
-    X(convert_latency, "cycle", 14, 1, 1000, "Conversions and bit counts, on that unit")           \
+    X(convert_latency, "cycle", 14, 1, 1000, "Conversions, bfind, clz and brev, on that unit")     \
+    X(popc_latency, "cycle", 10, 1, 1000, "Counting set bits, on that unit")                       \
     X(tensor_latency, "cycle", 18, 1, 1000, "One step of a matrix product; each more adds 2")      \
     X(tensor_interval, "cycle", 2, 1, 1000, "Between issues to the tensor unit")                   \
     X(tensor_steps, "step", 1, 1, 64, "Steps of a matrix product that one issue slot starts")      \

@@ -140,8 +140,8 @@ static bool refine_bfi(hd_decoding *decoding)
 
 // clang-format off
 HD_FAMILY(fields,
-    HD_FORM("popc.b32",             "=u32 T",       popc_32,   CONVERT, 1,  1),
-    HD_FORM("popc.b64",             "=u32 T",       popc_64,   CONVERT, 2,  1),
+    HD_FORM("popc.b32",             "=u32 T",       popc_32,   POPC,    1,  1),
+    HD_FORM("popc.b64",             "=u32 T",       popc_64,   POPC,    2,  1),
     HD_FORM("clz.b32",              "=u32 T",       clz_32,    CONVERT, 1,  1),
     HD_FORM("clz.b64",              "=u32 T",       clz_64,    CONVERT, 2,  2),
     HD_FORM("bfind.shiftamt?.u32",  "=u32 T",       bfind_u32, CONVERT, 1,  1),

@@ -364,6 +364,19 @@ static void add_words(hd_warp_state *warp, const hd_instruction *op, hd_lanes la
     }
 }
 
+/* Shared memory refuses at once the swaps that do not match what they find, so no lane's swap
+ * succeeds on a value that another lane's has just put there. Returns the other lanes. */
+static hd_lanes refuse_swaps(hd_lanes lanes, size_t size, const uint8_t *memory,
+                             const hd_row32 *offsets, const uint8_t *pairs, uint8_t *old)
+{
+    hd_lanes matching = 0;
+    HD_EACH_BIT(i, lanes) {
+        memcpy(old + i * size, memory + offsets->u[i], size);
+        matching |= (hd_lanes)!memcmp(old + i * size, pairs + 2 * i * size, size) << i;
+    }
+    return matching;
+}
+
 static void apply_atomics(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                           uint8_t *memory, const hd_row32 *offsets)
 {
@@ -376,7 +389,8 @@ static void apply_atomics(hd_warp_state *warp, const hd_instruction *op, hd_lane
     const uint32_t size = size_of(op), stride = size * operands_of(op);
     uint8_t data[2 * HD_LANES * HD_MAX_LANE_BYTES], old[HD_LANES * HD_MAX_LANE_BYTES] = {0};
     pack(warp, op, data);
-    HD_EACH_BIT(i, lanes)
+    const bool swaps = atomic & HD_ATOMIC_IN_SHARED && operands_of(op) == 2;
+    HD_EACH_BIT(i, swaps ? refuse_swaps(lanes, size, memory, offsets, data, old) : lanes)
         hd_atomic_apply(atomic, size, memory + offsets->u[i], data + i * stride, old + i * size);
     if (has_result(op))
         unpack(warp, op, lanes, old);

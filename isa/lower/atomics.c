@@ -48,7 +48,15 @@ static void describe(hd_node *node, const hd_node *atomic, const hd_piece *piece
     hd_set_price(node, *piece);
 }
 
-static void combine_lanes(hd_expander *x, uint32_t index, const hd_piece *piece)
+static void leave_to_leaders(hd_node *atomic, const hd_combination *c)
+{
+    atomic->op.counted = 0;
+    atomic->guard = c->leads;
+    atomic->values[atomic->op.choice[HD_ACCESS_VALUES]] = c->share;
+    hd_note_registers(atomic);
+}
+
+static hd_combination combine_lanes(hd_expander *x, uint32_t index, const hd_piece *piece)
 {
     hd_lowering *l = x->l;
     const hd_node written = l->routine->nodes.items[index];
@@ -67,12 +75,34 @@ static void combine_lanes(hd_expander *x, uint32_t index, const hd_piece *piece)
                            (hd_value[]){written.values[1], found, leads, share}, 4),
                  &written, &broadcast);
 
-    hd_node *atomic = &l->routine->nodes.items[index];
-    atomic->op.counted = 0;
-    atomic->guard = leads;
-    atomic->values[1] = found;
-    atomic->values[operand] = share;
-    hd_note_registers(atomic);
+    const hd_combination made = {.is_valid = !written.results && !written.guard.kind,
+                                 .operation = written.op.choice[HD_ACCESS_ATOMIC],
+                                 .index = index,
+                                 .address = written.values[0],
+                                 .value = value,
+                                 .leads = leads,
+                                 .share = share};
+    l->routine->nodes.items[index].values[1] = found;
+    leave_to_leaders(&l->routine->nodes.items[index], &made);
+    return made;
+}
+
+static bool still_holds(const hd_history *history, uint32_t since, hd_value then, hd_value now)
+{
+    return hd_same_value(then, now) &&
+           (now.kind != HD_VIRTUAL || history->last_writes[now.bits] <= since);
+}
+
+/* Reductions of one value within a block share the work of combining it. */
+static bool can_share(const hd_routine *r, const hd_history *history, const hd_combination *c,
+                      const hd_node *node)
+{
+    const uint8_t *choice = node->op.choice;
+    return c->is_valid && !node->results && !node->guard.kind &&
+           r->nodes.items[c->index].block == node->block &&
+           c->operation == choice[HD_ACCESS_ATOMIC] &&
+           still_holds(history, c->index, c->address, node->values[0]) &&
+           still_holds(history, c->index, c->value, node->values[choice[HD_ACCESS_VALUES]]);
 }
 
 static bool needs_loop(const hd_node *node)
@@ -98,12 +128,17 @@ static void add_loop(hd_expander *x, uint32_t index)
     describe(round, &written, &swapping);
 }
 
-void hd_expand_atomic(hd_expander *x, uint32_t index)
+void hd_expand_atomic(hd_expander *x, const hd_history *history, hd_combination *latest,
+                      uint32_t index)
 {
-    const hd_node *node = &x->l->routine->nodes.items[index];
+    hd_node *node = &x->l->routine->nodes.items[index];
     const hd_piece *piece = counts_lanes(x->l, node) ? &by_hardware : way_to_combine(x->l, node);
-    if (piece)
-        combine_lanes(x, index, piece);
-    else if (needs_loop(node))
+    if (piece && piece != &by_hardware && can_share(x->l->routine, history, latest, node)) {
+        node->op.folded += node->op.counted; /* all active lanes count, not only the leader */
+        leave_to_leaders(node, latest);
+    } else if (piece) {
+        *latest = combine_lanes(x, index, piece);
+    } else if (needs_loop(node)) {
         add_loop(x, index);
+    }
 }

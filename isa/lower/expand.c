@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     hd_expander expander;
     hd_history history;
+    hd_combination combination;
     reciprocal known[KNOWN_DIVISORS];
     uint32_t found;
 } expansion;
@@ -189,7 +190,8 @@ void hd_expand(hd_lowering *l)
         if (node.recipe)
             expand_recipe(&e, i, hd_recipe_at(node.recipe));
         else if (node.role == HD_ROLE_ACCESS && node.op.choice[HD_ACCESS_KIND] >= HD_ATOMIC)
-            hd_expand_atomic(&e.expander, i);
+            hd_expand_atomic(&e.expander, &e.history, &e.combination, i);
+        e.combination.is_valid &= node.role != HD_ROLE_NONE; /* other lanes may go on from there */
         hd_note_mentions(&e.history, &node, i);
     }
     hd_end_insertions(&e.expander);

@@ -56,10 +56,11 @@ static const hd_recipe recipes[] = {
 
     {"clz.b32",                     ONE(CONVERT, 2, 1, 1)},
     {"clz.b64",                     ONE(CONVERT, 6, 1, 2)},
-    {"popc.b64",                    ONE(CONVERT, 3, 2, 1)},
+    {"popc.b64",                    ONE(POPC, 3, 2, 1)},
     {"cvt.r[nz].f32.[su]@(16|32)",  ONE(INT, 1, 1, 1), .since = 86},             /* I2FP */
     {"cvt.r[nz]?(.relu).?(b)f16?(x2).f32", ONE(INT, 1, 1, 1), .since = 80},      /* F2FP */
 
+    {"bar.warp.sync",               ONE(CONTROL, 1, 0, 1)},                      /* a NOP that stalls */
     {"vote.*",                      ONE(INT, 1, 1, 3)},
     {"match.*",                     ONE(SHUFFLE, 1, 2, 1)},
     {"redux.*",                     ONE(SHUFFLE, 1, 2, 2)},

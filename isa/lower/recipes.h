@@ -58,5 +58,15 @@ hd_node *hd_insert(hd_expander *x, uint32_t place, hd_side side, const char *spe
                    unsigned results, const hd_value *values, size_t count);
 void hd_end_insertions(hd_expander *x);
 
-/* atomics.c */
-void hd_expand_atomic(hd_expander *x, uint32_t index);
+/* ---- atomics.c ---- */
+
+/* The latest reduction whose lanes were combined, while others may still use that. */
+typedef struct {
+    bool is_valid;
+    uint8_t operation;
+    uint32_t index;
+    hd_value address, value, leads, share;
+} hd_combination;
+
+void hd_expand_atomic(hd_expander *x, const hd_history *history, hd_combination *latest,
+                      uint32_t index);

@@ -9,7 +9,8 @@ static const uint8_t latencies[HD_COSTS] = {
     [HD_COST_INT] = 4,     [HD_COST_INT_MUL] = 4,
     [HD_COST_FP16] = 6,    [HD_COST_FP32] = 4,
     [HD_COST_FP64] = 8,    [HD_COST_SFU] = 18,
-    [HD_COST_CONVERT] = 8, [HD_COST_SPECIAL] = 24};
+    [HD_COST_CONVERT] = 8, [HD_COST_POPC] = 8,
+    [HD_COST_SPECIAL] = 24};
 
 typedef struct {
     uint32_t latency, height, ready_at;

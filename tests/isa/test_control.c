@@ -80,6 +80,15 @@ static void a_lock_between_lanes_ends(void **state)
     assert_int_equal(result->words[65], 31 * 32 / 2);
 }
 
+static void a_shared_swap_does_not_build_on_another_lanes(void **state)
+{
+    (void)state;
+    assert_threads(RUN(.declarations = ".shared .b32 cell;",
+                       .body = "st.shared.u32 [cell], 0; shr.u32 %r2, %r0, 1; add.u32 %r3, %r0, 1;"
+                               "atom.shared.cas.b32 %r1, [cell], %r2, %r3;"),
+                   32, t == 1); /* lane 1 loses to lane 0, and lane 2 is refused before that */
+}
+
 static void lanes_that_wait_for_each_other_take_quick_turns(void **state)
 {
     (void)state;
@@ -237,6 +246,7 @@ int main(void)
         cmocka_unit_test(lanes_that_skip_the_body_end_with_the_rest),
         cmocka_unit_test(indexed_branches_go_each_their_way),
         cmocka_unit_test(a_lock_between_lanes_ends),
+        cmocka_unit_test(a_shared_swap_does_not_build_on_another_lanes),
         cmocka_unit_test(lanes_that_wait_for_each_other_take_quick_turns),
         cmocka_unit_test(even_a_loop_on_a_plain_load_gives_way),
         cmocka_unit_test(recursion_keeps_each_level_s_registers_and_frame),

@@ -120,6 +120,24 @@ static void one_lane_does_the_atomic_of_a_warp_with_one_address(void **state)
                      32);
 }
 
+#define SUM "red.global.add.u32 [%rd0+400], %r0;"
+
+static void reductions_of_one_value_share_its_sum(void **state)
+{
+    (void)state;
+    const snippet_result *result = RUN(.body = SUM SUM "red.global.add.u32 [%rd0+404], %r0;");
+    assert_int_equal(result->words[100], 2 * 496);
+    assert_int_equal(result->words[101], 496);
+    assert_int_equal(work_of(SUM SUM).slots, work_of(SUM).slots + 1);
+
+    result = RUN(.body = "mov.u32 %r2, %r0; red.global.add.u32 [%rd0+400], %r2;"
+                         "red.global.max.u32 [%rd0+404], %r2; add.u32 %r2, %r2, 1;"
+                         "red.global.max.u32 [%rd0+408], %r2; setp.lt.u32 %p1, %r0, 4;"
+                         "@%p1 red.global.max.u32 [%rd0+412], %r2;"
+                         "red.global.max.u32 [%rd0+416], %r2;");
+    assert_memory_equal(&result->words[100], ((uint32_t[]){496, 31, 32, 4, 32}), 20);
+}
+
 /* What leaves a loop at different times is taken to be uniform, and is not. */
 static void lanes_with_other_addresses_do_their_own_atomics(void **state)
 {
@@ -179,6 +197,7 @@ int main(void)
         cmocka_unit_test(guarded_instructions_cost_their_slots_though_no_lane_runs_them),
         cmocka_unit_test(a_reciprocal_is_shared_while_its_divisor_holds),
         cmocka_unit_test(one_lane_does_the_atomic_of_a_warp_with_one_address),
+        cmocka_unit_test(reductions_of_one_value_share_its_sum),
         cmocka_unit_test(lanes_with_other_addresses_do_their_own_atomics),
         cmocka_unit_test(lanes_that_collide_in_shared_memory_are_counted_or_take_turns),
         cmocka_unit_test(a_branch_that_may_diverge_pays_for_bssy_and_bsync),

@@ -14,14 +14,24 @@ static const char *or_nothing(const char *text)
     return text ? text : "";
 }
 
+static uint32_t rounds_of(const probe *p)
+{
+    return p->rounds ? p->rounds : 1;
+}
+
 static double warm_cycles(rig *r, const probe *p, uint32_t repeats, uint64_t argument)
 {
     char *body = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&body, &size);
     fputs(or_nothing(p->before), text);
+    if (p->rounds)
+        fputs("mov.u32 %r4, 0; round: .pragma \"nounroll\";", text);
     for (uint32_t i = 0; i < repeats; i++)
         fputs(or_nothing(p->repeated), text);
+    if (p->rounds)
+        fprintf(text, "add.u32 %%r4, %%r4, 1; setp.lt.u32 %%q3, %%r4, %u; @%%q3 bra round;",
+                p->rounds);
     fputs(or_nothing(p->after), text);
     fclose(text);
     const hd_kernel *kernel = rig_kernel_after(r, or_nothing(p->module), body);
@@ -37,7 +47,7 @@ double cycles_per_repeat(rig *r, const probe *p)
     uint32_t repeats = p->repeats ? p->repeats : REPEATS;
     uint64_t argument = p->argument ? p->argument : rig_allocate(r, BUFFER);
     double once = warm_cycles(r, p, repeats, argument);
-    return (warm_cycles(r, p, 2 * repeats, argument) - once) / repeats;
+    return (warm_cycles(r, p, 2 * repeats, argument) - once) / repeats / rounds_of(p);
 }
 
 double amount_per_cycle(rig *r, const figure *f)
@@ -82,7 +92,27 @@ double median_thread(rig *r, const figure *f)
         warm_cycles(r, &p, p.repeats << i, data);
         cycles[i] = quantile(r, times, threads, 0.5);
     }
-    return (cycles[1] - cycles[0]) / p.repeats;
+    return (cycles[1] - cycles[0]) / p.repeats / rounds_of(&p);
+}
+
+double hand_off_cycles(rig *r, const figure *f)
+{
+    enum { HAND_OFFS = 64 };
+    const probe *p = &f->probe;
+    double cycles[2];
+    for (int i = 0; i < 2; i++) {
+        char body[400];
+        snprintf(body, sizeof body,
+                 "%s again: add.u32 %%r1, %%r0, 1; %s setp.eq.u32 %%q0, %%r2, %%r0;"
+                 "add.u32 %%r1, %%r0, 2; selp.u32 %%r0, %%r1, %%r0, %%q0;"
+                 "setp.lt.u32 %%q1, %%r0, %d; @%%q1 bra again;",
+                 p->before, p->repeated, HAND_OFFS << i);
+        rig_launch(r, 0, rig_kernel(r, body), p->blocks, p->threads,
+                   rig_allocate(r, sizeof(uint32_t)));
+        rig_wait(r);
+        cycles[i] = (double)r->kernels[r->kernel_count - 1].cycles;
+    }
+    return (cycles[1] - cycles[0]) / HAND_OFFS;
 }
 
 static double measure(const figure *f, size_t preset, rig *common)

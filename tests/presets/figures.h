@@ -11,7 +11,8 @@ typedef struct {
     const char *before, *repeated, *after;
     uint32_t blocks, threads; /* by default one warp */
     uint32_t repeats;         /* by default 16 */
-    uint64_t argument;        /* by default a buffer of 1 MiB, the same for both kernels */
+    uint32_t rounds;   /* if not 0, the repeats are the body of a loop, which has %r4 and %q3 */
+    uint64_t argument; /* by default a buffer of 1 MiB, the same for both kernels */
 } probe;
 
 /* What a repeat adds to a kernel: the difference between `repeats` and twice as many, each on its
@@ -36,6 +37,10 @@ double amount_per_cycle(rig *r, const figure *f);
 
 /* cycles_per_repeat by the threads' own clocks: the difference of their medians. */
 double median_thread(rig *r, const figure *f);
+
+/* Two threads pass a count back and forth, each adding one when it finds its own. `before` puts the
+ * thread's number in %r0, and `repeated` swaps that for %r1 and gives %r2. */
+double hand_off_cycles(rig *r, const figure *f);
 
 /* Of `count` words of device memory, the one that `share` of them are below. */
 double quantile(rig *r, hd_address words, size_t count, double share);

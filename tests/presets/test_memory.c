@@ -217,27 +217,35 @@ static double lanes_per_ns(rig *r, const figure *f)
     return sm_count(r) * f->probe.threads / on_every_sm(r, f) * gigahertz(r);
 }
 
-/* Two blocks pass a count back and forth, each adding one when it finds its own. */
-static double hand_off(rig *r, const figure *f)
+static double hand_off_ns(rig *r, const figure *f)
 {
-    enum { HAND_OFFS = 64 };
-    (void)f;
-    double cycles[2];
-    for (int i = 0; i < 2; i++) {
-        char body[300];
-        snprintf(body, sizeof body,
-                 "mov.u32 %%r0, %%ctaid.x; again: add.u32 %%r1, %%r0, 1;"
-                 "atom.global.cas.b32 %%r2, [%%p], %%r0, %%r1; setp.eq.u32 %%q0, %%r2, %%r0;"
-                 "@%%q0 add.u32 %%r0, %%r0, 2; setp.lt.u32 %%q1, %%r0, %d; @%%q1 bra again;",
-                 HAND_OFFS << i);
-        cycles[i] = cycles_of(r, body, 2, 1, rig_allocate(r, LINE));
-    }
-    return (cycles[1] - cycles[0]) / HAND_OFFS / gigahertz(r);
+    return hand_off_cycles(r, f) / gigahertz(r);
 }
 
-/* What ptxas leaves of a warp's additions to one word, if their values do not change. */
-#define ONE_LANE "and.b32 %r0, %t, 31; setp.eq.u32 %q0, %r0, 0;" UNPROVEN
-#define ADD_FOR_WARP "@%q0 " ADD_INTEGER
+#define HAND_OFF                                                                              \
+    .measure = hand_off_ns, .probe = {.before = "mov.u32 %r0, %ctaid.x;",                     \
+                                      .repeated = "atom.global.cas.b32 %r2, [%p], %r0, %r1;", \
+                                      .blocks = 2,                                            \
+                                      .threads = 1}
+
+static double grid_barrier_us(rig *r, const figure *f)
+{
+    return on_every_sm(r, f) / gigahertz(r) / 1000;
+}
+
+/* Each block's first thread adds to a count, whose top bit the last addition flips. */
+#define GRID_BARRIER(order, leave)                                                                \
+    .measure = grid_barrier_us,                                                                   \
+    .probe = {                                                                                    \
+        .before = "setp.ne.u32 %q0, %t, 0; mov.u32 %r0, %nctaid.x; sub.u32 %r0, 0x80000001, %r0;" \
+                  "mov.u32 %r1, %ctaid.x; setp.eq.u32 %q1, %r1, 0; selp.u32 %r0, %r0, 1, %q1;",   \
+        .repeated =                                                                               \
+            "{ bar.sync 0; @%q0 bra passed; membar.gl; atom" order ".add.u32 %r1, [%p], %r0;"     \
+            "poll: ld.volatile.u32 %r2, [%p]; xor.b32 %r2, %r2, %r1; setp.ge.s32 %q1, %r2, 0;"    \
+            "@%q1 bra poll;" leave "passed: bar.sync 0; }",                                       \
+        .threads = 32,                                                                            \
+        .repeats = 4}
+
 #define FEW_CHANNELS "gpu.clusters=9 dram.channels=3 l2.size=192KiB"
 
 /* clang-format off */
@@ -254,6 +262,8 @@ static const figure figures[] = {
      .measure = share_of_l2, .amount = 0.8, .settings = "gpu.clusters=1 dram.channels=4 l2.size=256KiB"},
     {"DRAM latency, cycles", {{375, "Jia"}, {551.8, "RRZE"}, {678, "H200"}},
      .measure = miss},
+    {"The same at 1,755 MHz, cycles", {[H100] = {654.2, "HPMLL"}},
+     .measure = miss, .settings = "clock.core=1755MHz"},
     {"L2 near miss, cycles", {[A100] = {474.9, "Luo"}},
      .measure = timed_miss, .amount = 0.25},
     {"L2 far miss, cycles", {[A100] = {622.7, "Luo"}},
@@ -280,12 +290,16 @@ static const figure figures[] = {
 
     {"Atomic's latency, cycles", {{243.6, "Tuner"}},
      .probe = {.before = "mad.wide.u32 %d0, %t, 4, %p;", .repeated = "atom.global.add.u32 %t, [%d0], %t;", .after = "st.shared.u32 [tile], %t;", .threads = 1}},
-    {"Hand-off by compare-and-swap, ns", {[A100] = {165.55, "Chips"}},
-     .measure = hand_off},
-    {"One lane's integer add to one word, one warp, cycles", {[A100] = {6, "Sync"}},
-     .probe = {.before = ONE_LANE, .repeated = ADD_FOR_WARP}},
-    {"The same, 32 warps, cycles", {[A100] = {66.5, "Sync"}},
-     .probe = {.before = ONE_LANE, .repeated = ADD_FOR_WARP, .threads = 1024}},
+    {"Hand-off by compare-and-swap, ns", {[A100] = {165.55, "Chips"}}, HAND_OFF},
+    {"The same at 1,755 MHz, ns", {[H100] = {161.14, "Chips"}}, HAND_OFF, .settings = "clock.core=1755MHz"},
+    {"`grid.sync` of CUDA 10 at 1,312 MHz, a warp on each SM, us", {{1.43, "Zhang"}},
+     GRID_BARRIER("", "membar.gl;"), .settings = "clock.core=1312MHz"},
+    {"`grid.sync` of CUDA 11, a warp on each SM, us", {[A100] = {1.122, "Zhang"}},
+     GRID_BARRIER(".release.gpu", "ld.acquire.gpu.u32 %r2, [%p];")},
+    {"Integer add to one word, one warp, cycles", {[A100] = {6, "Sync"}},
+     .probe = {.repeated = ADD_INTEGER}},
+    {"Integer add to one word, 32 warps, cycles", {[A100] = {66.5, "Sync"}},
+     .probe = {.repeated = ADD_INTEGER, .threads = 1024}},
     {"Integer add to one word, 32 warps on each SM, cycles", {[A100] = {4434, "Sync"}},
      .measure = on_every_sm, {.repeated = ADD_INTEGER, .threads = 1024, .repeats = 2}},
     {"Integer add to one word, a warp on each SM, cycles", {[A100] = {141, "Sync"}},
@@ -308,8 +322,12 @@ static const figure figures[] = {
      .measure = on_every_sm, {.repeated = SWAP, .threads = 32, .repeats = 2}},
     {"Add to neighbouring words, one warp, cycles", {[A100] = {6, "Sync"}},
      .probe = {.before = AT_STRIDE(4), .repeated = ADD_INTEGER}},
+    {"The same of floats", {[A100] = {6, "Sync"}},
+     .probe = {.before = AT_STRIDE(4), .repeated = ADD_FLOAT}},
     {"Add to neighbouring words, 32 warps, cycles", {[A100] = {159.5, "Sync"}},
      .probe = {.before = AT_STRIDE(4), .repeated = ADD_INTEGER, .threads = 1024}},
+    {"The same of floats", {[A100] = {159.6, "Sync"}},
+     .probe = {.before = AT_STRIDE(4), .repeated = ADD_FLOAT, .threads = 1024}},
     {"Add to neighbouring words, 32 warps on each SM, cycles", {[A100] = {318.5, "Sync"}},
      .measure = on_every_sm, {.before = AT_STRIDE(4), .repeated = ADD_INTEGER, .threads = 1024, .repeats = 4}},
     {"The same of floats", {[A100] = {318.4, "Sync"}},

@@ -141,22 +141,19 @@ static double launch(rig *r, const char *body, uint32_t blocks, uint32_t threads
     return (double)r->kernels[r->kernel_count - 1].cycles;
 }
 
-/* `repeated` goes round while %r1 is below %r2. */
-static double cycles_per_trip(rig *r, const figure *f)
+static double cycles_per_round(rig *r, const figure *f)
 {
-    enum { TRIPS = 32 };
-    const probe *p = &f->probe;
+    enum { ROUNDS = 32 };
     double cycles[2];
     for (int i = 0; i < 2; i++) {
         char body[1024];
         snprintf(body, sizeof body,
-                 "mov.u32 %%r1, 0; ld.global.u32 %%r2, [%%p+64]; add.u32 %%r2, %%r2, %d;"
-                 "again: .pragma \"nounroll\"; %s setp.lt.u32 %%q0, %%r1, %%r2; @%%q0 bra again;"
-                 "st.global.u32 [%%p+128], %%t;",
-                 TRIPS << i, p->repeated);
-        cycles[i] = launch(r, body, 1, p->threads);
+                 "mov.u32 %%r1, 0; again: .pragma \"nounroll\"; %s add.u32 %%r1, %%r1, 1;"
+                 "setp.lt.u32 %%q0, %%r1, %d; @%%q0 bra again; st.shared.u32 [tile], %%t;",
+                 f->probe.repeated, ROUNDS << i);
+        cycles[i] = launch(r, body, 1, 32);
     }
-    return (cycles[1] - cycles[0]) / TRIPS;
+    return (cycles[1] - cycles[0]) / ROUNDS;
 }
 
 static double back_to_back(rig *r, const figure *f)
@@ -219,11 +216,12 @@ static const figure figures[] = {
     {"FP64 latency", {{8.08, "Tuner"}, NONE, {8.02, "H200"}}, LATENCY(DFMA(0))},
     {"`rsqrt.approx.ftz` latency", {{21.15, "Tuner"}, {18, "Abd"}, {17, "H200"}}, LATENCY(RSQRT(0))},
     {"`bfind` latency", {{14, "Jia"}, NONE, {17, "H200"}}, LATENCY("bfind.u32 %r0, %r0;")},
+    {"`popc` latency", {{10, "Jia"}, NONE, {17, "H200"}}, LATENCY("popc.b32 %r0, %r0;")},
     {"`div.rn.f64` latency", {{111.55, "RRZE"}, NONE, {124.72, "H200"}}, LATENCY("div.rn.f64 %g0, %g1, %g0;")},
     {"`sqrt.rn.f64` latency", {{101.26, "RRZE"}, NONE, {92.69, "H200"}}, LATENCY("sqrt.rn.f64 %g0, %g0;")},
     {"Shuffle latency", {{22, "Zhang"}, {25, "Sync"}, {26, "H200"}}, LATENCY(SHUFFLE(0))},
     {"The same in 32 warps, the median warp's", {NONE, {31, "Sync"}, NONE}, .measure = median_thread,
-     .probe = {.before = SEEDS, .repeated = SHUFFLE(0), .after = "st.shared.u32 [tile], %r0;", .threads = 1024, .repeats = 64}},
+     .probe = {.before = SEEDS, .repeated = SHUFFLE(0), .after = "st.shared.u32 [tile], %r0;", .threads = 1024, .repeats = 25, .rounds = 1000}},
     {"Integer results a cycle", {{64, "Guide"}, {64, "Guide"}, {63, "H200"}}, RATE(LOGIC, 1)},
     {"Integer multiply-adds a cycle", {{63.4, "Tuner"}, NONE, {63.4, "H200"}}, RATE(IMAD, 1)},
     {"FP16 results a cycle", {{124.7, "Tuner"}, {256, "Guide"}, {256, "Guide"}}, RATE(HFMA, 2)},
@@ -261,6 +259,8 @@ static const figure figures[] = {
     {"Shared atomic latency", {NONE, NONE, {26, "H200"}}, SHARED_CHASE(4, "atom.shared.exch.b32 %r6, [%r6], %r6;")},
     {"Shared atomic interval", {NONE, NONE, {1, "H200"}}, INTERVAL(IN_TILE(4), SHARED_ATOMIC)},
     {"The same, on one word", {NONE, NONE, {32, "H200"}}, INTERVAL(IN_TILE(0), SHARED_ATOMIC)},
+    {"Hand-off between two lanes by compare-and-swap", {NONE, {62, "Chips"}, {64, "Chips"}}, .measure = hand_off_cycles,
+     .probe = {.before = "mov.u32 %r0, %t; st.shared.u32 [tile], 0;", .repeated = "atom.shared.cas.b32 %r2, [tile], %r0, %r1;", .blocks = 1, .threads = 2}},
 
     {"L1 latency", {{28, "RRZE"}, {33.1, "RRZE"}, {32.07, "H200"}},
      .probe = {.before = "st.global.u64 [%p], %p; mov.u64 %d0, %p;", .repeated = "ld.global.u64 %d0, [%d0];", .after = "st.global.u64 [%p], %d0;", .threads = 1}},
@@ -276,9 +276,11 @@ static const figure figures[] = {
     {"The same, 4 KiB", {{89, "Jia"}, NONE, {98, "H200"}}, CONSTANT_CHASE(4096, 1)},
     {"The same, 1 KiB and 4 addresses", {NONE, NONE, {61, "H200"}}, CONSTANT_CHASE(1024, 4)},
 
-    {"A loop of one multiply-add", {NONE, NONE, {27, "H200"}}, .measure = cycles_per_trip,
-     .probe = {.repeated = "mad.lo.u32 %t, %t, %t, 1; add.u32 %r1, %r1, 1;", .threads = 32}},
+    {"A loop of one multiply-add", {NONE, NONE, {27, "H200"}}, .measure = cycles_per_round,
+     .probe = {.repeated = "mad.lo.u32 %t, %t, %t, 1;"}},
     {"`bar.warp.sync`", {NONE, {5, "Sync"}, NONE}, .probe = {.repeated = "bar.warp.sync -1;"}},
+    {"The same in 32 warps, the median warp's", {NONE, {7, "Sync"}, NONE}, .measure = median_thread,
+     .probe = {.repeated = "bar.warp.sync -1;", .threads = 1024, .repeats = 100, .rounds = 1000}},
     {"Barrier, 1 warp", {{22, "Zhang"}, {23, "Sync"}, {14.31, "H200"}}, BARRIER(32)},
     {"Barrier, 2 warps", {NONE, {25, "Sync"}, {16.31, "H200"}}, BARRIER(64)},
     {"Barrier, 4 warps", {NONE, {29, "Sync"}, {20.31, "H200"}}, BARRIER(128)},

@@ -2,7 +2,7 @@
 # Sources: [W] NVIDIA's A100 whitepaper, [G] the CUDA programming guide, [S] Sun et al.,
 # arXiv:2206.02874, [R] RRZE-HPC/gpu-benches, [H] our recording of an H200, [M] caps-tum/mt4g,
 # [L] Luo et al., arXiv:2501.12084, [B] burtscher/SyncPerformance,
-# [Z] Zhang et al., SC23 poster.
+# [Z] Zhang et al., SC23 poster, [C] Chips and Cheese.
 version: 1
 gpu: {clusters: 108, compute_capability: 80} # [W]
 clock: {core: 1410MHz, dram: 1215MHz} # [W]
@@ -18,6 +18,7 @@ sm:
   int_mul_latency: 4 # [H]
   sfu_latency: 17 # [H]
   convert_latency: 17 # [H]
+  popc_latency: 17 # [H]
   tensor_interval: 1 # [S] 1,024 FMA a cycle
   tensor_latency: 11 # fitted to [S]: m16n8k8 takes 17.7 cycles
   tensor_steps: 8 # m16n8k16 is one machine instruction
@@ -53,6 +54,7 @@ l2:
   interleave: 512 # fitted: atomics on 2 KiB go four times as fast as on one line
   max_dirty: 43 # fitted: under the profiler, 17 MB of what a kernel writes never reach DRAM
   fetch_size: 64 # under the profiler, sparse reads take twice their sectors from DRAM
+  atomic_latency: 78 # fitted to [C]: a hand-off by compare-and-swap takes 166 ns
   atomic_turn: 130 # [B]
   float_atomic_turn: 313 # [B]
 dram:

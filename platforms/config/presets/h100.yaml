@@ -1,6 +1,7 @@
 # H100 SXM5 80 GB at its highest clock. What is not named here is as on the V100.
 # Sources: [W] NVIDIA's Hopper whitepaper, [G] the CUDA programming guide, [M] caps-tum/mt4g,
-# [R] RRZE-HPC/gpu-benches, [H] our recording of an H200, which has the same SMs.
+# [R] RRZE-HPC/gpu-benches, [H] our recording of an H200, which has the same SMs,
+# [C] Chips and Cheese.
 version: 1
 gpu: {clusters: 132, compute_capability: 90} # [W]
 clock:
@@ -22,6 +23,7 @@ sm:
   int_mul_latency: 4 # [H]
   sfu_latency: 17 # [H]
   convert_latency: 17 # [H]
+  popc_latency: 17 # [H]
   tensor_interval: 1 # as on the A100: only wgmma reaches twice that rate
   tensor_latency: 11 # fitted to [H]: m16n8k8 takes 17 cycles
   tensor_steps: 8 # m16n8k16 is one machine instruction
@@ -48,6 +50,7 @@ l2:
   latency: 101 # fitted to [H]: a near hit takes 281 cycles
   far_latency: 146 # fitted to [H]: with 40 MiB in use a load takes 523 cycles
   far_width: 15 # fitted to [H]: writes give 4,100 GB/s
+  atomic_latency: 104 # fitted to [C]: at 1,755 MHz a hand-off by compare-and-swap takes 161 ns
   request_queue: 256 # assumed, like the next two: deep enough for the latencies here
   response_queue: 192
   mshrs: 384

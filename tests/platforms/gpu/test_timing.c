@@ -292,9 +292,10 @@ static void sst_takes_two_barriers_a_prefix_sum_and_its_stores(void **state)
 static void a_fence_waits_for_the_stores_acknowledgement(void **state)
 {
     (void)state;
-    assert_int_equal(cost((probe){.repeated = "st.global.u32 [%p], %t; membar.gl;", .threads = 1}),
+    assert_int_equal(cost((probe){"sm.fence_latency=0",
+                                  .repeated = "st.global.u32 [%p], %t; membar.gl;", .threads = 1}),
                      L2_HIT + 1); /* the sector takes two flits */
-    assert_int_equal(cost((probe){.repeated = "membar.gl;", .threads = 1}), 200);
+    assert_int_equal(cost((probe){.repeated = "membar.gl;", .threads = 1}), 620);
 }
 
 static void streaming_reads_reach_the_peak_of_dram(void **state)
