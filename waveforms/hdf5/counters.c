@@ -1,6 +1,7 @@
 /* Samples gather in one chunk for each counter. A chunk of zeros is left out of the file, where it
  * reads as zeros. An open dataset takes tens of kilobytes of HDF5's memory, whose page faults would
- * be most of a short run's cost; so each is created as late, and closed as early, as possible. */
+ * be most of a short run's cost; so each is created as late as possible, and the last flush closes
+ * it at once. */
 #include "waveforms/hdf5/counters.h"
 
 #include "base/bits.h"
@@ -17,16 +18,18 @@ typedef struct {
     hid_t samples, totals; /* groups */
     hid_t chunked;         /* the samples' creation properties */
     hid_t model;           /* a dataset with no name, that the totals are copies of */
+    bool model_is_blank;
 } kind;
 
 /* One counter of every instance. */
 typedef struct {
     hd_chunk chunk;
     uint64_t *sums;
-    const kind *kind;
+    kind *kind;
     const hd_counter *counter;
-    hid_t samples; /* 0 while closed */
-    bool has_samples, has_totals;
+    hid_t samples, totals; /* 0 until they are first needed */
+    bool has_totals;
+    bool has_grown; /* in a full chunk, since its totals were written */
 } series;
 
 typedef struct {
@@ -63,7 +66,7 @@ hd_counter_sets *hd_counter_sets_new(const hd_objects *objects, hid_t file)
 
 /* ---- Declaring */
 
-static const kind *new_kind(hd_counter_sets *sets, const hd_counter_group *group)
+static kind *new_kind(hd_counter_sets *sets, const hd_counter_group *group)
 {
     kind *k = hd_zeroed(1, sizeof *k);
     k->instances = group->instances;
@@ -79,7 +82,7 @@ static const kind *new_kind(hd_counter_sets *sets, const hd_counter_group *group
 
 static void declare_group(hd_counter_sets *sets, const hd_counter_group *group)
 {
-    const kind *k = new_kind(sets, group);
+    kind *k = new_kind(sets, group);
     series *all = sets->series + sets->series_count;
     sets->series_count += group->counter_count;
     uint64_t *planes = sets->planes + sets->cell_count * HD_CHUNK_SAMPLES;
@@ -114,13 +117,11 @@ void hd_counter_sets_declare(hd_counter_sets *sets, const hd_counter_group *grou
 
 /* ---- Writing */
 
-/* Leaves the dataset open, and long enough for every sample so far. */
-static void open_samples(const hd_counter_sets *sets, series *s)
+/* Makes the dataset long enough for every sample so far. */
+static void extend_samples(const hd_counter_sets *sets, series *s)
 {
     const hsize_t extent[] = {sets->first + sets->rows, s->kind->instances};
-    if (s->has_samples) {
-        if (!s->samples)
-            s->samples = H5Dopen2(s->kind->samples, s->counter->name, H5P_DEFAULT);
+    if (s->samples) {
         H5Dset_extent(s->samples, extent);
         return;
     }
@@ -129,7 +130,6 @@ static void open_samples(const hd_counter_sets *sets, series *s)
                             s->kind->chunked, H5P_DEFAULT);
     H5Sclose(space);
     hd_describe(sets->objects, s->samples, s->counter->unit, s->counter->help);
-    s->has_samples = true;
 }
 
 /* A chunk that is not full yet is written again later. */
@@ -149,16 +149,27 @@ static void write_cycles(const hd_counter_sets *sets)
 }
 
 /* Copying a dataset takes a third of the time that creating one does. */
+static void create_totals(series *s, bool is_blank)
+{
+    kind *k = s->kind;
+    if (!is_blank || !k->model_is_blank)
+        H5Dwrite(k->model, H5T_NATIVE_UINT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, s->sums);
+    k->model_is_blank = is_blank;
+    H5Ocopy(k->model, ".", k->totals, s->counter->name, H5P_DEFAULT, H5P_DEFAULT);
+    s->has_totals = true;
+}
+
 static void write_totals(series *s)
 {
-    const kind *k = s->kind;
-    hid_t totals = s->has_totals ? H5Dopen2(k->totals, s->counter->name, H5P_DEFAULT) : k->model;
-    H5Dwrite(totals, H5T_NATIVE_UINT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, s->sums);
-    if (s->has_totals)
-        H5Dclose(totals);
-    else
-        H5Ocopy(totals, ".", k->totals, s->counter->name, H5P_DEFAULT, H5P_DEFAULT);
-    s->has_totals = true;
+    bool has_grown = s->has_grown || s->chunk.planes;
+    s->has_grown = false;
+    if (!s->has_totals) {
+        create_totals(s, !has_grown);
+    } else if (has_grown) {
+        if (!s->totals)
+            s->totals = H5Dopen2(s->kind->totals, s->counter->name, H5P_DEFAULT);
+        H5Dwrite(s->totals, H5T_NATIVE_UINT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, s->sums);
+    }
 }
 
 static void retire_full_chunks(hd_counter_sets *sets)
@@ -166,8 +177,9 @@ static void retire_full_chunks(hd_counter_sets *sets)
     write_cycles(sets);
     for (series *s = sets->series; s < sets->series + sets->series_count; s++) {
         if (s->chunk.planes) {
-            open_samples(sets, s);
+            extend_samples(sets, s);
             write_chunk(sets, s);
+            s->has_grown = true;
             hd_chunk_clear(&s->chunk);
         }
     }
@@ -193,17 +205,18 @@ void hd_counter_sets_sample(hd_counter_sets *sets, uint64_t cycle, const char *c
         retire_full_chunks(sets);
 }
 
-void hd_counter_sets_flush(hd_counter_sets *sets)
+void hd_counter_sets_flush(hd_counter_sets *sets, bool is_last)
 {
     write_cycles(sets);
     for (size_t i = 0; i < sets->series_count; i++) {
         series *s = &sets->series[i];
-        open_samples(sets, s);
+        extend_samples(sets, s);
         if (s->chunk.planes)
             write_chunk(sets, s);
-        H5Dclose(s->samples);
-        s->samples = 0;
+        if (is_last)
+            H5Dclose(s->samples);
     }
+    /* Apart, since the code of either loop fills much of the host's cache. */
     for (size_t i = 0; i < sets->series_count; i++)
         write_totals(&sets->series[i]);
 }

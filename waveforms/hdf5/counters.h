@@ -17,4 +17,4 @@ void hd_counter_sets_declare(hd_counter_sets *sets, const hd_counter_group *grou
 void hd_counter_sets_sample(hd_counter_sets *sets, uint64_t cycle, const char *changes,
                             size_t count);
 /* Brings every dataset up to the last sample. */
-void hd_counter_sets_flush(hd_counter_sets *sets);
+void hd_counter_sets_flush(hd_counter_sets *sets, bool is_last);

@@ -89,9 +89,9 @@ static hd_counter_group take_group(message *m)
 
 /* ---- Acting on it */
 
-static void publish(writer *w)
+static void publish(writer *w, bool is_last)
 {
-    hd_counter_sets_flush(w->counters);
+    hd_counter_sets_flush(w->counters, is_last);
     hd_kernel_tables_flush(&w->kernels);
     if (w->profile)
         hd_profile_tables_flush(w->profile);
@@ -135,7 +135,7 @@ static void begin(writer *w, message *m)
     w->counters = hd_counter_sets_new(&w->objects, file);
 
     /* The simulator waits only until the path has proved writable. */
-    publish(w);
+    publish(w, false);
     hd_reply_ok();
     hd_counter_sets_declare(w->counters, groups, count);
 }
@@ -182,7 +182,7 @@ static _Noreturn void end(writer *w, const char *stop_reason)
     if (w->counters) {
         H5Adelete(w->snapshots.file, "stop_reason");
         hd_attribute_new_text(&w->objects, w->snapshots.file, "stop_reason", stop_reason);
-        publish(w);
+        publish(w, true);
         hd_reply_ok();
     }
     _exit(EXIT_SUCCESS); /* closing the working file would be wasted work */
@@ -250,7 +250,7 @@ static _Noreturn void serve(writer *w)
         uint64_t now = hd_stats_milliseconds();
         struct pollfd simulator = {.fd = STDIN_FILENO, .events = POLLIN};
         if (w->stale && now >= w->next_snapshot_at)
-            publish(w);
+            publish(w, false);
         else if (poll(&simulator, 1, w->stale ? (int)(w->next_snapshot_at - now) : -1) > 0)
             receive(w);
     }
