@@ -3,7 +3,7 @@
 #include "base/bits.h"
 
 enum { WORK_FOR_MESSAGE = 2, WORK_FOR_PARTITION = 3 }; /* the least, as a rule */
-enum { START_COST = 256 }; /* of the workers, in units of `gain`: about a millisecond */
+enum { START_COST = 64 };                              /* of a few workers, in units of `gain` */
 
 #define MILLISECOND UINT64_C(1000000)
 #define REVIEW_PERIOD (20 * MILLISECOND)

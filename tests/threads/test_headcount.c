@@ -37,11 +37,11 @@ static void each_gain_of_work_brings_one_more_thread(void **state)
     assert_int_equal(threads_for(&h, 20, 0), 3); /* and so do partitions that are due */
 }
 
-static void workers_start_after_256_gains_of_work(void **state)
+static void workers_start_after_64_gains_of_work(void **state)
 {
     (void)state;
     hd_headcount h = hd_headcount_make(8, true, 30);
-    for (int window = 1; window < 128; window++)
+    for (int window = 1; window < 32; window++)
         assert_int_equal(after_window(&h, 60, 0), 1);
     assert_int_equal(after_window(&h, 60, 0), 3);
 }
@@ -85,7 +85,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_gain_of_work_brings_one_more_thread),
-        cmocka_unit_test(workers_start_after_256_gains_of_work),
+        cmocka_unit_test(workers_start_after_64_gains_of_work),
         cmocka_unit_test(the_default_keeps_to_the_cores_that_it_gets),
         cmocka_unit_test(on_a_busy_host_it_tries_ever_more_rarely),
         cmocka_unit_test(a_number_that_the_user_chose_is_kept),
