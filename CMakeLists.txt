@@ -11,9 +11,7 @@ include(cmake/Compiler.cmake)
 find_package(PkgConfig REQUIRED)
 
 foreach(folder base isa ports components waveforms platforms)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
 endforeach()
 
 include(cmake/Install.cmake)

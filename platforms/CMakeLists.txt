@@ -1,5 +1,3 @@
 foreach(folder config gpu run gpgpusim launch replay report sweep cli tlm cuda)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
 endforeach()

@@ -16,13 +16,12 @@ find_program(HEDDLE_PYTHON python3 HINTS /usr/bin REQUIRED)
 # heddle_python_test(NAME SCRIPT [VARIABLE=VALUE...]): one unittest script. Status 77 is a skip.
 function(heddle_python_test name script)
     add_test(NAME ${name} COMMAND ${HEDDLE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${ARGN}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${ARGN}"
+        ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${PROJECT_SOURCE_DIR}/tests)
 endfunction()
 
-foreach(folder base isa ports components waveforms platforms/config platforms/gpu platforms/cli
+foreach(folder isa ports components waveforms platforms/config platforms/gpu platforms/cli
         platforms/report platforms/replay platforms/cuda platforms/gpgpusim platforms/plugins
         platforms/sweep platforms/tlm threads presets accuracy bench formats fuzz project)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
 endforeach()

@@ -10,14 +10,9 @@ from pathlib import Path
 
 import errors
 import plot
-from silicon import AccuracyError, Measurement, preset_or_file, read_table
+from silicon import AccuracyError, Measurement, read_table
 from simulate import Outcome, Simulator
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError
-    return int(text)
+from tooling import positive, preset_or_file
 
 
 def parse_options() -> argparse.Namespace:

@@ -2,10 +2,11 @@
 
 import csv
 import math
-import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+
+from tooling import preset_or_file, without_comments
 
 PEER_SUFFIX = "_cycles"
 # What `./dev silicon` calls these columns.
@@ -28,11 +29,6 @@ class Measurement:
     kernel: str = ""
     launch: int | None = None  # None for the sum over all launches
     peers: tuple[tuple[str, float], ...] = ()  # what other simulators gave
-
-
-def preset_or_file(gpu: str) -> str:
-    """As runs name it, which are in another folder."""
-    return os.path.abspath(gpu) if os.path.isfile(gpu) else gpu.lower()
 
 
 def number(cells: dict[str, str], column: str) -> float:
@@ -79,12 +75,12 @@ def measurement(cells: dict[str, str]) -> Measurement:
 
 def read_table(path: Path) -> list[Measurement]:
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise AccuracyError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
         raise AccuracyError(f"{path} is not UTF-8 text; save it as that") from error
-    reader = csv.reader(("" if line.startswith("#") else line for line in lines), strict=True)
+    reader = csv.reader(without_comments(text), strict=True)
     rows = ([cell.strip() for cell in row] for row in reader if "".join(row).strip())
     found = []
     try:

@@ -16,12 +16,7 @@ from parts import PARTS, Bench
 from peer import Peer
 from programs import Programs
 from simulator import USUAL_RUNS, Heddle
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError
-    return int(text)
+from tooling import positive
 
 
 def parse_options() -> argparse.Namespace:

@@ -29,6 +29,7 @@ class Result:
     digest: str = ""  # of all that was simulated
     wall_seconds: float = 0
     serial_seconds: float = 0  # of the simulation, outside the windows that threads shared
+    program_seconds: float = 0  # of those, in the program's own host code
 
     def checked(self, name: str) -> "Result":
         if self.failure:
@@ -91,5 +92,6 @@ def repeat(measure: Callable[[], Result], runs: int) -> Result:
         cpu_seconds=statistics.median(result.cpu_seconds for result in results),
         wall_seconds=statistics.median(result.wall_seconds for result in results),
         serial_seconds=statistics.median(result.serial_seconds for result in results),
+        program_seconds=statistics.median(result.program_seconds for result in results),
         rss_mib=max(result.rss_mib for result in results),
     )

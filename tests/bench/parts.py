@@ -78,14 +78,19 @@ def serial_share(one: Result, many: Result) -> float:
     return many.serial_seconds / one.wall_seconds
 
 
+def own_serial_share(one: Result, many: Result) -> float:
+    """The same without the program's host code, which no simulator could spread over threads."""
+    return (many.serial_seconds - many.program_seconds) / (one.wall_seconds - one.program_seconds)
+
+
 def amdahl(share: float, cores: int) -> float:
     return 1 / (share + (1 - share) / cores)
 
 
 def threads(bench: Bench) -> None:
     """Wall time at scale 10 on one thread and on two. It needs two idle cores."""
-    line("workload", "1 thread s", "2 threads s", "speed-up", "serial share")
-    gains, shares = [], []
+    line("workload", "1 thread s", "2 threads s", "speed-up", "serial share", "Heddle's own")
+    gains, shares, own = [], [], []
     for program in (p for p in bench.programs.workloads if p.name != ONE_WARP):
         one = bench.heddle.sound(program, scale=LARGE)
         two = bench.heddle.sound(program, ["--threads", "2"], LARGE)
@@ -93,8 +98,9 @@ def threads(bench: Bench) -> None:
             raise BenchError(f"two threads changed the results of {program.name}")
         gains.append(one.wall_seconds / two.wall_seconds)
         shares.append(serial_share(one, two))
+        own.append(own_serial_share(one, two))
         times = (f"{one.wall_seconds:.3f}", f"{two.wall_seconds:.3f}")
-        line(program.name, *times, f"{gains[-1]:.2f}x", f"{shares[-1]:.1%}")
+        line(program.name, *times, f"{gains[-1]:.2f}x", f"{shares[-1]:.1%}", f"{own[-1]:.1%}")
     if gains:
         share = statistics.geometric_mean(shares)
         print(f"\nTwo threads: geometric mean {statistics.geometric_mean(gains):.2f}x one")
@@ -102,6 +108,7 @@ def threads(bench: Bench) -> None:
             f"Serial share: geometric mean {share:.1%}, "
             f"which allows {amdahl(share, MANY_CORES):.1f}x on {MANY_CORES} cores"
         )
+        print(f"Without the programs' own host code: {statistics.geometric_mean(own):.1%}")
 
 
 def identity(bench: Bench) -> None:

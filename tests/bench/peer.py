@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import os
 import re
 import shlex
 import tempfile
@@ -9,11 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from measure import Result, run_once
-from simulator import from_here
 
 RECORD = Path(__file__).resolve().parent.parent / "workloads" / "peer.csv"
 RECORDED_ON = "AMD EPYC (family 25, model 1), 2 cores"
 LAUNCH_LATENCY = 5000
+
+
+def from_here(word: str) -> str:
+    """Programs run in a scratch folder, where a relative path would mean something else."""
+    is_path = os.path.isfile(word) and ("/" in word or "." in word)
+    return os.path.abspath(word) if is_path else word
 
 
 def recorded_peer(name: str, scale: int) -> Result | None:

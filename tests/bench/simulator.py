@@ -3,7 +3,6 @@
 import argparse
 import hashlib
 import json
-import os
 import re
 import subprocess
 import tempfile
@@ -13,23 +12,18 @@ from functools import partial
 from pathlib import Path
 
 from measure import BenchError, Result, repeat, run_once
+from tooling import preset_or_file
 
 WAVES = "run.vcd"
 USUAL_RUNS, LARGE_RUNS = 5, 2
 LARGE = 10  # the scale at which start-up no longer counts
 
 
-def from_here(word: str) -> str:
-    """Programs run in a scratch folder, where a relative path would mean something else."""
-    is_path = os.path.isfile(word) and ("/" in word or "." in word)
-    return os.path.abspath(word) if is_path else word
-
-
 class Heddle:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.executable = str(options.build.resolve() / "bin" / "heddle")
-        self.configuration = ["--gpu", from_here(options.gpu)]
+        self.configuration = ["--gpu", preset_or_file(options.gpu)]
         for setting in options.set:
             self.configuration += ["--set", setting]
         self.launch_latency = self.parameter("distributor.kernel_launch_latency")
@@ -68,6 +62,7 @@ class Heddle:
             ticks=host["ticks"],
             digest=digest.hexdigest(),
             serial_seconds=host["seconds"] - host["parallel_seconds"],
+            program_seconds=host["program_seconds"],
         )
 
     def measure(self, program: Path, more: Sequence[str] = (), scale: int = 0) -> Result:

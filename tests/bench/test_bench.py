@@ -12,7 +12,15 @@ from unittest.mock import Mock
 from bench import choose_parts
 from measure import BenchError, Result, repeat, run_once
 from observers import choose, costs
-from parts import PARTS, Bench, amdahl, identity, serial_share, time_for_tenfold_work
+from parts import (
+    PARTS,
+    Bench,
+    amdahl,
+    identity,
+    own_serial_share,
+    serial_share,
+    time_for_tenfold_work,
+)
 from peer import recorded_peer, run_peer
 from programs import choose_sources
 from table import Row, summary
@@ -93,6 +101,11 @@ class BenchTest(unittest.TestCase):
     def test_a_serial_share_of_5_percent_allows_9_times_on_16_cores(self) -> None:
         one, two = Result(None, 1, 1, wall_seconds=8), Result(None, 1, 1, serial_seconds=0.4)
         self.assertAlmostEqual(amdahl(serial_share(one, two), 16), 16 / 1.75)
+
+    def test_the_programs_own_time_leaves_both_sides_of_heddles_share(self) -> None:
+        one = Result(None, 1, 1, wall_seconds=11, program_seconds=1)
+        two = Result(None, 1, 1, serial_seconds=1.5, program_seconds=1.25)
+        self.assertAlmostEqual(own_serial_share(one, two), 0.025)
 
     def test_a_result_that_depends_on_threads_fails_the_benchmark(self) -> None:
         heddle = Mock(run=lambda _, more: Result(None, 1, 1, digest=str("8" in more)))

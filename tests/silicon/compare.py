@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tooling import without_comments
+
 HERE = Path(__file__).resolve().parent
 PROGRAMS = ("probes_pipeline", "probes_memory", "probes_system")
 TOLERANCE = 0.1
@@ -33,11 +35,10 @@ def parse_options() -> argparse.Namespace:
 
 
 def parse(text: str, origin: object) -> Rows:
-    lines = [line for line in text.splitlines() if line.strip() and line[0] != "#"]
     try:
         return {
             (row["probe"], row["parameter"]): (float(row["value"]), row["unit"])
-            for row in csv.DictReader(lines)
+            for row in csv.DictReader(filter(str.strip, without_comments(text)))
         }
     except (KeyError, TypeError, ValueError):
         raise CompareError(f"{origin}: rows must be probe,parameter,value,unit") from None
