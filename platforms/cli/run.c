@@ -35,6 +35,7 @@ static const char help[] =
     "                    functionally\n"
     "  --launch-skip N, --launch-count N   of those launches, pass over N; then time only N\n"
     "  --lockstep        tick every component on every cycle: the same results, slowly\n"
+    "  --dry-run         check a launch file and the options, and run nothing\n"
     "  --threads N       host threads; results do not depend on them (default: the free cores)\n";
 
 enum {
@@ -46,6 +47,7 @@ enum {
     FUNCTIONAL,
     LOCKSTEP,
     THREADS,
+    DRY_RUN,
     KERNEL_NAME,
     LAUNCH_SKIP,
     LAUNCH_COUNT,
@@ -102,6 +104,8 @@ static bool take(void *context, int option, const char *value, hd_error *error)
         options->stats = value;
     else if (option == PROFILE)
         options->profile = true;
+    else if (option == DRY_RUN)
+        options->dry_run = true;
     else if (option == TIMELINE)
         options->timeline = value;
     else if (option == GPGPUSIM_STATS)
@@ -182,8 +186,13 @@ static bool run(hd_config *config, const hd_run_options *options, char **command
 {
     const char *program = command[0];
     bool is_trace = hd_file_has_extension(program, ".g");
-    if (is_trace || hd_file_has_extension(program, ".yaml") ||
-        hd_file_has_extension(program, ".yml")) {
+    bool is_launch_file = hd_file_is_yaml(program);
+    if (options->dry_run && !is_launch_file)
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "--dry-run checks launch files, and %s is none; to try it briefly, use "
+                       "--set limits.max_kernels=1",
+                       program);
+    if (is_trace || is_launch_file) {
         if (command[1])
             return hd_fail(error, HD_ERROR_INPUT,
                            "a %s takes no arguments; put options such as %s before it",
@@ -222,6 +231,7 @@ int hd_command_run(int argc, char **argv)
         {"launch-count", required_argument, NULL, LAUNCH_COUNT},
         {"lockstep", no_argument, NULL, LOCKSTEP},
         {"threads", required_argument, NULL, THREADS},
+        {"dry-run", no_argument, NULL, DRY_RUN},
         {0},
     };
     request r = {0};

@@ -19,3 +19,8 @@ bool hd_file_has_extension(const char *path, const char *extension);
 
 /* As much of it as can be removed. It follows no link. */
 void hd_file_remove_tree(const char *folder);
+
+static inline bool hd_file_is_yaml(const char *path)
+{
+    return hd_file_has_extension(path, ".yaml") || hd_file_has_extension(path, ".yml");
+}

@@ -1,6 +1,7 @@
 /* The life of the run inside someone else's process: its start, its lock and its end. */
 #include "platforms/cuda/context.h"
 
+#include "base/host_time.h"
 #include "platforms/config/config.h"
 #include "platforms/cuda/binaries.h"
 #include "platforms/run/interrupt.h"
@@ -58,16 +59,21 @@ static void take_lock(void)
 hd_cuda *hd_cuda_lock(void)
 {
     take_lock();
-    if (thread.locks_held++ == 0)
+    if (thread.locks_held++ == 0) {
         use_default_environment();
+        if (process.device_count)
+            process.program_seconds += hd_host_seconds() - process.left_at;
+    }
     return &process.devices[thread.api.device];
 }
 
 void hd_cuda_unlock(hd_cuda *const *cuda)
 {
     (*cuda)->process->calls++;
-    if (--thread.locks_held == 0)
+    if (--thread.locks_held == 0) {
+        process.left_at = hd_host_seconds();
         use_program_environment();
+    }
     pthread_mutex_unlock(&context_lock);
 }
 
@@ -77,6 +83,7 @@ cudaError_t hd_cuda_give_way(hd_cuda *cuda)
         return cudaSuccess;
     const unsigned entries = process.entries;
     process.giving_way++;
+    process.left_at = hd_host_seconds();
     for (unsigned i = 0; i < thread.locks_held; i++)
         pthread_mutex_unlock(&context_lock);
     while (process.entries == entries) /* a mutex is not fair, and would come straight back */
@@ -119,6 +126,7 @@ static int finish_runs(const hd_cuda *cuda)
     HD_CUDA_EACH_DEVICE(device, cuda) {
         if (hd_interrupt_signal())
             hd_gpu_interrupt(device->gpu);
+        hd_run_note_program_time(device->run, process.program_seconds);
         int status = hd_run_finish(device->run);
         worst = status > worst ? status : worst;
     }

@@ -27,7 +27,7 @@ typedef struct {
     hd_waves *waves;
     hd_wave_selection selection;
     hd_cycle judged; /* the host's cycle when `wanted` was worked out */
-    bool wanted, any_kernel_matched;
+    bool wanted, any_kernel_matched, modules_searched;
 } recording;
 
 /* ---- Scopes */
@@ -139,15 +139,18 @@ hd_waves *hd_gpu_open_waves(hd_gpu *gpu, hd_wave_sink sink, const hd_wave_select
 
 /* ---- When to record */
 
+#define SEPARATORS ", \t"
+#define DIGITS "0123456789"
+
 static bool is_chosen(const recording *r, const char *name, uint64_t launch)
 {
     const char *list = r->selection.kernels;
-    for (size_t length; *(list += strspn(list, ", \t")); list += length) {
-        length = strcspn(list, ", \t");
+    for (size_t length; *(list += strspn(list, SEPARATORS)); list += length) {
+        length = strcspn(list, SEPARATORS);
         char glob[HD_WAVES_LIST + 2];
         snprintf(glob, sizeof glob, "*%.*s*", (int)length, list);
-        if (strspn(list, "0123456789") == length ? strtoull(list, NULL, 10) == launch
-                                                 : fnmatch(glob, name, 0) == 0)
+        if (strspn(list, DIGITS) == length ? strtoull(list, NULL, 10) == launch
+                                           : fnmatch(glob, name, 0) == 0)
             return true;
     }
     return !*r->selection.kernels;
@@ -164,11 +167,40 @@ static bool chosen_kernel_runs(const recording *r)
     return false;
 }
 
+static bool names_a_launch(const char *list)
+{
+    for (size_t length; *(list += strspn(list, SEPARATORS)); list += length)
+        if (strspn(list, DIGITS) == (length = strcspn(list, SEPARATORS)))
+            return true;
+    return false;
+}
+
+/* A misspelt name should not wait for the end of a long run, though a later module may have it. */
+static void warn_if_none_is_loaded(const recording *r)
+{
+    for (size_t m = 0; m < r->gpu->modules.count; m++) {
+        const hd_ptx *ptx = r->gpu->modules.items[m]->ptx;
+        for (size_t i = 0; i < hd_ptx_kernel_count(ptx); i++)
+            if (is_chosen(r, hd_ptx_kernel_name(ptx, i), UINT64_MAX))
+                return;
+    }
+    hd_error warning;
+    hd_error_set(&warning, HD_ERROR_NOT_FOUND,
+                 "--waves-kernel: no kernel that has been loaded so far matches \"%s\"",
+                 r->selection.kernels);
+    if (r->gpu->modules.count && !names_a_launch(r->selection.kernels))
+        hd_tell_warning(r->gpu, warning.message);
+}
+
 /* Kernels come and go only in the host's tick, which is a step of its own. */
 static bool on_step(void *context, uint64_t now, hd_error *error)
 {
     recording *r = context;
     hd_cycle host = r->gpu->host->component.now;
+    if (r->gpu->launches && !r->modules_searched) {
+        r->modules_searched = true;
+        warn_if_none_is_loaded(r);
+    }
     if (host != r->judged || !host) {
         r->judged = host;
         r->wanted = (r->selection.has_cycles && !*r->selection.kernels) || chosen_kernel_runs(r);

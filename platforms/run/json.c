@@ -124,7 +124,8 @@ static json_t *results_json(const hd_results *results)
               put_cost(root, results, &results->total) &&
               put(root, "area_mm2", json_real(hd_area_of(hd_gpu_config(results->gpu)))) &&
               put(root, "host",
-                  json_pack("{sf sf si sI}", "seconds", results->seconds, "parallel_seconds",
+                  json_pack("{sf sf sf si sI}", "seconds", results->seconds, "program_seconds",
+                            results->program_seconds, "parallel_seconds",
                             hd_gpu_parallel_seconds(results->gpu), "threads",
                             (int)hd_gpu_threads(results->gpu), "ticks",
                             (json_int_t)hd_gpu_ticks(results->gpu))) &&

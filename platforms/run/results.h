@@ -17,7 +17,7 @@ typedef struct {
     HD_LIST(hd_tally) streams;         /* by number; sums over their kernels, if any */
     uint64_t warp_instructions, thread_instructions;
     hd_tally total; /* of the run, once closed */
-    double seconds;
+    double seconds, program_seconds;
 } hd_results;
 
 bool hd_results_add(hd_results *results, const hd_kernel_record *record, hd_error *error);

@@ -1,5 +1,6 @@
 #include "platforms/run/run.h"
 
+#include "base/host_time.h"
 #include "platforms/config/config.h"
 #include "platforms/gpgpusim/stats.h"
 #include "platforms/run/exit_status.h"
@@ -12,7 +13,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MAX_MESSAGES = 50 };
@@ -41,13 +41,6 @@ struct hd_run {
     message_log warnings, failures;
 };
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 /* ---- Speaking to the user */
 
 static void clear_progress(hd_run *run)
@@ -62,7 +55,7 @@ static bool show_progress(void *context, hd_error *error)
 {
     (void)error;
     hd_run *run = context;
-    double time = now(), seconds = time - run->started;
+    double time = hd_host_seconds(), seconds = time - run->started;
     if (time < run->progress_due)
         return true;
     run->progress_due = time + PROGRESS_SECONDS;
@@ -155,7 +148,8 @@ static bool note_kernel(void *context, const hd_kernel_record *record, hd_error 
     if (!run->gpgpusim.out)
         return true;
     clear_progress(run);
-    return hd_gpgpusim_stats_kernel(&run->gpgpusim, record, now() - run->started, error);
+    return hd_gpgpusim_stats_kernel(&run->gpgpusim, record, hd_host_seconds() - run->started,
+                                    error);
 }
 
 static void warn_of_idle_limit(hd_run *run, const hd_config *config)
@@ -169,7 +163,7 @@ static bool start(hd_run *run, const hd_config *config, const hd_run_options *op
                   unsigned number, hd_error *error)
 {
     run->owner = getpid();
-    run->started = now();
+    run->started = hd_host_seconds();
     run->progress_due = run->started + PROGRESS_SECONDS;
     if ((options->json && !(run->json = hd_output_numbered(options->json, number))) ||
         (options->timeline && !(run->timeline = hd_output_numbered(options->timeline, number))) ||
@@ -251,6 +245,11 @@ hd_gpu *hd_run_gpu(const hd_run *run)
 
 /* ---- Ending */
 
+void hd_run_note_program_time(hd_run *run, double seconds)
+{
+    run->results.program_seconds = seconds;
+}
+
 bool hd_run_must_end(const hd_run *run)
 {
     const hd_error *stop = hd_gpu_stopped(run->gpu);
@@ -298,7 +297,7 @@ int hd_run_finish(hd_run *run)
         hd_run_fail(run, hd_gpu_stopped(run->gpu));
     if (!hd_gpu_finish(run->gpu, &error))
         hd_run_fail(run, &error);
-    hd_results_close(&run->results, now() - run->started);
+    hd_results_close(&run->results, hd_host_seconds() - run->started);
     if (run->results.kernels.count && run->results.total.skipped == run->results.kernels.count)
         hd_run_warn(run, "the filter chose no launch, so none was timed; the summary lists the "
                          "kernels' names and launches");

@@ -17,6 +17,7 @@ typedef struct {
     const char *timeline;     /* likewise; not with HD_GPU_FUNCTIONAL */
     bool gpgpusim_stats;      /* to standard output */
     bool profile;             /* into the statistics */
+    bool dry_run;             /* a launch file is only checked */
     const char *waves;        /* an absolute path, or NULL */
     hd_wave_selection wave_selection;
 } hd_run_options;
@@ -58,6 +59,9 @@ bool hd_run_must_end(const hd_run *run);
  * called on a thread of its own. It should take the owner's lock (the wait in progress has been
  * interrupted), and end the program as for hd_run_must_end, with _exit. */
 void hd_run_on_interrupt(hd_run *run, void (*end)(void *context), void *context);
+
+/* How much of the run so far went to the program's own host code. */
+void hd_run_note_program_time(hd_run *run, double seconds);
 
 /* Ends the GPU's run without waiting for queued work, completes the files and prints the summary.
  * Gives 0, 1 if the run failed, or 128 + the signal that interrupted it. `heddle run` learns this

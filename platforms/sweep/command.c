@@ -73,10 +73,3 @@ int hd_await_signal(const sigset_t *signals, double seconds)
     int number = sigtimedwait(signals, NULL, &(struct timespec){(time_t)whole, (long)(part * 1e9)});
     return number > 0 ? number : 0;
 }
-
-double hd_now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}

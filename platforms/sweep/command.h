@@ -21,6 +21,3 @@ char *hd_command_output(const json_t *command, int *interruption, hd_error *erro
 sigset_t hd_hold_signals(void);
 /* The signal, or 0 when the time is up. */
 int hd_await_signal(const sigset_t *signals, double seconds);
-
-/* Seconds on a clock that is never set. */
-double hd_now(void);

@@ -213,8 +213,7 @@ static bool add_program(hd_workload *workload, hd_arena *arena, int *interruptio
     if (hd_workload_is_source(workload))
         return add_source(workload, interruption, error);
     bool is_trace = hd_file_has_extension(program, ".g");
-    if (!is_trace && !hd_file_has_extension(program, ".yaml") &&
-        !hd_file_has_extension(program, ".yml"))
+    if (!is_trace && !hd_file_is_yaml(program))
         return add_executable(workload, error);
     if (json_array_size(workload->command) > 1)
         return hd_fail(error, HD_ERROR_INPUT,

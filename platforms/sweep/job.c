@@ -1,5 +1,6 @@
 #include "platforms/sweep/job.h"
 
+#include "base/host_time.h"
 #include "platforms/cli/child.h"
 #include "platforms/config/file.h"
 #include "platforms/report/model.h"
@@ -87,15 +88,16 @@ static bool was_told_to_stop(int status)
 
 static ending supervise(const json_t *job, pid_t run, const sigset_t *signals)
 {
-    double deadline = hd_now() + limit_of(job, "timeout"), memory = limit_of(job, "memory");
+    double deadline = hd_host_seconds() + limit_of(job, "timeout"),
+           memory = limit_of(job, "memory");
     ending end = {.kind = ENDED};
     while (wait4(run, &end.status, end.kind == ENDED ? WNOHANG : 0, &end.usage) == 0) {
-        int number = hd_await_signal(signals, fmin(deadline - hd_now(), look_interval));
+        int number = hd_await_signal(signals, fmin(deadline - hd_host_seconds(), look_interval));
         if (number == SIGCHLD)
             continue;
         if (number)
             end.kind = ABANDONED;
-        else if (hd_now() >= deadline)
+        else if (hd_host_seconds() >= deadline)
             end.kind = OUT_OF_TIME;
         else if (isfinite(memory) && resident_bytes(run) > memory)
             end.kind = OUT_OF_MEMORY;
@@ -143,14 +145,14 @@ static double seconds_of(struct timeval time)
 
 static bool run_in(const json_t *job, const char *scratch, const sigset_t *signals, hd_error *error)
 {
-    double started = hd_now();
+    double started = hd_host_seconds();
     pid_t run = fork();
     if (run < 0)
         return hd_path_fail("start", "a run", error);
     if (run == 0)
         become_run(job, scratch);
     ending end = supervise(job, run, signals);
-    double seconds = hd_now() - started;
+    double seconds = hd_host_seconds() - started;
     if (end.kind == ABANDONED)
         return hd_fail(error, HD_ERROR_INTERRUPTED, "interrupted");
     if (!hd_inputs_check_stamps(json_object_get(job, "stamps"), error))

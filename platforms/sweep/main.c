@@ -26,7 +26,7 @@ static const char help[] =
     "  axes: {gpu.clusters: [20, 40], l2.size: [3MiB, 6MiB]}\n\n"
     "  -o, --output DIR  the folder for the results\n"
     "  -j, --jobs N      runs at once (default: one for each core, or as many as Slurm allows)\n"
-    "  --dry-run         check and list the points, and run nothing\n"
+    "  --dry-run         check launch files, list the points, and run nothing\n"
     "  --retry           repeat the runs that failed\n"
     "  --slurm           submit the runs as job arrays, and wait for them\n"
     "  -h, --help        show this text\n";
@@ -116,6 +116,8 @@ static void print_plan(const hd_sweep *sweep)
 
 static bool list_points(hd_sweep *sweep, const request *r, hd_error *error)
 {
+    if (!hd_sweep_check_launch_files(sweep, error))
+        return false;
     const hd_spec *spec = &sweep->spec;
     for (size_t point = 0; point < sweep->points.count; point++) {
         printf("%zu", point);

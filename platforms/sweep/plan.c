@@ -1,5 +1,6 @@
 /* From a spec to runs, each checked and keyed before the first one starts. */
 #include "base/bits.h"
+#include "platforms/config/file.h"
 #include "platforms/config/plugins.h"
 #include "platforms/report/model.h"
 #include "platforms/sweep/command.h"
@@ -83,6 +84,36 @@ static void add_gpu_options(const hd_sweep *sweep, size_t run, json_t *words)
                                            hd_swept_spell(s, hd_sweep_point_of(sweep, run)).text));
 }
 
+/* Runs `heddle` on the run's GPU. What it refuses, it explains itself. `file` may be NULL. */
+static bool heddle_accepts(hd_sweep *sweep, size_t run, const char *name, const char *option,
+                           json_t *file, hd_error *error)
+{
+    json_t *command = json_pack("[sss]", hd_heddle_path().text, name, option);
+    add_gpu_options(sweep, run, command);
+    json_array_append_new(command, json_string("--"));
+    json_array_append(command, file);
+    char *output = hd_command_output(command, &sweep->interruption, error);
+    bool ok = output;
+    free(output);
+    json_decref(command);
+    return sweep->interruption ? hd_fail(error, HD_ERROR_INTERRUPTED, "interrupted") : ok;
+}
+
+bool hd_sweep_check_launch_files(hd_sweep *sweep, hd_error *error)
+{
+    for (size_t run = 0; run < hd_min(sweep->spec.workloads.count, sweep->runs); run++) {
+        const hd_workload *workload = hd_sweep_workload_of(sweep, run);
+        json_t *file = json_array_get(workload->command, 0);
+        if (hd_file_is_yaml(json_string_value(file)) &&
+            !heddle_accepts(sweep, run, "run", "--dry-run", file, error))
+            return !sweep->interruption &&
+                   hd_node_fail(workload->node, error,
+                                "%s cannot run at the first point, as said above",
+                                workload->node->key);
+    }
+    return true;
+}
+
 /* ---- A plugin's `start` may refuse a GPU, which only building that GPU shows. */
 
 static bool has_plugin_that_starts(const hd_config *config)
@@ -96,14 +127,9 @@ static bool has_plugin_that_starts(const hd_config *config)
 /* In another process, since an sc_module can be built only once in each. */
 static bool build_gpu(hd_sweep *sweep, size_t run, hd_error *error)
 {
-    json_t *command = json_pack("[sss]", hd_heddle_path().text, "params", "--counters");
-    add_gpu_options(sweep, run, command);
-    char *counters = hd_command_output(command, &sweep->interruption, error);
-    bool ok = counters && !sweep->interruption;
-    free(counters);
-    json_decref(command);
+    bool ok = heddle_accepts(sweep, run, "params", "--counters", NULL, error);
     if (ok || sweep->interruption)
-        return ok || hd_fail(error, HD_ERROR_INTERRUPTED, "interrupted");
+        return ok;
     hd_error_set(error, HD_ERROR_INPUT, "a plugin refuses it, as said above");
     return fail_impossible(sweep, run, error);
 }

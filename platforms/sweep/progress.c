@@ -1,4 +1,5 @@
 /* What the user sees while a sweep runs. */
+#include "base/host_time.h"
 #include "platforms/report/model.h"
 #include "platforms/run/figure.h"
 #include "platforms/sweep/command.h"
@@ -19,7 +20,7 @@ static const double table_share = 0.005;
 
 void hd_progress_start(hd_sweep *sweep)
 {
-    sweep->progress.started = hd_now();
+    sweep->progress.started = hd_host_seconds();
     sweep->progress.table_due = sweep->progress.started + table_interval;
 }
 
@@ -87,7 +88,7 @@ static void print_line(hd_sweep *sweep, double now)
 
 void hd_progress_show(hd_sweep *sweep)
 {
-    double now = hd_now();
+    double now = hd_host_seconds();
     if (sweep->progress.done == sweep->pending.count)
         return;
     if (now >= sweep->progress.line_due && (sweep->progress.done || isatty(STDERR_FILENO)))
@@ -95,6 +96,7 @@ void hd_progress_show(hd_sweep *sweep)
     if (now >= sweep->progress.table_due) {
         hd_error ignored; /* the last attempt will tell */
         hd_sweep_write_table(sweep, &(hd_table_counts){0}, &ignored);
-        sweep->progress.table_due = now + fmax(table_interval, (hd_now() - now) / table_share);
+        sweep->progress.table_due =
+            now + fmax(table_interval, (hd_host_seconds() - now) / table_share);
     }
 }

@@ -43,6 +43,8 @@ static inline hd_workload *hd_sweep_workload_of(const hd_sweep *sweep, size_t ru
 
 /* Reads the spec and checks every run, without writing anything. */
 bool hd_sweep_plan(hd_sweep *sweep, const char *spec, hd_error *error);
+/* Has `heddle run` check each launch file, at the first point. */
+bool hd_sweep_check_launch_files(hd_sweep *sweep, hd_error *error);
 void hd_sweep_free(hd_sweep *sweep);
 /* Lists the runs that have no result, or that ended at a limit which has been raised since; with
  * `retry`, all that failed. */

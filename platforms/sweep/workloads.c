@@ -17,8 +17,8 @@ static bool is_among(const char *word, const char *const *names)
 static bool check_not_ours(const hd_node *node, const json_t *options, hd_error *error)
 {
     static const char *const ours[] = {
-        "--gpu",          "--set",          "--json", "--stats", "--timeline", "--waves-signals",
-        "--waves-kernel", "--waves-cycles", "--help", "-h",      NULL};
+        "--gpu",          "--set",          "--json",    "--stats", "--timeline", "--waves-signals",
+        "--waves-kernel", "--waves-cycles", "--dry-run", "--help",  "-h",         NULL};
     static const char *const filters[] = {"--kernel-name", "--launch-skip", "--launch-count", NULL};
     EACH_ROW(options, option) {
         const char *word = json_string_value(option);

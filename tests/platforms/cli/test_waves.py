@@ -249,8 +249,10 @@ class Selection(WavesTest):
             run = ("run", "--gpu", "tiny", "--waves", path)
             done = self.heddle(*run, "--waves-kernel", "sgemm", self.one_thread(), status=1)
             self.assertIn('none of the 1 launches matches "sgemm"', done.stderr)
+            self.assertRegex(done.stderr, '^heddle: warning: .* so far matches "sgemm"')
             done = self.heddle(*run, "--waves-cycles", "1000000:", self.one_thread())
             self.assertIn("nothing ran in the chosen cycles", done.stderr)
+            self.assertNotIn("so far", done.stderr)
 
 
 class Files(WavesTest):

@@ -17,6 +17,9 @@ class ProgramsTest(CudaTest):
                     self.assert_passes(outcome)
                     self.assertEqual(outcome.out, f"{name}: PASS\n")
                     self.assertEqual(outcome.report["stop_reason"], "finished")
+                    host = outcome.report["host"]
+                    self.assertLess(0, host["program_seconds"])
+                    self.assertLess(host["program_seconds"], host["seconds"])
 
     def test_workloads_count_as_on_gpgpusim(self) -> None:
         config = TESTS.resolve().parents[1] / "shared/reference/gpgpusim-configs/SM7_QV100"

@@ -83,12 +83,21 @@ axes: {gpu.clusters: {from: 1, to: 6}, dram.channels: {from: 1, to: 6}}\nbudget:
 
     def test_the_manual_s_study_is_valid(self) -> None:
         (self.inputs / "s.yaml").symlink_to(ROOT / "examples/sweep/study.yaml")
-        for name in "stream.yaml", "stencil.yaml", "orbit.yaml":
+        (self.inputs / "kernels.ptx").unlink()
+        for name in "stream.yaml", "stencil.yaml", "orbit.yaml", "kernels.ptx":
             (self.inputs / name).symlink_to(ROOT / "examples/sweep" / name)
         self.assertIn("60 points of 3 workloads: 180 runs", self.sweep("--dry-run"))
 
 
 class Mistakes(SweepTest):
+    def test_a_dry_run_finds_the_mistakes_in_a_launch_file(self) -> None:
+        self.spec(QUICK + AXIS)
+        for kernel, args, cause in ("cuont_down", [20], "cuont_down"), ("count_down", [], "args"):
+            self.write_launch("quick.yaml", kernel, args)
+            messages = self.sweep("--dry-run", status=1)
+            self.assertRegex(messages, rf"(?s)quick.yaml:3.*{cause}.*s.yaml:3.*quick cannot run")
+            self.assertEqual(self.out, "")
+
     def refuses(self, text: str, line: int, words: str) -> None:
         with self.subTest(text):
             self.spec(text)
