@@ -18,5 +18,5 @@ def preset_or_file(gpu: str) -> str:
 
 
 def without_comments(text: str) -> Iterator[str]:
-    """A CSV file's lines, with those that start with # left empty, so that all keep their numbers."""
+    """A CSV file's lines. Those that start with # are left empty, so all keep their numbers."""
     return ("" if line.startswith("#") else line for line in text.splitlines(keepends=True))

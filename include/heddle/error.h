@@ -2,7 +2,7 @@
 #ifndef HEDDLE_ERROR_H
 #define HEDDLE_ERROR_H
 
-/* Later releases add values at the end. */
+/* Later releases add values at the end, whether or not they stop the GPU. */
 typedef enum {
     HD_OK,
     HD_ERROR_INPUT,            /* a malformed file, parameter or argument */
@@ -14,7 +14,7 @@ typedef enum {
     HD_ERROR_LAUNCH_SHARED,    /* more shared memory than a block may have */
     HD_ERROR_LAUNCH_RESOURCES, /* a block that no SM can hold */
     HD_ERROR_LAUNCH_RESIDENCY, /* a cooperative grid whose blocks do not all fit at once */
-    HD_ERROR_ILLEGAL_ADDRESS,  /* from here on: the run has stopped, and the GPU stays stopped */
+    HD_ERROR_ILLEGAL_ADDRESS,  /* from here to HD_ERROR_LIMIT: the GPU stays stopped */
     HD_ERROR_MISALIGNED,
     HD_ERROR_STACK_OVERFLOW,
     HD_ERROR_ILLEGAL_INSTRUCTION,

@@ -142,7 +142,13 @@ static bool print_markdown(const hd_config *config, hd_error *error)
          "| Probe | Unit or states | Meaning |\n| --- | --- | --- |");
     hd_catalog_probes(config, print_probe, &(bool){true});
     puts("\n## Counters\n\n| Counter | Unit | Meaning |\n| --- | --- | --- |");
-    return print_counters(config, "", true, error);
+    const hd_simulator *simulator = hd_library_load_simulator(error);
+    if (!simulator || !print_counters(config, "", true, error))
+        return false;
+    puts("\nOnly with a [TLM memory](soc.md#memory), or with [launches that are not "
+         "timed](fast-forward.md):\n\n| Counter | Unit | Meaning |\n| --- | --- | --- |");
+    simulator->visit_optional_counters(print_counter, &(counter_listing){"", true, 0});
+    return true;
 }
 
 static bool print_yaml(const hd_config *config, hd_error *error)

@@ -1,5 +1,7 @@
 #include "platforms/cli/simulator.h"
 
+#include "components/cluster/sm.h"
+#include "components/memory/bridge.h"
 #include "platforms/launch/launch.h"
 #include "platforms/replay/replay.h"
 
@@ -19,4 +21,13 @@ static bool visit_counters(const hd_config *config, hd_counter_visitor *visit, v
     return true;
 }
 
-const hd_simulator hd_simulator_module = {hd_launch_file_run, hd_replay_run, visit_counters};
+static void visit_optional_counters(hd_counter_visitor *visit, void *context)
+{
+    const hd_class *const types[] = {&hd_bridge, &hd_fast_forward_sm};
+    for (size_t t = 0; t < HD_COUNT(types); t++)
+        for (size_t i = 0; i < types[t]->counters.count; i++)
+            visit(context, types[t]->name, &types[t]->counters.rows[i]);
+}
+
+const hd_simulator hd_simulator_module = {hd_launch_file_run, hd_replay_run, visit_counters,
+                                          visit_optional_counters};

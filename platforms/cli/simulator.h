@@ -12,6 +12,8 @@ typedef struct {
     hd_file_runner *run_launch_file, *run_traces; /* see hd_launch_file_run and hd_replay_run */
     bool (*visit_counters)(const hd_config *config, hd_counter_visitor *visit, void *context,
                            hd_error *error);
+    /* Those of a TLM memory and of fast-forwarding, which a plain GPU lacks. */
+    void (*visit_optional_counters)(hd_counter_visitor *visit, void *context);
 } hd_simulator;
 
 /* The module's only export. */
