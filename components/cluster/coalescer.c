@@ -1,6 +1,7 @@
 /* Makes an access into one request for each line that it touches, and is then busy for as long as
- * L1 takes over them: either its tags, at several lines a cycle, or its banks, which are those of
- * shared memory (RRZE-HPC/gpu-benches, gpu-strides). Not modelled: address translation. */
+ * L1 takes over them: either its tags, at a line a cycle in each of a few banks, or its data, whose
+ * banks are those of shared memory (RRZE-HPC/gpu-benches, gpu-strides). Not modelled: address
+ * translation. */
 #include "components/cluster/lane_masks.h"
 #include "components/cluster/sm_profile.h"
 #include "components/cluster/texture_unit.h"
@@ -175,6 +176,19 @@ count_bank_words(sm_load_store *lsu, const sm_flight *flight, const hd_header *r
             add_words(lsu, line, group, together);
 }
 
+/* A tag's bank is the XOR of the digits of its line's number. Also for each of several requests. */
+static inline void count_lookup(sm_load_store *lsu, uint32_t line)
+{
+    const unsigned digit = lsu->tag_bank_bits;
+    uint64_t folded = line;
+    folded ^= folded >> 8 * digit;
+    folded ^= folded >> 4 * digit;
+    folded ^= folded >> 2 * digit;
+    folded ^= folded >> digit;
+    const uint8_t lookups = ++lsu->lookups[folded & (hd_bit(digit) - 1)];
+    lsu->most_lookups = (uint8_t)hd_max(lsu->most_lookups, lookups);
+}
+
 static inline __attribute__((always_inline)) void coalesce(sm_state *s, const sm_queued *entry,
                                                            hd_packet *packet)
 {
@@ -203,8 +217,10 @@ static inline __attribute__((always_inline)) void coalesce(sm_state *s, const sm
     else
         pack_lanes(packet, access, flight, lsu->part);
     lsu->lanes_left &= ~packet->header.lanes;
-    if (lsu->requests || lsu->lanes_left)
+    if (lsu->requests || lsu->lanes_left) {
         count_bank_words(lsu, flight, header);
+        count_lookup(lsu, lsu->lines[first]);
+    }
     lsu->requests++;
     count_request(s, entry, &packet->header);
 }
@@ -242,11 +258,7 @@ static uint64_t occupy_l1(sm_state *s, const hd_access *access)
     uint64_t passes = bank_passes(lsu, lanes, hd_part_size(access->size, lsu->part));
     s->pipe_at = hd_max(s->pipe_at, now) + passes;
 
-    uint32_t rate = (uint32_t)s->param.l1_lookups;
-    uint32_t lookups = (lsu->free_at == now ? lsu->lookups_used : 0) + rate - 1 + lsu->requests;
-    bool tags_are_slower = lookups > passes * rate;
-    uint64_t cycles = tags_are_slower ? lookups / rate : passes;
-    lsu->lookups_used = tags_are_slower ? lookups % rate : 0;
+    const uint64_t cycles = hd_max(passes, lsu->most_lookups);
     lsu->free_at = now + cycles;
     s->count.l1_cycles += cycles;
     return cycles;
@@ -285,7 +297,6 @@ static uint64_t occupy_constant_cache(sm_state *s, const hd_access *access)
 {
     const uint64_t addresses = spread_of(access).addresses;
     s->lsu.free_at = s->component.now + addresses;
-    s->lsu.lookups_used = 0;
     return 1 + (addresses - 1) * s->param.constant_replay;
 }
 
@@ -298,8 +309,11 @@ static void finish_part(sm_state *s, const hd_access *access)
     flight->passes_after = (uint16_t)(cycles - 1);
     if (HD_UNLIKELY(access->kind >= HD_ATOMIC))
         pace_atomics(s, access);
-    if (lsu->requests > 1)
+    if (lsu->requests > 1) {
         memset(lsu->banks, 0, sizeof lsu->banks);
+        memset(lsu->lookups, 0, sizeof lsu->lookups);
+        lsu->most_lookups = 0;
+    }
     lsu->requests = 0;
     if (access->local_lanes && lsu->part < local_parts(access->size)) {
         lsu->part++;
@@ -314,7 +328,6 @@ static void finish_part(sm_state *s, const hd_access *access)
 static void take_one_cycle(sm_state *s)
 {
     s->lsu.free_at = s->component.now + 1;
-    s->lsu.lookups_used = 0;
 }
 
 static hd_out *port_to(sm_state *s, bool constant_cache)

@@ -23,6 +23,8 @@ bool hd_lsu_init(sm_state *s, hd_arena *arena)
         hd_pool_init(&s->lsu.pool, s->param.max_accesses, sizeof *s->lsu.flights, arena);
     if (!s->lsu.queue || !s->lsu.flights)
         return false;
+    while (hd_bit(s->lsu.tag_bank_bits) < s->param.l1_lookups)
+        s->lsu.tag_bank_bits++;
     offer_spare_entry(s);
     return true;
 }

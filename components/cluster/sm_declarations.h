@@ -58,8 +58,7 @@
     X(shared_atomic_interval, "cycle", 2, 1, 1000, "For each lane of a shared atomic on one bank") \
     X(shared_atomic_latency, "cycle", 22, 1, 1000, "A shared atomic, without conflicts")           \
     X(shared_queue, "cycle", 32, 1, 4096, "Work that may be waiting for the shared-memory pipe")   \
-    X(l1_lookups, "line/cycle", 4, 1, 32,                                                          \
-      "Tags that L1 looks up; an access takes at least a cycle's")                                 \
+    X(l1_lookups, "line/cycle", 4, 1, 32, "Banks of L1's tags, rounded up to a power of two")      \
     X(atomic_issue, "cycle", 0, 0, 1000,                                                           \
       "Between a subcore's global atomics, if over lsu_interval")                                  \
     X(atomic_interval, "cycle/100", 0, 0, 100000, "L1's least time for each line of an atomic")    \

@@ -102,11 +102,12 @@ typedef struct {
     sm_queued *queue;
     uint32_t first, waiting;
     uint64_t sequence;
-    hd_cycle free_at;      /* when the coalescer can start on more */
-    uint32_t lookups_used; /* of that cycle's */
+    hd_cycle free_at; /* when the coalescer can start on more */
+    uint8_t tag_bank_bits;
     /* How far it is with the first in the queue. */
     uint16_t flight;
-    uint8_t part, requests; /* of this part */
+    uint8_t part, requests;                  /* of this part */
+    uint8_t lookups[HD_LANES], most_lookups; /* of those, by the bank of their tags */
     hd_lanes lanes_left;
     uint8_t to_invalidate[CACHES]; /* an hd_packet_kind, or 0 */
     uint32_t carve_out;

@@ -83,10 +83,11 @@ static double cycles_per_warp(rig *r, const figure *f)
 #define SHARED_LOAD "ld.volatile.shared.u32 %r0, [%r6];"
 #define SHARED_ATOMIC "atom.shared.exch.b32 %r0, [%r6], %t;"
 
-/* Four loads that hit. The address moves by a zero that comes from memory, so none is left out. */
+/* Four loads that hit, each a sector further, in two kinds of warp.
+ * The address moves by a zero that comes from memory, so none is left out. */
 #define IN_BUFFER(stride) \
-    LANE "mad.wide.u32 %d0, %r7, " #stride ", %p; ld.global.u64 %d1, [%p+65536];"
-#define HIT(type, r, i) "ld.global.ca." type " " r #i ", [%d0+" #i "*8192];"
+    "and.b32 %r7, %t, 63; mad.wide.u32 %d0, %r7, " #stride ", %p; ld.global.u64 %d1, [%p+65536];"
+#define HIT(type, r, i) "ld.global.ca." type " " r #i ", [%d0+" #i "*32];"
 #define ADD(type, r, i) "add." type " " r "0, " r "0, " r #i ";"
 #define FOUR(STEP, type, r) STEP(type, r, 1) STEP(type, r, 2) STEP(type, r, 3) STEP(type, r, 4)
 #define HITS(type, r) FOUR(HIT, type, r) "add.u64 %d0, %d0, %d1;" FOUR(ADD, type, r)
@@ -267,11 +268,13 @@ static const figure figures[] = {
     {"L1 bytes a cycle, 8 for each lane", {{122.76, "Tuner"}, {126.2, "RRZE"}, {128, "RRZE"}}, .measure = amount_per_cycle, .amount = 4 * 1024 * 8, L1_LOADS(8, "f64", "%g")},
     {"L1 load interval, lanes 4 bytes apart", {NONE, {1.02, "RRZE"}, {1, "H200"}}, L1_INTERVAL(4)},
     {"The same, 8 bytes", {NONE, {2, "RRZE"}, {2, "H200"}}, L1_INTERVAL(8)},
-    {"The same, 12 bytes", {NONE, {1.63, "RRZE"}, {1.63, "RRZE"}}, L1_INTERVAL(12)},
     {"The same, 32 bytes", {NONE, {8, "RRZE"}, {8, "H200"}}, L1_INTERVAL(32)},
+    {"The same, 36 bytes", {NONE, {3.03, "RRZE"}, {3, "RRZE"}}, L1_INTERVAL(36)},
     {"The same, 52 bytes", {NONE, {4.02, "RRZE"}, {4.1, "RRZE"}}, L1_INTERVAL(52)},
     {"The same, 128 bytes", {NONE, {32, "RRZE"}, {32, "H200"}}, L1_INTERVAL(128)},
     {"The same, 132 bytes", {NONE, {8.8, "RRZE"}, NONE}, L1_INTERVAL(132)},
+    {"The same, 200 bytes", {NONE, {10.2, "RRZE"}, NONE}, L1_INTERVAL(200)},
+    {"The same, 212 bytes", {NONE, {11.1, "RRZE"}, NONE}, L1_INTERVAL(212)},
     {"Constant latency, 1 KiB", {{27, "Jia"}, NONE, {28, "H200"}}, CONSTANT_CHASE(1024, 1)},
     {"The same, 4 KiB", {{89, "Jia"}, NONE, {98, "H200"}}, CONSTANT_CHASE(4096, 1)},
     {"The same, 1 KiB and 4 addresses", {NONE, NONE, {61, "H200"}}, CONSTANT_CHASE(1024, 4)},
