@@ -264,16 +264,31 @@ static hd_op *emit_node(emitter *e, const hd_routine *r, hd_node *node)
     return base;
 }
 
+/* IMAD's one constant is its factor of 1, so it adds only registers. */
+static bool can_be_imad(const hd_lowering *l, const hd_node *node)
+{
+    enum { FIRST_WITH_VIADD = 90 };
+    switch (node->role) {
+    case HD_ROLE_ADD:
+    case HD_ROLE_SUBTRACT:
+        return hd_machine_of(l) >= FIRST_WITH_VIADD || node->values[0].file == HD_ROWS64 ||
+               (is_register(&node->values[1]) &&
+                (node->value_count < 3 || is_register(&node->values[2])));
+    case HD_ROLE_COPY:
+        return node->values[0].file != HD_PREDICATES;
+    case HD_ROLE_SHIFT_LEFT:
+        return node->values[2].kind == HD_CONSTANT;
+    default:
+        return false;
+    }
+}
+
 /* An addition, a move or a shift by a constant can also be an IMAD, on the FP32 unit, and ptxas
  * uses that to keep both units equally busy. */
 static void balance_units(emitter *e, const hd_node *node, hd_op *op)
 {
     enum { PASS = 2, MEMORY = 8 * PASS, FIRST_WITH_TWO_FP32_UNITS = 86 };
-    const bool has_choice =
-        node->role == HD_ROLE_ADD || node->role == HD_ROLE_SUBTRACT ||
-        (node->role == HD_ROLE_COPY && node->values[0].file != HD_PREDICATES) ||
-        (node->role == HD_ROLE_SHIFT_LEFT && node->values[2].kind == HD_CONSTANT);
-    if (has_choice && !node->bundle && e->imbalance > PASS)
+    if (can_be_imad(e->l, node) && !node->bundle && e->imbalance > PASS)
         op->cost = HD_COST_INT_MUL;
     const bool is_halved =
         op->cost == HD_COST_FP32 && hd_machine_of(e->l) >= FIRST_WITH_TWO_FP32_UNITS;

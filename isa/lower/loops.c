@@ -2,6 +2,8 @@
  * what CUDA 13's ptxas does with loops of growing size. */
 #include "isa/lower/loops.h"
 
+#include <assert.h>
+
 enum {
     TIMES = 4, /* where the count is not known, and the body is at most: */
     MOST_WITH_LOADS = 36,
@@ -115,9 +117,47 @@ static bool steps_another_constant(const hd_routine *r, const hd_counted_loop *p
     return false;
 }
 
-/* `spaces` has a bit for each that the loop loads from. */
-static uint32_t choose_times(const hd_routine *r, const hd_counted_loop *p, uint32_t spaces)
+static bool reads_result_of(const hd_node *node, const hd_node *earlier)
 {
+    HD_EACH_BIT(k, node->registers & ~node->results)
+        HD_EACH_BIT(result, earlier->registers & earlier->results)
+            if (hd_register_at(node, k) == hd_register_at(earlier, result))
+                return true;
+    return false;
+}
+
+/* Whether the loop has an atomic, or a store to global memory that depends on a load from there. */
+static bool updates_memory(const hd_routine *r, const hd_counted_loop *p)
+{
+    static_assert(MOST_WITH_LOADS <= 64, "a bit for each node");
+    const hd_node *body = &r->nodes.items[p->first];
+    uint64_t loaded = 0;
+    for (uint32_t i = 0; i < p->end - p->first; i++) {
+        const uint8_t *choice = body[i].op.choice;
+        const bool is_access = body[i].role == HD_ROLE_ACCESS,
+                   is_global = is_access && choice[HD_ACCESS_SPACE] <= HD_GLOBAL;
+        bool depends = is_global && choice[HD_ACCESS_KIND] == HD_LOAD;
+        HD_EACH_BIT(earlier, loaded)
+            depends |= reads_result_of(&body[i], &body[earlier]);
+        if (is_access && (choice[HD_ACCESS_KIND] >= HD_ATOMIC ||
+                          (is_global && depends && choice[HD_ACCESS_KIND] == HD_STORE)))
+            return true;
+        loaded |= (uint64_t)depends << i;
+    }
+    return false;
+}
+
+static bool count_varies(hd_lowering *l, const hd_counted_loop *p)
+{
+    if (!l->routine->varies)
+        hd_guess_varying(l);
+    return !l->failed && (hd_varies(l->routine, p->counter) || hd_varies(l->routine, p->bound));
+}
+
+/* `spaces` has a bit for each that the loop loads from. */
+static uint32_t choose_times(hd_lowering *l, const hd_counted_loop *p, uint32_t spaces)
+{
+    const hd_routine *r = l->routine;
     const uint32_t size = p->end - p->first;
     if (p->trips && (size <= MOST_KNOWN || steps_another_constant(r, p)) &&
         p->trips * size <= MOST_COMPLETE && p->trips <= UINT8_MAX)
@@ -129,7 +169,7 @@ static uint32_t choose_times(const hd_routine *r, const hd_counted_loop *p, uint
     const uint32_t most = spaces & ~(1U << HD_SHARED) ? MOST_WITH_LOADS
                           : spaces                    ? MOST_WITH_SHARED
                                                       : MOST_WITHOUT;
-    return size <= most ? TIMES : 0;
+    return size <= most && !(updates_memory(r, p) && count_varies(l, p)) ? TIMES : 0;
 }
 
 bool hd_find_loop(hd_lowering *l, const uint32_t *entries, uint32_t last, hd_counted_loop *p)
@@ -156,6 +196,6 @@ bool hd_find_loop(hd_lowering *l, const uint32_t *entries, uint32_t last, hd_cou
     if (!is_counted(r, p))
         return false;
     p->trips = count_trips(l, p);
-    p->times = choose_times(r, p, spaces);
+    p->times = choose_times(l, p, spaces);
     return p->times;
 }

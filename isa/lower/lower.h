@@ -259,6 +259,8 @@ void hd_schedule(hd_lowering *l);
 void hd_allocate(hd_lowering *l);
 void hd_emit(hd_lowering *l);
 
+/* uniform.c: `varies` as far as values tell, before there are blocks. */
+void hd_guess_varying(hd_lowering *l);
 /* roles.c */
 hd_role hd_role_of(const char *spelling);
 /* select.c: gives a node another table row, and keeps its values. */

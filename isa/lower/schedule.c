@@ -14,6 +14,7 @@ static const uint8_t latencies[HD_COSTS] = {
 
 typedef struct {
     uint32_t latency, height, ready_at;
+    uint32_t rises_at; /* before this, it overtakes nothing */
     uint8_t cost, count, passes;
     bool is_far, leads_far; /* a load from device memory; and that, or what one needs */
     /* In words of registers: those that it starts, that end with it if all goes on in the text's
@@ -67,6 +68,20 @@ static void find_heights(scheduler *s)
         s->left[i] = (uint8_t)i;
     }
     s->left_count = s->stretch.item_count;
+}
+
+/* A load rises only as far as the longest chain needs it to. One that is needed after other loads
+ * have followed each other goes beside the last of them, and saves its register until then. */
+static void hold_slack_loads(scheduler *s)
+{
+    enum { MARGIN = MEMORY_LATENCY / 2 };
+    const entry *end = s->entries + s->stretch.item_count;
+    uint32_t longest = 0;
+    for (const entry *e = s->entries; e < end; e++)
+        longest = (uint32_t)hd_max(longest, e->height);
+    for (entry *e = s->entries; e < end; e++)
+        if (e->is_far && longest > e->height + MARGIN)
+            e->rises_at = longest - e->height - MARGIN;
 }
 
 /* ---- Registers ---- */
@@ -151,7 +166,7 @@ static uint32_t choose(const scheduler *s)
         const int32_t growth = e->starts - e->frees;
         if (!s->stretch.items[s->left[i]].awaited &&
             (!i || growth <= 0 || peak + growth + (e->leads_far ? 0 : s->reserved) <= s->budget)) {
-            const uint32_t start = start_of(s, e);
+            const uint32_t start = (uint32_t)hd_max(start_of(s, e), i ? e->rises_at : 0);
             if (start < best_start || (start == best_start && e->height > best_height)) {
                 best = i;
                 best_start = start;
@@ -189,6 +204,7 @@ static void schedule_stretch(scheduler *s, uint32_t *ranks)
     hd_node *nodes = s->stretch.routine->nodes.items;
     uint32_t rank = s->stretch.items[0].first, block = nodes[rank].block;
     find_heights(s);
+    hold_slack_loads(s);
     book_registers(s);
     s->now = 0;
     memset(s->free_at, 0, sizeof s->free_at);

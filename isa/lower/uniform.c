@@ -28,6 +28,17 @@ static bool gives_varying(const hd_routine *r, const hd_node *node)
     return false;
 }
 
+void hd_guess_varying(hd_lowering *l)
+{
+    enum { ROUNDS = 2 };
+    hd_routine *r = l->routine;
+    r->varies = hd_scratch(l, r->virtual_count, sizeof *r->varies);
+    for (unsigned round = 0; round < ROUNDS && r->varies; round++)
+        for (const hd_node *node = r->nodes.items; node < r->nodes.items + r->nodes.count; node++)
+            HD_EACH_BIT(k, gives_varying(r, node) ? node->registers & node->results : 0)
+                r->varies[hd_register_at(node, k)] = true;
+}
+
 static void find_ways_to_exchanges(const hd_routine *r, const analysis *a)
 {
     uint32_t depth = 0;

@@ -91,6 +91,16 @@ static void a_reciprocal_is_shared_while_its_divisor_holds(void **state)
     assert_int_equal(reciprocals(TEN_TIMES("div.u32 %r1, %r0, %r9;")), 10);
 }
 
+#define AFTER_MINIMA(last) \
+    "min.u32 %r2, %r0, 9; min.u32 %r2, %r2, 8; min.u32 %r2, %r2, 7; min.u32 %r2, %r2, 6;" last
+
+static void only_a_sum_of_registers_relieves_the_integer_unit(void **state)
+{
+    (void)state;
+    assert_int_equal(work_of(AFTER_MINIMA("add.u32 %r1, %r2, %r0;")).passes[HD_COST_INT_MUL], 1);
+    assert_int_equal(work_of(AFTER_MINIMA("add.u32 %r1, %r2, 3;")).passes[HD_COST_INT_MUL], 0);
+}
+
 static void one_lane_does_the_atomic_of_a_warp_with_one_address(void **state)
 {
     (void)state;
@@ -196,6 +206,7 @@ int main(void)
         cmocka_unit_test(one_zero_sends_the_warp_down_the_slow_path),
         cmocka_unit_test(guarded_instructions_cost_their_slots_though_no_lane_runs_them),
         cmocka_unit_test(a_reciprocal_is_shared_while_its_divisor_holds),
+        cmocka_unit_test(only_a_sum_of_registers_relieves_the_integer_unit),
         cmocka_unit_test(one_lane_does_the_atomic_of_a_warp_with_one_address),
         cmocka_unit_test(reductions_of_one_value_share_its_sum),
         cmocka_unit_test(lanes_with_other_addresses_do_their_own_atomics),

@@ -116,6 +116,16 @@ static void a_load_under_a_short_branch_rises_with_its_guard(void **state)
     assert_false(result->events & HD_JUMPED);
 }
 
+static void a_load_rises_no_further_than_it_is_needed(void **state)
+{
+    (void)state;
+    machine *m = lower("ld.global.u64 a, [a];\n ld.global.u64 a, [a];\n ld.global.u32 r1, [a];\n"
+                       "ld.global.u32 r2, [b];\n min.u32 r2, r2, r1; st.global.u32 [b], r2;",
+                       0);
+    assert_in_range(place_of(m, 4), place_of(m, 2) + 1, place_of(m, 3) - 1);
+    machine_free(m);
+}
+
 /* Of 60 loads whose values are taken one after the other, those that go before the first is. */
 static uint32_t loads_ahead(uint32_t given, uint32_t *registers)
 {
@@ -242,10 +252,34 @@ static void a_loop_with_a_known_count_needs_no_remainder(void **state)
     assert_int_equal(steps_of(NULL, LOOP(KNOWN(500), "")), 3 + 10 * (50 * 2 + 4));
 }
 
+static bool is_unrolled(const char *start, const char *use)
+{
+    uint64_t steps[2];
+    for (int i = 0; i < 2; i++) {
+        char body[512];
+        snprintf(body, sizeof body,
+                 "min.u32 %%r2, %s, 0; top: %s ld.global.u32 %%r3, [%%rd1]; not.b32 %%r1, %%r3; %s"
+                 "add.u32 %%r2, %%r2, 1; setp.lt.u32 %%p1, %%r2, 16; @%%p1 bra top;",
+                 start, i ? ".pragma \"nounroll\";" : "", use);
+        steps[i] = steps_of(NULL, body);
+    }
+    return steps[0] != steps[1];
+}
+
+static void a_loop_that_updates_memory_is_unrolled_only_if_lanes_share_its_count(void **state)
+{
+    (void)state;
+    assert_true(is_unrolled("%r0", "st.global.u32 [%rd1+512], %r2;"));
+    assert_false(is_unrolled("%r0", "st.global.u32 [%rd1+512], %r1;"));
+    assert_false(is_unrolled("%r0", "red.global.add.u32 [%rd1+512], %r2;"));
+    assert_true(is_unrolled("7", "st.global.u32 [%rd1+512], %r1;"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_load_rises_past_what_cannot_change_it),
+        cmocka_unit_test(a_load_rises_no_further_than_it_is_needed),
         cmocka_unit_test(a_load_under_a_short_branch_rises_with_its_guard),
         cmocka_unit_test(independent_shuffles_overlap_where_the_warp_is_whole),
         cmocka_unit_test(shuffles_on_two_paths_meet_in_the_order_written),
@@ -255,6 +289,7 @@ int main(void)
         cmocka_unit_test(aligned_shared_loads_merge_but_fault_apart),
         cmocka_unit_test(a_counted_loop_with_loads_is_unrolled_unless_it_says_no),
         cmocka_unit_test(a_loop_with_a_known_count_needs_no_remainder),
+        cmocka_unit_test(a_loop_that_updates_memory_is_unrolled_only_if_lanes_share_its_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -96,12 +96,14 @@ static double cycles_per_warp(rig *r, const figure *f)
               .repeated = HITS(type, r),                               \
               .after = "st.shared." type " [tile], " r "0;",           \
               .threads = 1024,                                         \
-              .repeats = 32}
+              .blocks = 2,                                             \
+              .repeats = 2,                                            \
+              .rounds = 16}
 #define L1_INTERVAL(stride) .measure = cycles_per_load, L1_LOADS(stride, "f32", "%f")
 
 static double cycles_per_load(rig *r, const figure *f)
 {
-    return cycles_per_warp(r, f) / 4;
+    return cycles_per_warp(r, f) / 4 / f->probe.blocks;
 }
 
 /* ---- Constants: a ring of `amount` bytes, in which each word points 64 bytes on */
@@ -265,7 +267,7 @@ static const figure figures[] = {
 
     {"L1 latency", {{28, "RRZE"}, {33.1, "RRZE"}, {32.07, "H200"}},
      .probe = {.before = "st.global.u64 [%p], %p; mov.u64 %d0, %p;", .repeated = "ld.global.u64 %d0, [%d0];", .after = "st.global.u64 [%p], %d0;", .threads = 1}},
-    {"L1 bytes a cycle, 8 for each lane", {{122.76, "Tuner"}, {126.2, "RRZE"}, {128, "RRZE"}}, .measure = amount_per_cycle, .amount = 4 * 1024 * 8, L1_LOADS(8, "f64", "%g")},
+    {"L1 bytes a cycle, 8 for each lane", {{122.76, "Tuner"}, {126.2, "RRZE"}, {128, "RRZE"}}, .measure = amount_per_cycle, .amount = 4 * 2048 * 8, L1_LOADS(8, "f64", "%g")},
     {"L1 load interval, lanes 4 bytes apart", {NONE, {1.02, "RRZE"}, {1, "H200"}}, L1_INTERVAL(4)},
     {"The same, 8 bytes", {NONE, {2, "RRZE"}, {2, "H200"}}, L1_INTERVAL(8)},
     {"The same, 32 bytes", {NONE, {8, "RRZE"}, {8, "H200"}}, L1_INTERVAL(32)},
