@@ -73,16 +73,22 @@ void hd_snapshots_open(hd_snapshots *snapshots, const char *path)
     hid_t creation = H5Pcreate(H5P_FILE_CREATE);
     H5Pset_istore_k(creation, CHUNK_INDEX_RANK);
     char name[PATH_MAX];
-    snapshots->descriptor = create_temporary(snapshots, name);
+    /* Only its name is wanted. ext4 writes a file that was truncated to the disk when it is closed,
+     * though this one is never read again. */
+    close(create_temporary(snapshots, name));
+    unlink(name);
     H5E_BEGIN_TRY
     {
-        snapshots->file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
+        snapshots->file = H5Fcreate(name, H5F_ACC_EXCL, creation, access);
     }
     H5E_END_TRY
     int cause = errno;
     unlink(name);
     if (snapshots->file < 0)
         hd_reply_errno(cause);
+    void *descriptor;
+    H5Fget_vfd_handle(snapshots->file, access, &descriptor);
+    snapshots->descriptor = *(int *)descriptor;
     H5Pclose(creation);
     H5Pclose(access);
 }
