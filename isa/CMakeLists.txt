@@ -2,7 +2,8 @@ add_library(heddle_isa STATIC
     forms.c levels.c names.c ptx.c types.c
     parse/expression.c parse/function.c parse/lexer.c parse/linkage.c parse/module.c parse/operand.c
     parse/scope.c parse/variable.c
-    lower/accesses.c lower/allocate.c lower/atomics.c lower/bundles.c lower/calls.c lower/control.c
+    lower/accesses.c lower/allocate.c lower/atomics.c lower/batches.c lower/bundles.c
+    lower/calls.c lower/control.c
     lower/emit.c lower/expand.c lower/flow.c lower/fold.c lower/fuse.c lower/kernel.c lower/loops.c
     lower/merge.c lower/moves.c lower/operands.c lower/order.c lower/overheads.c lower/predicate.c
     lower/price.c lower/recipes.c lower/registers.c lower/roles.c lower/schedule.c lower/select.c

@@ -26,9 +26,10 @@
 enum { HD_MAX_OPERANDS = 20, HD_MAX_CHOICES = 12 };
 
 /* Where an operand is: a byte offset, with its bank in the low two bits. The top bit negates a
- * predicate. Immediates, kernel parameters and the like are rows too, with equal lanes. */
+ * predicate. Immediates, kernel parameters and the like are rows too, with equal lanes. A value
+ * that lives only within a batch is in the hd_batch. */
 typedef uint32_t hd_operand;
-enum { HD_BANK_WARP, HD_BANK_BLOCK, HD_BANK_KERNEL, HD_BANKS };
+enum { HD_BANK_WARP, HD_BANK_BLOCK, HD_BANK_KERNEL, HD_BANK_BATCH, HD_BANKS };
 #define HD_NEGATED UINT32_C(0x80000000)
 
 typedef struct hd_instruction hd_instruction;
@@ -44,10 +45,11 @@ struct hd_instruction {
     bool guard_negated;
     uint8_t counted, folded; /* base.instructions: this one (0 or 1), and unguarded others */
     uint8_t parts; /* operations after it that it stands for, and that the pipeline never sees */
-    uint16_t batch_length;          /* in a batch's first and last operation */
+    uint16_t batch_instructions;    /* in a batch's first operation */
     hd_compute_function *compute;   /* or NULL, if the handler is base.step */
     int64_t offset;                 /* added to the address operand */
-    uint16_t batch_instructions;    /* in a batch's first operation */
+    uint8_t batch_length;           /* in a batch's first and last operation */
+    uint8_t hop;                    /* operations from it to the next that its batch computes */
     uint8_t types[2];               /* hd_types: the first two that the instruction names */
     uint8_t choice[HD_MAX_CHOICES]; /* see hd_form.pattern */
     hd_operand operands[HD_MAX_OPERANDS];
@@ -60,7 +62,6 @@ struct hd_warp_state {
     hd_warp base;
     const hd_instruction *rejoin; /* where the active lanes must wait for others, or NULL */
     char *banks[HD_BANKS];
-    hd_lanes active, live; /* on the running path, and not yet exited */
 };
 
 /* ---- Tables ---- */
@@ -136,10 +137,9 @@ HD_INLINE void *hd_locate(const hd_warp_state *warp, hd_operand operand)
     return warp->banks[operand & 3] + (operand & ~3U);
 }
 
-/* Results are always in the warp's own bank. */
 HD_INLINE void *hd_result(hd_warp_state *warp, const hd_instruction *op, unsigned index)
 {
-    return (char *)warp + op->operands[index];
+    return hd_locate(warp, op->operands[index]);
 }
 
 HD_INLINE const hd_row32 *hd_read32(const hd_warp_state *warp, const hd_instruction *op,
@@ -186,7 +186,7 @@ HD_INLINE void hd_write_word(hd_warp_state *warp, const hd_instruction *op, unsi
 HD_INLINE void hd_write_predicate(hd_warp_state *warp, const hd_instruction *op, unsigned index,
                                   hd_lanes lanes, hd_lanes value)
 {
-    hd_lanes *predicate = hd_result(warp, op, index);
+    hd_lanes *predicate = (hd_lanes *)((char *)warp + op->operands[index]);
     *predicate ^= (*predicate ^ value) & lanes;
 }
 
@@ -196,14 +196,14 @@ HD_INLINE void hd_write_predicate(hd_warp_state *warp, const hd_instruction *op,
 HD_INLINE hd_lanes hd_guarded_lanes(const hd_warp_state *warp, const hd_instruction *op)
 {
     hd_lanes guard = *(const hd_lanes *)((const char *)warp + op->guard);
-    return (guard ^ -(hd_lanes)op->guard_negated) & warp->active;
+    return (guard ^ -(hd_lanes)op->guard_negated) & warp->base.active;
 }
 
 HD_INLINE hd_outcome hd_outcome_of(const hd_warp_state *warp, const hd_instruction *op,
                                    hd_lanes lanes, uint32_t events)
 {
     return (hd_outcome){events, hd_count_bits(lanes) * op->counted +
-                                    hd_count_bits(warp->active) * op->folded};
+                                    hd_count_bits(warp->base.active) * op->folded};
 }
 
 /* The active lanes have reached `warp->rejoin`: goes on with whichever lanes can. */

@@ -83,6 +83,8 @@ enum {
     HD_NO_RESULT = 1, /* never read */
 };
 
+enum { HD_BANK_PATTERNS = 3 };
+
 /* One or more machine operations of one kind. A source embeds this at the start of its own type. */
 struct hd_op {
     hd_outcome (*step)(hd_warp *warp, const hd_op *op, hd_step *step);
@@ -97,17 +99,24 @@ struct hd_op {
                            * more than 1 where others were folded into this */
     bool drains : 1;      /* needs every earlier load of the warp to have landed */
     bool has_more : 1;    /* either list below is there */
-    uint32_t line;        /* in the PTX file */
-    uint32_t index;       /* among its kernel's operations */
+    /* 0, or a number up to HD_BANK_PATTERNS. Its access to shared memory meets the banks as did
+     * the warp's last one with that number, if it has a `distance`. */
+    uint8_t pattern : 2;
+    uint32_t line;  /* in the PTX file */
+    uint32_t index; /* among its kernel's operations */
     /* For prefetching: rows of 128 bytes that it will touch, as host lines after the hd_warp;
      * then zeros. */
-    uint16_t rows[4];
+    uint16_t rows[3];
+    /* 0, or the bytes from it to the next operation. A timed pipeline need then not call `step`,
+     * which would only go there, count all active lanes, and report the access of `pattern`. */
+    uint16_t distance;
     const uint16_t *more_sources, *more_results; /* NULL, or ending in HD_NO_SOURCE */
 };
 
 /* A source embeds this at the start of its own type. */
 struct hd_warp {
-    const hd_op *op; /* the next one */
+    const hd_op *op;       /* the next one */
+    hd_lanes active, live; /* on the running path, and not yet exited; see hd_op.distance */
 };
 
 enum { HD_MAX_BLOCK_WARPS = 32 };

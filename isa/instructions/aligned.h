@@ -17,7 +17,7 @@
     }                                                                                             \
     HD_CONTROL_HANDLER(name)                                                                      \
     {                                                                                             \
-        if (HD_UNLIKELY(lanes != warp->live))                                                     \
+        if (HD_UNLIKELY(lanes != warp->base.live))                                                \
             return hd_park(warp, op, lanes, HD_AT_MEETING, step);                                 \
         uint32_t events = name##_perform(warp, op, lanes, &(hd_meeting){.present = lanes}, step); \
         return events & HD_FAULTED ? events : hd_advance(warp, op + 1, events, step);             \

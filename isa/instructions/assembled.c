@@ -11,7 +11,7 @@ HD_HANDLER(idle)
  * those slots, and the pipeline sees it only if all lanes skip. */
 HD_STEP(test_skip)
 {
-    if (lanes && lanes != warp->active)
+    if (lanes && lanes != warp->base.active)
         return hd_branch(warp, op + 1, lanes, step) & ~(uint32_t)HD_JUMPED;
     return hd_advance(warp, op + (lanes ? 1 : 2), 0, step);
 }
@@ -132,7 +132,7 @@ HD_STEP(gather)
         leaders &= ~followers;
         left = op->choice[2] ? left & ~group : 0;
     }
-    hd_write_predicate(warp, op, LEADS, warp->active, leaders);
+    hd_write_predicate(warp, op, LEADS, warp->base.active, leaders);
     write_lanes(warp, op, SHARE, lanes, &shares);
     return hd_advance(warp, op + 1, 0, step);
 }

@@ -5,23 +5,23 @@
 
 HD_INLINE uint32_t note_iteration(hd_warp_state *warp, hd_loop loop, uint32_t events)
 {
-    if (loop && warp->active != warp->live && !(events & HD_FAULTED))
+    if (loop && warp->base.active != warp->base.live && !(events & HD_FAULTED))
         hd_note_iteration(warp, loop);
     return events;
 }
 
 HD_CONTROL_HANDLER(branch)
 {
-    uint32_t events = lanes == warp->active ? hd_advance(warp, op->detail, HD_JUMPED, step)
-                                            : hd_branch(warp, op, lanes, step);
+    uint32_t events = lanes == warp->base.active ? hd_advance(warp, op->detail, HD_JUMPED, step)
+                                                 : hd_branch(warp, op, lanes, step);
     return note_iteration(warp, (hd_loop)op->choice[HD_LOOP_CHOICE], events);
 }
 
 /* Stands for a branch that ptxas would turn into guards, so fetching goes straight on. */
 HD_CONTROL_HANDLER(skip)
 {
-    return lanes == warp->active ? hd_advance(warp, op->detail, 0, step)
-                                 : hd_branch(warp, op, lanes, step) & ~(uint32_t)HD_JUMPED;
+    return lanes == warp->base.active ? hd_advance(warp, op->detail, 0, step)
+                                      : hd_branch(warp, op, lanes, step) & ~(uint32_t)HD_JUMPED;
 }
 
 HD_CONTROL_HANDLER(branch_indexed)
@@ -138,7 +138,7 @@ HD_CONTROL_HANDLER(barrier)
         arrival.voters = hd_count_bits(lanes);
         arrival.votes = hd_count_bits(hd_read_predicate(warp, op, VOTE) & lanes);
     }
-    if (HD_LIKELY(lanes == warp->live)) {
+    if (HD_LIKELY(lanes == warp->base.live)) {
         paths->last_barrier = op;
         return hd_advance(warp, op + 1, hd_barrier_arrive(warp, &arrival, step), step);
     }

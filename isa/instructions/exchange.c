@@ -17,11 +17,11 @@ HD_INLINE uint32_t meet(hd_warp_state *warp, const hd_instruction *op, hd_lanes 
 {
     hd_meeting meeting = {lanes, is_synchronising ? hd_read32(warp, op, collective->mask) : NULL,
                           NULL};
-    if (is_synchronising && HD_UNLIKELY(lanes != warp->live)) {
+    if (is_synchronising && HD_UNLIKELY(lanes != warp->base.live)) {
         hd_lanes members = 0;
         HD_EACH_BIT(i, lanes)
             members |= meeting.masks->u[i];
-        if (members & warp->live & ~lanes)
+        if (members & warp->base.live & ~lanes)
             return hd_park(warp, op, lanes, HD_AT_MEETING, step);
     }
     hd_lanes votes = 0;

@@ -3,6 +3,7 @@
 #include "isa/fence.h"
 #include "isa/instructions/offsets.h"
 #include "isa/instructions/transfer.h"
+#include "isa/run/batch.h"
 #include "isa/run/paths.h"
 
 /* hd_allocation_at, but it first tries the one that the instruction used last. */
@@ -26,7 +27,7 @@ HD_INLINE hd_range allocation_at(hd_block *block, const hd_instruction *op, uint
 HD_INLINE hd_access *describe(hd_step *step, const hd_instruction *op)
 {
     hd_access *access = hd_start_access(step, op->choice[HD_ACCESS_KIND],
-                                        op->choice[HD_ACCESS_CACHING], size_of(op));
+                                        op->choice[HD_ACCESS_CACHING], hd_access_size(op));
     access->operands = (uint8_t)operands_of(op);
     access->atomic = op->choice[HD_ACCESS_ATOMIC];
     return access;
@@ -56,12 +57,16 @@ static __attribute__((cold)) uint32_t route(hd_warp_state *warp, const hd_instru
 
 /* ---- Shared memory ---- */
 
+HD_INLINE hd_row32 *shared_offsets(const hd_step *step)
+{
+    return (hd_row32 *)step->access->shared_offset;
+}
+
 /* `start` is where the instruction sees it. False if a lane goes astray, with nothing done. */
 HD_INLINE bool move_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
-                           hd_step *step, uint64_t start, mover *move, uint32_t size)
+                           hd_row32 *offsets, uint64_t start, mover *move, uint32_t size)
 {
     const hd_block *block = hd_block_of(warp);
-    hd_row32 *offsets = (hd_row32 *)step->access->shared_offset;
     if (!hd_find_address(offsets, warp, op, 0, lanes, (hd_range){start, block->shared_bytes}, size))
         return false;
     move(warp, op, lanes, block->shared, offsets);
@@ -79,7 +84,7 @@ HD_INLINE uint32_t report_shared(const hd_instruction *op, hd_lanes lanes, hd_st
 HD_INLINE uint32_t access_shared(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                                  hd_step *step, uint64_t start, mover *move, uint32_t size)
 {
-    return HD_LIKELY(move_shared(warp, op, lanes, step, start, move, size))
+    return HD_LIKELY(move_shared(warp, op, lanes, shared_offsets(step), start, move, size))
                ? report_shared(op, lanes, step)
                : route(warp, op, lanes, step);
 }
@@ -90,7 +95,7 @@ HD_INLINE uint32_t access_shared(hd_warp_state *warp, const hd_instruction *op, 
 static bool move_local(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                        const hd_step *step, const hd_row32 *offsets)
 {
-    const uint32_t offset = offsets->u[hd_lowest_bit(lanes)], size = size_of(op);
+    const uint32_t offset = offsets->u[hd_lowest_bit(lanes)], size = hd_access_size(op);
     const hd_local_layout layout = hd_local_layout_of(warp);
     const bool loads = op->choice[HD_ACCESS_KIND] == HD_LOAD;
     if (size < WORD || lanes & ~hd_lanes_with(offsets, offset))
@@ -114,7 +119,7 @@ static uint32_t access_local(hd_warp_state *warp, const hd_instruction *op, hd_l
     const hd_range window = {start, hd_block_of(warp)->launch->local_bytes};
     hd_row32 offsets;
     if (op->choice[HD_ACCESS_KIND] >= HD_ATOMIC ||
-        !hd_find_address(&offsets, warp, op, 0, lanes, window, size_of(op)))
+        !hd_find_address(&offsets, warp, op, 0, lanes, window, hd_access_size(op)))
         return route(warp, op, lanes, step);
     if (step->chunks && move_local(warp, op, lanes, step, &offsets))
         return 0;
@@ -135,7 +140,7 @@ static uint32_t access_elsewhere(hd_warp_state *warp, const hd_instruction *op, 
     const uint64_t window =
         op->choice[HD_ACCESS_SPACE] == HD_GENERIC ? first & -HD_WINDOW_BYTES : 0;
     if (window == HD_SHARED_WINDOW)
-        return access_shared(warp, op, lanes, step, window, move_any, size_of(op));
+        return access_shared(warp, op, lanes, step, window, move_any, hd_access_size(op));
     if (window == HD_LOCAL_WINDOW || op->choice[HD_ACCESS_SPACE] == HD_LOCAL)
         return access_local(warp, op, lanes, step, window);
     return route(warp, op, lanes, step);
@@ -160,7 +165,7 @@ static uint32_t request(hd_warp_state *warp, const hd_instruction *op, hd_lanes 
                         hd_step *step, hd_range window)
 {
     hd_row32 offsets;
-    if (HD_UNLIKELY(!hd_find_address(&offsets, warp, op, 0, lanes, window, size_of(op))))
+    if (HD_UNLIKELY(!hd_find_address(&offsets, warp, op, 0, lanes, window, hd_access_size(op))))
         return route(warp, op, lanes, step);
     list_addresses(describe_with_data(warp, op, step), lanes, window.start, &offsets);
     return HD_ACCESSED;
@@ -196,7 +201,7 @@ HD_INLINE uint32_t access_anywhere(hd_warp_state *warp, const hd_instruction *op
         return access_shared(warp, op, lanes, step, 0, move, size); \
     }
 
-ACCESS(any, move_any, size_of(op))
+ACCESS(any, move_any, hd_access_size(op))
 ACCESS(load_word, load_word, WORD)
 ACCESS(store_word, store_word, WORD)
 
@@ -204,19 +209,64 @@ ACCESS(store_word, store_word, WORD)
  * each reports its own fault. */
 HD_CONTROL_HANDLER(load_merged)
 {
-    if (HD_UNLIKELY(!move_shared(warp, op, lanes, step, 0, load, size_of(op))))
+    if (HD_UNLIKELY(
+            !move_shared(warp, op, lanes, shared_offsets(step), 0, load, hd_access_size(op))))
         return hd_advance(warp, op + 1, 0, step);
-    return hd_advance(warp, op + 1 + op->choice[HD_ACCESS_ELEMENTS], report_shared(op, lanes, step),
-                      step);
+    return hd_advance(warp, op + 1 + op->parts, report_shared(op, lanes, step), step);
+}
+
+/* ---- Loads from shared memory in a batch ---- */
+
+static hd_outcome announce(hd_warp *base, const hd_op *base_op, hd_step *step)
+{
+    const hd_instruction *op = (const hd_instruction *)base_op;
+    if (step->is_untimed)
+        return hd_defer(base, base_op, step);
+    (void)hd_find_address(shared_offsets(step), (const hd_warp_state *)base, op, 0, base->active,
+                          (hd_range){0}, 1);
+    describe(step, op)->shared_lanes = base->active;
+    base->op = &op[1 + op->parts].base;
+    return (hd_outcome){HD_ACCESSED, hd_count_bits(base->active) * base_op->instructions};
+}
+
+static __attribute__((cold)) void route_in_batch(hd_warp_state *warp, const hd_instruction *op,
+                                                 hd_lanes lanes)
+{
+    hd_batch *batch = (hd_batch *)warp->banks[HD_BANK_BATCH];
+    for (const hd_instruction *part = op + (op->parts != 0); part <= op + op->parts; part++)
+        if (!(batch->events & HD_FAULTED))
+            batch->events |= route(warp, part, lanes, batch->step) & (HD_WARNED | HD_FAULTED);
+}
+
+#define BATCHED_LOAD(name, move, size)                                           \
+    HD_HANDLER(name)                                                             \
+    {                                                                            \
+        hd_row32 offsets;                                                        \
+        if (HD_UNLIKELY(!move_shared(warp, op, lanes, &offsets, 0, move, size))) \
+            route_in_batch(warp, op, lanes);                                     \
+    }
+
+BATCHED_LOAD(batched_load, load, hd_access_size(op))
+BATCHED_LOAD(batched_load_word, load_word, WORD)
+
+/* ---- Choosing among them ---- */
+
+static const hd_completion any_completion = {unpack, announce, batched_load},
+                           word_completion = {unpack_word, announce, batched_load_word};
+
+static bool refine_merged(hd_decoding *decoding)
+{
+    decoding->op->detail = &any_completion;
+    return true;
 }
 
 static bool refine_access(hd_decoding *decoding)
 {
-    static const hd_completion any = {unpack}, word = {unpack_word};
     hd_instruction *op = decoding->op;
     const hd_space space = op->choice[HD_ACCESS_SPACE];
-    const bool is_shared = space == HD_SHARED, is_word = is_in_words(op) && size_of(op) == WORD;
-    op->detail = is_word ? &word : &any;
+    const bool is_shared = space == HD_SHARED,
+               is_word = is_in_words(op) && hd_access_size(op) == WORD;
+    op->detail = is_word ? &word_completion : &any_completion;
     if (is_word && op->choice[HD_ACCESS_KIND] == HD_LOAD)
         op->base.step = is_shared ? load_word_shared : load_word_anywhere;
     else if (is_word && op->choice[HD_ACCESS_KIND] == HD_STORE)
@@ -298,7 +348,7 @@ HD_FAMILY(memory,
           HD_FORM("red.relaxed|release?" SCOPES "?.global|" SHARED
                   "?.add|min|max|inc|dec|and|or|xor" ATOMIC_DATA,
                   NULL, any_anywhere, MEMORY, 1, 1, .refine = refine_access),
-          HD_FORM("<merged>", NULL, load_merged, SHARED, 1, 1),
+          HD_FORM("<merged>", NULL, load_merged, SHARED, 1, 1, .refine = refine_merged),
           HD_FORM("fence.sc|acq_rel|acquire|release?" SCOPES, "", fence, MEMORY, 1, 1,
                   .refine = refine_fence),
           HD_FORM("membar.cta|gl|sys", "", fence, MEMORY, 1, 1, .refine = refine_membar),

@@ -45,11 +45,6 @@ HD_INLINE void put_word(uint8_t *memory, uint32_t word, size_t size)
         *memory = (uint8_t)word;
 }
 
-HD_INLINE uint32_t size_of(const hd_instruction *op)
-{
-    return op->choice[HD_ACCESS_ELEMENT_BYTES] * op->choice[HD_ACCESS_ELEMENTS];
-}
-
 /* Whether each word is a register, as most are. */
 HD_INLINE bool is_in_words(const hd_instruction *op)
 {
@@ -153,7 +148,7 @@ HD_INLINE void unpack_as(hd_warp_state *warp, const hd_instruction *op, hd_lanes
 static void unpack(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                    const uint8_t *data)
 {
-    BY_SIZE(unpack_as, size_of(op), warp, op, lanes, data);
+    BY_SIZE(unpack_as, hd_access_size(op), warp, op, lanes, data);
 }
 
 static void unpack_word(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
@@ -302,7 +297,7 @@ HD_INLINE void load_as(hd_warp_state *warp, const hd_instruction *op, hd_lanes l
 static void load(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, uint8_t *memory,
                  const hd_row32 *offsets)
 {
-    BY_SIZE(load_as, size_of(op), warp, op, lanes, memory, offsets);
+    BY_SIZE(load_as, hd_access_size(op), warp, op, lanes, memory, offsets);
 }
 
 HD_INLINE void scatter(uint8_t *memory, const hd_row32 *offsets, const void *data, hd_lanes lanes,
@@ -327,7 +322,7 @@ static void store(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                   const hd_row32 *offsets)
 {
     hd_row32 data[HD_MAX_LANE_BYTES / WORD];
-    const uint32_t size = size_of(op);
+    const uint32_t size = hd_access_size(op);
     if (lanes == HD_ALL_LANES && is_one_run(offsets, size)) {
         pack(warp, op, memory + offsets->u[0]);
     } else {
@@ -386,7 +381,7 @@ static void apply_atomics(hd_warp_state *warp, const hd_instruction *op, hd_lane
     }
     const hd_atomic atomic = op->choice[HD_ACCESS_ATOMIC] |
                              (memory == hd_block_of(warp)->shared ? HD_ATOMIC_IN_SHARED : 0);
-    const uint32_t size = size_of(op), stride = size * operands_of(op);
+    const uint32_t size = hd_access_size(op), stride = size * operands_of(op);
     uint8_t data[2 * HD_LANES * HD_MAX_LANE_BYTES], old[HD_LANES * HD_MAX_LANE_BYTES] = {0};
     pack(warp, op, data);
     const bool swaps = atomic & HD_ATOMIC_IN_SHARED && operands_of(op) == 2;

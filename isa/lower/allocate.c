@@ -143,7 +143,7 @@ void hd_allocate(hd_lowering *l)
 {
     hd_routine *r = l->routine;
     r->slots = hd_scratch(l, r->virtual_count, sizeof *r->slots);
-    hd_interval *intervals = hd_find_intervals(l);
+    r->intervals = hd_find_intervals(l);
     if (!l->failed)
-        scan(l, r, intervals);
+        scan(l, r, r->intervals);
 }

@@ -15,7 +15,6 @@ static void lead_fused(hd_lowering *l, hd_node *leader, const hd_node *first)
     unsigned count = 0;
     uint32_t internal = 0;
     hd_change_form(l, leader, "<fused>");
-    leader->op.parts = (uint8_t)(1 + first->followers);
     for (const hd_node *node = first; node <= first + first->followers; node++) {
         HD_EACH_BIT(k, node->registers & ~node->results & hd_low_bits(HD_MAX_OPERANDS)) {
             const hd_value value = node->values[k];
@@ -47,6 +46,7 @@ static void lead_merged(hd_lowering *l, hd_node *leader, const hd_node *first)
     choice[HD_ACCESS_ELEMENTS] = (uint8_t)count;
     choice[HD_ACCESS_WIDE] = (uint8_t)(choice[HD_ACCESS_WIDE] ? hd_low_bits(count) : 0);
     leader->op.offset = first->op.offset;
+    leader->role = HD_ROLE_ACCESS;
     leader->value_count = (uint8_t)(1 + count);
     leader->values[0] = first->values[0];
     for (unsigned i = 0; i < count; i++)
@@ -58,6 +58,7 @@ hd_node hd_take_leader(hd_lowering *l, hd_node *first)
 {
     hd_node leader = {.statement = first->statement, .guard = first->guard, .copy = first->copy};
     (first->bundle == HD_FUSED ? lead_fused : lead_merged)(l, &leader, first);
+    leader.op.parts = (uint8_t)(1 + first->followers);
     leader.op.base.line = leader.statement->place.line;
     for (hd_node *node = first; node <= first + first->followers; node++) {
         leader.op.folded = (uint8_t)(leader.op.folded + hd_instructions_of(node));

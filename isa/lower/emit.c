@@ -1,7 +1,6 @@
 /* Lays out a warp's registers, the constants and the uniform rows, and writes the operations.
  * Each slot is one scoreboard entry, so whatever shares storage also shares an entry. */
 #include "isa/lower/lower.h"
-#include "isa/run/batch.h"
 #include "isa/run/block.h"
 
 #include <stdlib.h>
@@ -22,9 +21,11 @@ typedef struct {
     HD_LIST(hd_uniform_row) uniforms;
     uint32_t constant_bytes, block_bytes;
     uint8_t *copies;
-    uint32_t count;   /* of operations so far */
-    uint16_t awaited; /* an entry that the next operation must wait for, or HD_NO_SOURCE */
-    int imbalance;    /* recent work for the integer unit, less that for the FP32 unit */
+    hd_emitted *emitted;
+    uint32_t position; /* of the node at hand */
+    uint32_t count;    /* of operations so far */
+    uint16_t awaited;  /* an entry that the next operation must wait for, or HD_NO_SOURCE */
+    int imbalance;     /* recent work for the integer unit, less that for the FP32 unit */
 } emitter;
 
 static void *keep(hd_lowering *l, size_t count, size_t size)
@@ -157,21 +158,6 @@ static const uint16_t *list_entries(emitter *e, const hd_routine *r, hd_node *no
     return more ? memcpy(more, entries + room, (count - room) * sizeof *more) : NULL;
 }
 
-static void list_rows(const emitter *e, const hd_routine *r, const hd_node *node, hd_op *op)
-{
-    size_t count = 0;
-    for (unsigned k = 0; k < node->value_count; k++) {
-        const hd_value *value = &node->values[k];
-        if (!is_register(value) || value->file == HD_PREDICATES)
-            continue;
-        uint32_t start = offset_of(e, (hd_file)value->file, slot_of(r, value));
-        for (size_t part = 0;
-             part < hd_slot_bytes((hd_file)value->file) && count < HD_COUNT(op->rows);
-             part += sizeof(hd_row32))
-            op->rows[count++] = (uint16_t)hd_min((start + part) / HD_HOST_LINE, UINT16_MAX);
-    }
-}
-
 static const hd_instruction *op_at(const emitter *e, const hd_routine *r, uint32_t block)
 {
     return &e->ops[r->nodes.items[r->blocks[block].first].index];
@@ -239,16 +225,16 @@ static hd_op *emit_node(emitter *e, const hd_routine *r, hd_node *node)
     hd_op *base = &op->base;
     e->l->statement = node->statement;
     *op = node->op;
-    list_rows(e, r, node, base);
     op->origin = node->statement->origin.line ? &node->statement->origin : NULL;
     for (unsigned k = 0; k < node->value_count; k++)
         if (node->values[k].kind)
             op->operands[k] = operand_of(e, r, &node->values[k]);
-    op->guard = (uint16_t)(node->guard.kind ? operand_of(e, r, &node->guard)
-                                            : offsetof(hd_warp_state, active));
+    op->guard =
+        (uint16_t)(node->guard.kind ? operand_of(e, r, &node->guard) : offsetof(hd_warp, active));
     op->guard_negated = node->guard.negated;
     base->instructions = (uint8_t)(op->counted + op->folded - node->counts_only_lanes);
     e->copies[e->count] = node->copy;
+    e->emitted[e->count] = (hd_emitted){node, e->position};
     base->index = e->count++;
     base->result = HD_NO_RESULT;
     base->more_sources = list_entries(e, r, node, false, base->sources, HD_COUNT(base->sources));
@@ -320,11 +306,13 @@ static bool has_leader(const hd_node *node)
 
 static hd_op *emit_bundle(emitter *e, const hd_routine *r, hd_node *first)
 {
-    hd_node leader = hd_take_leader(e->l, first);
-    if (e->l->failed)
+    hd_node *leader = hd_scratch(e->l, 1, sizeof *leader);
+    if (leader)
+        *leader = hd_take_leader(e->l, first);
+    if (!leader || e->l->failed)
         return &first->op.base;
-    hd_op *op = emit_node(e, r, &leader);
-    for (hd_node *node = first; node <= first + first->followers; node++) {
+    hd_op *op = emit_node(e, r, leader);
+    for (hd_node *node = first; node <= first + first->followers; node++, e->position++) {
         const hd_op *part = emit_node(e, r, node);
         if (node->sets_cost)
             copy_cost(op, part);
@@ -340,11 +328,12 @@ static bool needs_test(const hd_node *node)
 static hd_op *emit_skip(emitter *e, const hd_routine *r, hd_node *node)
 {
     hd_op *test = NULL;
-    if (needs_test(node)) {
-        hd_node before = *node;
-        hd_change_form(e->l, &before, "<test>");
-        before.flow = HD_FALLS_THROUGH;
-        test = emit_node(e, r, &before);
+    hd_node *before = needs_test(node) ? hd_scratch(e->l, 1, sizeof *before) : NULL;
+    if (before) {
+        *before = *node;
+        hd_change_form(e->l, before, "<test>");
+        before->flow = HD_FALLS_THROUGH;
+        test = emit_node(e, r, before);
         node->op.counted = node->op.folded = 0;
     }
     hd_op *skip = emit_node(e, r, node);
@@ -358,6 +347,7 @@ static void emit_routine(emitter *e, hd_routine *r)
     e->l->routine = r;
     for (size_t i = 0; i < r->nodes.count && !e->l->failed; i++) {
         hd_node *node = &r->nodes.items[i];
+        e->position = (uint32_t)i;
         hd_op *op = (has_leader(node)      ? emit_bundle
                      : node->skipped_slots ? emit_skip
                                            : emit_node)(e, r, node);
@@ -366,9 +356,11 @@ static void emit_routine(emitter *e, hd_routine *r)
         i += has_leader(node) ? node->followers : 0;
         add_overheads(node, &r->nodes.items[i], op);
     }
-    for (uint32_t b = 0; b < r->block_count && !e->l->failed; b++)
-        hd_form_batches(&e->ops[r->nodes.items[r->blocks[b].first].index],
-                        b + 1 < r->block_count ? op_at(e, r, b + 1) : &e->ops[e->count]);
+    for (uint32_t b = 0; b < r->block_count && !e->l->failed; b++) {
+        const uint32_t first = op_at(e, r, b)->base.index,
+                       end = b + 1 < r->block_count ? op_at(e, r, b + 1)->base.index : e->count;
+        hd_form_batches(r, &e->ops[first], &e->emitted[first], end - first);
+    }
 }
 
 static void emit_banks(emitter *e)
@@ -410,7 +402,8 @@ void hd_emit(hd_lowering *l)
     l->program->op_count = number_nodes(l);
     e.ops = keep(l, l->program->op_count, sizeof *e.ops);
     l->program->copies = e.copies = keep(l, l->program->op_count, 1);
-    if (!e.ops || !e.copies)
+    e.emitted = hd_scratch(l, l->program->op_count, sizeof *e.emitted);
+    if (!e.ops || !e.copies || !e.emitted)
         return;
     for (size_t i = 0; i < l->routines.count; i++)
         emit_routine(&e, l->routines.items[i]);

@@ -183,7 +183,8 @@ typedef struct {
     HD_LIST(hd_edge) edges;
     uint32_t exit; /* the block where a kernel's lanes gather to end, or HD_NOWHERE */
 
-    uint32_t *slots; /* of each virtual register, counted from `first_slots` */
+    hd_interval *intervals; /* from hd_allocate on */
+    uint32_t *slots;        /* of each virtual register, counted from `first_slots` */
     uint32_t slot_counts[HD_FILES], first_slots[HD_FILES];
     uint32_t pressure;    /* the most 32-bit registers that are live at once */
     uint32_t budget;      /* and the most that scheduling allowed, or 0 */
@@ -276,6 +277,15 @@ uint32_t hd_register_budget(const hd_lowering *l, uint32_t pressure);
 uint32_t hd_count_registers(const hd_lowering *l);
 /* bundles.c: of a fused or merged bundle, from whose nodes it takes the counts. */
 hd_node hd_take_leader(hd_lowering *l, hd_node *first);
+
+/* What an operation was made from. */
+typedef struct {
+    const hd_node *node; /* which need not be among the routine's, as a leader is not */
+    uint32_t position;   /* among those, of the one that it stands at or before */
+} hd_emitted;
+/* batches.c: readies a basic block's operations to run. `emitted` has an entry for each. */
+void hd_form_batches(const hd_routine *r, hd_instruction *ops, const hd_emitted *emitted,
+                     size_t count);
 
 /* ---- order.c ---- */
 

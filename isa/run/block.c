@@ -160,7 +160,7 @@ static hd_op_place locate(const hd_kernel *kernel, uint32_t index)
 
 static hd_position position(const hd_warp *warp)
 {
-    return (hd_position){warp->op->line, ((const hd_warp_state *)warp)->active};
+    return (hd_position){warp->op->line, warp->active};
 }
 
 const hd_source hd_ptx_source = {block_bytes,          start_block, end_block, complete,

@@ -176,7 +176,7 @@ static bool has_long_polled(const hd_warp_state *warp)
     if (!paths->copies || paths->copies->count)
         return false;
     const vigil *kept = &paths->copies->vigil;
-    hd_lanes ready = warp->active;
+    hd_lanes ready = warp->base.active;
     for (uint32_t i = 0; i < paths->parked_count; i++)
         ready |= paths->parked[i].state == HD_READY ? paths->parked[i].lanes : 0;
     return kept->last - kept->first > PATIENCE && !(ready & ~kept->lanes) &&

@@ -89,7 +89,7 @@ uint32_t hd_hold_meetings(hd_warp_state *warp, hd_step *step)
         uint32_t mask = mask_of(warp, path.op, hd_lowest_bit(path.lanes & ~seen));
         hd_lanes present = lanes_waiting(warp, path.op, mask);
         seen |= present;
-        if (!(mask & warp->live & ~present))
+        if (!(mask & warp->base.live & ~present))
             events |= hold(warp, path.op->detail, present, mask, step);
     }
     return events;

@@ -106,7 +106,7 @@ static void run(hd_warp_state *warp, uint32_t index)
     hd_paths *paths = hd_paths_of(warp);
     hd_path *path = &paths->parked[index];
     warp->base.op = &path->op->base;
-    warp->active = path->lanes;
+    warp->base.active = path->lanes;
     warp->rejoin = rejoin_of(paths, path->lanes);
     paths->starved &= ~path->lanes;
     for (const hd_path *last = &paths->parked[--paths->parked_count]; path < last; path++)
@@ -164,7 +164,7 @@ static uint32_t unblock(hd_warp_state *warp, hd_step *step)
 {
     const hd_paths *paths = hd_paths_of(warp);
     hd_lanes at_barrier = hd_lanes_at_barrier(paths);
-    if (at_barrier == warp->live)
+    if (at_barrier == warp->base.live)
         return pass_barrier(warp, step);
     hd_lanes awaited = at_barrier ? HD_ALL_LANES : hd_awaited_lanes(warp);
     while (!run_newest(warp)) {
@@ -192,12 +192,12 @@ static bool close_join(hd_warp_state *warp)
 {
     hd_paths *paths = hd_paths_of(warp);
     const hd_join *join = &paths->joins[paths->join_count - 1];
-    if (paths->parked_count || (join->arrived | warp->active) != join->lanes)
+    if (paths->parked_count || (join->arrived | warp->base.active) != join->lanes)
         return false;
     const hd_join *outer = paths->join_count > 1 ? join - 1 : NULL;
     if (outer && (outer->op == join->op || !(outer->lanes & join->lanes)))
         return false;
-    warp->active = join->lanes;
+    warp->base.active = join->lanes;
     warp->rejoin = outer && !outer->is_call ? outer->op : NULL;
     paths->starved &= ~join->lanes;
     paths->join_count--;
@@ -209,7 +209,7 @@ hd_outcome hd_rejoin(hd_warp_state *warp, hd_outcome outcome, hd_step *step)
     __builtin_prefetch(hd_paths_of(warp)->inline_joins);
     if (close_join(warp))
         return outcome;
-    hd_place_lanes(warp, warp->rejoin, warp->active);
+    hd_place_lanes(warp, warp->rejoin, warp->base.active);
     outcome.events |= resume(warp, warp->rejoin, step);
     return outcome;
 }
@@ -217,7 +217,7 @@ hd_outcome hd_rejoin(hd_warp_state *warp, hd_outcome outcome, hd_step *step)
 static bool open_branch(hd_warp_state *warp, const hd_instruction *op)
 {
     return !op->offset || op + op->offset == warp->rejoin ||
-           push_join(hd_paths_of(warp), op + op->offset, warp->active);
+           push_join(hd_paths_of(warp), op + op->offset, warp->base.active);
 }
 
 uint32_t hd_branch(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
@@ -226,7 +226,7 @@ uint32_t hd_branch(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes
     if (!open_branch(warp, op))
         return hd_fault_no_memory(warp, op, step);
     hd_place_lanes(warp, op->detail, lanes);
-    hd_place_lanes(warp, op + 1, warp->active & ~lanes);
+    hd_place_lanes(warp, op + 1, warp->base.active & ~lanes);
     return resume(warp, op + 1, step);
 }
 
@@ -270,10 +270,10 @@ static void restore_registers(hd_warp_state *warp, const hd_join *call, hd_lanes
 static bool open_call(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes)
 {
     const hd_targets *targets = op->detail;
-    hd_join *call = push_join(hd_paths_of(warp), op + 1, warp->active);
+    hd_join *call = push_join(hd_paths_of(warp), op + 1, warp->base.active);
     if (!call)
         return false;
-    call->arrived = warp->active & ~lanes;
+    call->arrived = warp->base.active & ~lanes;
     call->is_call = true;
     return !targets->saves || (call->saved = save_registers(warp, targets));
 }
@@ -294,7 +294,7 @@ uint32_t hd_dispatch(hd_warp_state *warp, const hd_instruction *op, hd_lanes lan
     if (!(is_call ? open_call(warp, op, lanes) : open_branch(warp, op)))
         return hd_fault_no_memory(warp, op, step);
     if (!is_call)
-        hd_place_lanes(warp, op + 1, warp->active & ~lanes);
+        hd_place_lanes(warp, op + 1, warp->base.active & ~lanes);
     while (lanes) {
         uint64_t key = keys->u[hd_lowest_bit(lanes)];
         const hd_instruction *target = find_target(op->detail, key);
@@ -327,7 +327,7 @@ static void leave_joins(hd_warp_state *warp, hd_lanes lanes, bool stops_at_call)
 
 uint32_t hd_return(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
 {
-    hd_place_lanes(warp, op + 1, warp->active & ~lanes);
+    hd_place_lanes(warp, op + 1, warp->base.active & ~lanes);
     leave_joins(warp, lanes, true);
     hd_join *call = innermost(hd_paths_of(warp), lanes);
     if (call->saved)
@@ -338,9 +338,9 @@ uint32_t hd_return(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes
 
 uint32_t hd_exit(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, hd_step *step)
 {
-    if (!(warp->live &= ~lanes))
+    if (!(warp->base.live &= ~lanes))
         return hd_warp_exit(warp, step);
-    hd_place_lanes(warp, op + 1, warp->active & ~lanes);
+    hd_place_lanes(warp, op + 1, warp->base.active & ~lanes);
     leave_joins(warp, lanes, false);
     uint32_t events = hd_hold_meetings(warp, step);
     return events | resume(warp, op + 1, step);
@@ -351,7 +351,7 @@ uint32_t hd_park(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, 
 {
     hd_paths *paths = hd_paths_of(warp);
     paths->parked[paths->parked_count++] = (hd_path){op, lanes, state};
-    hd_place_lanes(warp, op + 1, warp->active & ~lanes);
+    hd_place_lanes(warp, op + 1, warp->base.active & ~lanes);
     uint32_t events = hd_hold_meetings(warp, step);
     return events | resume(warp, op + 1, step);
 }
@@ -359,20 +359,20 @@ uint32_t hd_park(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes, 
 void hd_note_iteration(hd_warp_state *warp, hd_loop loop)
 {
     hd_paths *paths = hd_paths_of(warp);
-    hd_lanes starved = paths->starved & warp->live;
+    hd_lanes starved = paths->starved & warp->base.live;
     paths->waited += loop == HD_POLLING_LOOP ? POLL : 1;
     if (starved && paths->waited < PATIENCE)
         return;
     if (starved) {
         while (release_any(warp, starved))
             continue;
-        make_ready(paths, (const hd_instruction *)warp->base.op, warp->active);
+        make_ready(paths, (const hd_instruction *)warp->base.op, warp->base.active);
         uint32_t oldest = 0;
         while (paths->parked[oldest].state != HD_READY)
             oldest++;
         run(warp, oldest);
     }
-    paths->starved = warp->live & ~warp->active;
+    paths->starved = warp->base.live & ~warp->base.active;
     /* Lanes that have been seen to wait for each other take turns at every poll. */
     paths->waited = starved && loop == HD_POLLING_LOOP ? PATIENCE - POLL : 0;
 }
@@ -387,7 +387,7 @@ void hd_paths_start(hd_warp_state *warp, const hd_program *program, hd_lanes lan
         (void)push_join(paths, program->exit, lanes);
     warp->base.op = &program->entry->base;
     warp->rejoin = program->exit;
-    warp->active = warp->live = lanes;
+    warp->base.active = warp->base.live = lanes;
 }
 
 void hd_paths_end(hd_warp_state *warp)

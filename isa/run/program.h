@@ -108,6 +108,12 @@ enum { HD_ACCESS_HINTS = 16 };
 /* Other instructions with an address have only HD_ACCESS_WIDE_ADDRESS, and this after it. */
 enum { HD_ADDRESS_IS_GENERIC = HD_ACCESS_WIDE_ADDRESS + 1 };
 
+/* Bytes for each lane. */
+HD_INLINE uint32_t hd_access_size(const hd_instruction *op)
+{
+    return op->choice[HD_ACCESS_ELEMENT_BYTES] * op->choice[HD_ACCESS_ELEMENTS];
+}
+
 /* The `detail` of the operation that finds each lane's address in a matrix. */
 typedef struct {
     uint8_t row[HD_LANES], byte[HD_LANES];
@@ -122,6 +128,9 @@ enum { HD_RESERVED_SHARED_BYTES = 1024, HD_RESERVED_SHARED_SECOND_OFFSET = 64 };
 typedef struct {
     void (*complete)(hd_warp_state *warp, const hd_instruction *op, hd_lanes lanes,
                      const uint8_t *data);
+    /* The two halves of a load from shared memory that is in a batch. */
+    hd_step_function *announce;
+    hd_compute_function *compute;
 } hd_completion;
 
 /* An hd_atomic is an operation plus a number format. */

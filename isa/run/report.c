@@ -52,7 +52,7 @@ uint32_t hd_warn(const hd_warp_state *warp, const hd_instruction *op, uint64_t l
 
 uint32_t hd_fault_no_memory(const hd_warp_state *warp, const hd_instruction *op, hd_step *step)
 {
-    return hd_fault(warp, op, hd_lowest_bit(warp->active), step, HD_ERROR_NO_MEMORY,
+    return hd_fault(warp, op, hd_lowest_bit(warp->base.active), step, HD_ERROR_NO_MEMORY,
                     "the host is out of memory");
 }
 
@@ -71,7 +71,7 @@ void hd_describe_ptx_warp(const hd_warp *base, hd_error *report)
     const hd_block *block = hd_block_of(warp);
     const hd_ptx *ptx = hd_program_of(block)->ptx;
     const hd_instruction *op = (const hd_instruction *)base->op;
-    if (!warp->live) {
+    if (!warp->base.live) {
         hd_error_append(report, "exited");
         return;
     }
@@ -92,7 +92,8 @@ void hd_describe_ptx_warp(const hd_warp *base, hd_error *report)
         }
     }
     hd_error_append(report, "%s:%u", ptx->name, op->base.line);
-    if (warp->active != warp->live)
-        hd_error_append(report, ", running lanes 0x%08x of 0x%08x", warp->active, warp->live);
+    if (warp->base.active != warp->base.live)
+        hd_error_append(report, ", running lanes 0x%08x of 0x%08x", warp->base.active,
+                        warp->base.live);
     append_origin(ptx, op->origin, report);
 }

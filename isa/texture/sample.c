@@ -123,4 +123,4 @@ static void complete(hd_warp_state *warp, const hd_instruction *op, hd_lanes lan
     }
 }
 
-const hd_completion hd_texture_completion = {complete};
+const hd_completion hd_texture_completion = {.complete = complete};

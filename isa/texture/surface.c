@@ -30,7 +30,7 @@ static void complete(hd_warp_state *warp, const hd_instruction *op, hd_lanes lan
     }
 }
 
-const hd_completion hd_surface_completion = {complete};
+const hd_completion hd_surface_completion = {.complete = complete};
 
 static bool is_formatted(const hd_instruction *op, hd_access_kind kind)
 {

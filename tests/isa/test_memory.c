@@ -193,6 +193,22 @@ static void idle_lanes_and_near_misses_do_not_fault(void **state)
                  "thread (31, 0, 0)");
 }
 
+/* The loads are followed by arithmetic, and so read only when that is computed. */
+static void each_load_among_arithmetic_answers_for_its_own_address(void **state)
+{
+    (void)state;
+    const char *body = "mov.u32 %r2, in_shared; mad.lo.u32 %r2, %r0, 32, %r2; bar.sync 0;\n"
+                       "st.shared.v2.u32 [%r2], {%r0, 100}; ld.shared.u32 %r3, [%r2];\n"
+                       "ld.shared.u32 %r4, [%r2+4]; ld.shared.u32 %r5, [%r2+16];\n"
+                       "ld.shared.u32 %r6, [%r2+36];\n"
+                       "mad.lo.u32 %r1, %r3, %r4, %r5; add.u32 %r1, %r1, %r6;";
+    assert_fails(TRY(.declarations = AREAS, .body = body), HD_ERROR_ILLEGAL_ADDRESS,
+                 "test.ptx:6: kernel");
+    const snippet_result *near = RUN(.declarations = AREAS, .body = body, .slack = 8);
+    assert_contains(near->warning.message, "thread (31, 0, 0): out of bounds");
+    assert_threads(near, 32, 100 * t + (t < 31 ? 100 : 0));
+}
+
 static void moves_pack_unpack_and_swap(void **state)
 {
     (void)state;
@@ -277,6 +293,7 @@ int main(void)
         cmocka_unit_test(only_global_atomics_flush_subnormals),
         cmocka_unit_test(bad_addresses_name_the_thread_and_the_address),
         cmocka_unit_test(idle_lanes_and_near_misses_do_not_fault),
+        cmocka_unit_test(each_load_among_arithmetic_answers_for_its_own_address),
         cmocka_unit_test(moves_pack_unpack_and_swap),
         cmocka_unit_test(special_registers_describe_the_thread_and_the_machine),
         cmocka_unit_test(threads_and_blocks_are_numbered_x_fastest),
