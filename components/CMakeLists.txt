@@ -3,7 +3,7 @@ add_library(heddle_components STATIC
     cluster/block.c cluster/coalescer.c cluster/instruction_fetch.c
     cluster/functional_sm.c cluster/l1.c cluster/load_store.c
     cluster/profile.c cluster/shared_memory.c cluster/sm.c cluster/sm_blocks.c
-    cluster/sm_warm.c cluster/sm_probes.c cluster/stalls.c
+    cluster/sm_warm.c cluster/sm_probes.c cluster/stalls.c cluster/subcore.c
     cluster/texture_unit.c
     cluster/user_scheduler.c
     distributor/distributor.c distributor/policy.c distributor/user_distribution.c

@@ -1,6 +1,7 @@
 /* The SM's way to device memory: a queue of accesses, which leave in order through the coalescer,
  * the gathering of their answers, and fences. */
 #include "components/cluster/sm_profile.h"
+#include "components/cluster/subcore.h"
 #include "components/cluster/texture_unit.h"
 #include "isa/fence.h"
 
@@ -76,13 +77,13 @@ void hd_lsu_dequeue(sm_state *s)
         block->in_flight--;
         hd_check_block(&s->residents, block);
     }
+    if (hd_is_queue_full(s))
+        hd_reopen_queue(s);
     lsu->flight = 0;
     lsu->waiting--;
     /* An empty queue starts over, in warm memory. */
     lsu->first = lsu->waiting ? queue_index(s, 1) : 0;
     offer_spare_entry(s);
-    s->ready |= s->awaits_queue;
-    s->awaits_queue = 0;
 }
 
 /* ---- Fences */

@@ -74,14 +74,9 @@ static void add_user(pipe_history *pipe, op_delay user)
     pipe->users[pipe->count++ % PIPE_HISTORY] = user;
 }
 
-static hd_cycle shared_pipe_room_at(const sm_state *s)
-{
-    return hd_max(s->pipe_at + 1, s->param.shared_queue) - s->param.shared_queue;
-}
-
 static inline void join_shared_pipe(sm_state *s, uint64_t slot, const hd_op *op)
 {
-    op_delay delay = hd_delay_by(s, slot, op, shared_pipe_room_at(s));
+    op_delay delay = hd_delay_by(s, slot, op, hd_pipe_room_at(s));
     add_user(&s->profile->shared_pipe, delay);
 
     warp_waits *waits = &s->profile->warps[slot];
@@ -121,9 +116,8 @@ void hd_profile_sent(sm_state *s, const sm_queued *entry)
     profile->ideal_sectors +=
         hd_div_ceil((uint64_t)hd_count_bits(access->lanes) * access->size, HD_SECTOR);
     add_user(&s->profile->memory_pipe, hd_delay_by(s, entry->slot, entry->op, s->lsu.free_at));
-    add_user(&s->profile->shared_pipe,
-             hd_delay_by(s, entry->slot, entry->op, shared_pipe_room_at(s)));
-    if (s->awaits_queue)
+    add_user(&s->profile->shared_pipe, hd_delay_by(s, entry->slot, entry->op, hd_pipe_room_at(s)));
+    if (hd_is_queue_full(s))
         s->profile->queue_full_until = s->component.now;
 }
 

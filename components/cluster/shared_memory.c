@@ -72,7 +72,7 @@ __attribute__((noinline)) hd_bank_cost hd_shared_cost(const hd_access *access, u
     unsigned words = (unsigned)hd_max(access->size / WORD, 1);
     if (access->shared_lanes == HD_ALL_LANES && banks == HD_LANES) {
         if (words == 1 && access->kind >= HD_ATOMIC)
-            return (hd_bank_cost){most_lanes_in_a_bank(access), 1};
+            return (hd_bank_cost){(uint8_t)most_lanes_in_a_bank(access), 1};
         if (words == 1 && conflict_free(offsets))
             return (hd_bank_cost){1, 1};
     }
@@ -83,8 +83,8 @@ __attribute__((noinline)) hd_bank_cost hd_shared_cost(const hd_access *access, u
     hd_bank_cost cost = {0, 0};
     for (unsigned first = 0; first < HD_LANES; first += together) {
         hd_lanes lanes = access->shared_lanes & (hd_lanes)(hd_low_bits(together) << first);
-        cost.passes += lanes ? busiest_bank(access, lanes, banks) : 0;
-        cost.least += lanes != 0;
+        cost.passes += (uint8_t)(lanes ? busiest_bank(access, lanes, banks) : 0);
+        cost.least = (uint8_t)(cost.least + (lanes != 0));
     }
     return cost;
 }

@@ -4,8 +4,8 @@
 #include "isa/access.h"
 
 typedef struct {
-    unsigned passes; /* through the banks */
-    unsigned least;  /* that it would take without conflicts */
+    uint8_t passes; /* through the banks */
+    uint8_t least;  /* that it would take without conflicts */
 } hd_bank_cost;
 
 /* `banks` is 1 to 64. */

@@ -1,5 +1,6 @@
 /* The coming and going of a timed SM's blocks and warps, and the occupancy that follows. */
 #include "components/cluster/sm_profile.h"
+#include "components/cluster/subcore.h"
 
 static void book_each_kernel(sm_state *s, uint64_t span)
 {
@@ -81,13 +82,15 @@ static void start_block(sm_state *s, const hd_dispatch *dispatch, hd_cycle now)
         meet_kernel(s, dispatch);
     size_t index = 0;
     HD_EACH_BIT(slot, block->slots) {
-        s->warps[slot] = (sm_warp){.warp = warps[index],
-                                   .scoreboard = (hd_cycle *)scoreboards + index * entries,
-                                   .block = block,
-                                   .account = block->account,
-                                   .slot = (uint8_t)slot};
+        s->warps[slot] =
+            (sm_warp){.warp = warps[index],
+                      .scoreboard = (hd_cycle *)scoreboards + index * entries,
+                      .block = block,
+                      .account = block->account,
+                      .slot = (uint8_t)slot,
+                      .place = (uint8_t)((uint32_t)slot / (uint32_t)s->param.subcores)};
         index++;
-        hd_make_youngest(&s->ages, slot);
+        hd_demote(s, &s->warps[slot]);
         hd_sm_plan(s, slot, now + 1);
     }
     if (s->profile)

@@ -40,11 +40,14 @@ typedef struct {
     SM_PROBES(HD_FIELD)
 } sm_values;
 
-/* A parked warp waits for its operands, then for room in the pipe, and then for its unit. */
-static uint64_t reason_for_parking(const sm_state *s, const sm_warp *warp, hd_cycle now,
-                                   hd_cycle *change)
+/* A planned warp waits for its operands, then for room in the load/store unit, and then for its
+ * unit or its subcore. */
+static uint64_t state_of_planned(const sm_state *s, const sm_warp *warp, hd_cycle now,
+                                 hd_cycle *change)
 {
-    const hd_op *op = warp->warp->op;
+    const hd_op *op = warp->op;
+    const sm_subcore *subcore = &s->subcores[s->subcore_of[warp->slot]];
+    const unsigned unit = hd_next_unit(s, warp->slot);
     hd_cycle ready = 0;
     for (size_t i = 0; i < HD_COUNT(op->sources); i++)
         ready = hd_max(ready, warp->scoreboard[op->sources[i]]);
@@ -52,29 +55,27 @@ static uint64_t reason_for_parking(const sm_state *s, const sm_warp *warp, hd_cy
         ready = hd_max(ready, warp->scoreboard[*entry]);
     if (hd_pending(ready + s->timing[op->cost].lead, now, change))
         return OPERAND;
-    hd_cycle room_at = s->pipe_at + 1 - hd_min(s->pipe_at + 1, s->param.shared_queue);
-    return s->timing[op->cost].unit >= UNIT_SHARED && hd_pending(room_at, now, change) ? PIPE_FULL
-                                                                                       : UNIT;
+    if (unit == UNIT_MEMORY && hd_is_queue_full(s))
+        return QUEUE_FULL;
+    if (unit >= UNIT_SHARED && hd_pending(hd_pipe_room_at(s), now, change))
+        return PIPE_FULL;
+    return hd_pending(hd_max(warp->not_before, subcore->unit_at[unit]), now, change) ? UNIT : READY;
 }
 
-static uint64_t reason_for_waiting(const sm_state *s, uint64_t warp)
+static uint64_t state_of(const sm_state *s, uint64_t slot, hd_cycle now, hd_cycle *change)
 {
-    if (s->ready & warp)
-        return READY;
-    if (s->awaits_load & warp)
+    if (s->planned & hd_bit(slot))
+        return state_of_planned(s, &s->warps[slot], now, change);
+    if (s->awaits_load & hd_bit(slot))
         return LOAD;
-    if (s->awaits_queue & warp)
-        return QUEUE_FULL;
-    return s->awaits_fence & warp ? FENCE : BARRIER;
+    return s->awaits_fence & hd_bit(slot) ? FENCE : BARRIER;
 }
 
 static hd_cycle read_warps(void *self, hd_cycle now, void *values, size_t parts)
 {
     const sm_state *s = self;
     hd_cycle change = HD_NEVER;
-    uint64_t parked = s->far, issuing = 0;
-    HD_EACH_BIT(turn, s->wheel_used)
-        parked |= s->wheel[turn];
+    uint64_t issuing = 0;
     for (size_t i = 0; i < s->param.subcores; i++)
         if (hd_pending(s->subcores[i].issue_at, now, &change))
             issuing |= hd_bit(s->subcores[i].issued);
@@ -89,8 +90,7 @@ static hd_cycle read_warps(void *self, hd_cycle now, void *values, size_t parts)
             hd_position position = warp->block->source->position(warp->warp);
             v->pc = position.pc;
             v->mask = position.lanes;
-            v->state = parked & hd_bit(slot) ? reason_for_parking(s, warp, now, &change)
-                                             : reason_for_waiting(s, hd_bit(slot));
+            v->state = state_of(s, slot, now, &change);
         }
         if (issuing & hd_bit(slot))
             v->state = ISSUE;

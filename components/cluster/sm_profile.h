@@ -97,9 +97,9 @@ static inline bool hd_profile_plain_gap(const sm_state *s, const sm_subcore *sub
     const hd_op *op = s->warps[slot].warp->op;
     hd_cycle start = subcore->issue_at, ready = start;
     if (waits->held_until > start || waits->plain_from > start || op->has_more ||
-        s->next_unit[slot] >= UNIT_CONTROL)
+        hd_next_unit(s, slot) >= UNIT_CONTROL)
         return false;
-    if (subcore->unit_at[s->next_unit[slot]] < now) { /* so an operand was the last to come */
+    if (subcore->unit_at[hd_next_unit(s, slot)] < now) { /* so an operand was the last to come */
         waiter->execution_dependency += now - start;
         return true;
     }

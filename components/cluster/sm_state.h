@@ -6,6 +6,7 @@
 #include "components/cluster/block.h"
 #include "components/cluster/shared_memory.h"
 #include "components/cluster/sm_declarations.h"
+#include "components/cluster/turns.h"
 #include "components/cluster/warp_scheduler.h"
 #include "components/packet.h"
 #include "components/pool.h"
@@ -22,7 +23,8 @@ typedef enum {
     UNIT_CONTROL,
     UNIT_SHARED,
     UNIT_MEMORY,
-    UNITS
+    UNITS,
+    NO_UNIT = UNITS /* of a turn that only has its subcore look at its warps again */
 } sm_unit;
 
 typedef struct {
@@ -31,6 +33,8 @@ typedef struct {
     uint16_t pause; /* before the warp's next instruction, whatever that needs */
     uint16_t lead;  /* by which it needs its operands earlier than others */
     uint8_t unit, counted_as;
+    uint8_t twin;       /* another unit that it holds as long, or else the same */
+    uint16_t unit_mask; /* the bits in which the two agree */
 } sm_timing;
 
 typedef struct {
@@ -42,18 +46,23 @@ typedef struct {
     uint16_t loads; /* in flight */
     hd_account account;
     uint8_t slot, jumps;
+    uint8_t place;      /* among its subcore's turns */
     bool awaits_copies; /* and so is in `awaits_load` */
     /* While at a fence: */
     bool acquires;
     uint16_t earlier_stores;
+    hd_bank_cost patterns[HD_BANK_PATTERNS]; /* see hd_op.pattern */
     uint64_t fence_sequence;
 } sm_warp;
 
 typedef struct {
-    alignas(HD_HOST_LINE) hd_warp_scheduler scheduler;
+    alignas(HD_HOST_LINE) uint64_t warps;
+    uint64_t last; /* the warp that the policy goes on from, or 0 */
     hd_cycle issue_at;
-    hd_cycle unit_at[UNITS];
-    uint64_t issued; /* the slot that did so last */
+    hd_cycle unit_at[UNITS + 1];
+    uint8_t issued; /* the slot that did so last */
+    hd_turn next;   /* no warp has an earlier */
+    hd_turns turns[HD_MAX_WARPS / HD_TURNS];
 } sm_subcore;
 
 /* An access that waits for the coalescer. */
@@ -119,8 +128,6 @@ typedef struct {
     uint32_t bank_of[HD_LANES]; /* as a bit; 0 for a lane that is not in the part */
 } sm_load_store;
 
-enum { WHEEL = 64 };
-
 /* The code of the latest kernel that started with cold caches. */
 typedef struct {
     uint32_t part_bits;
@@ -134,22 +141,20 @@ typedef struct {
 typedef struct hd_sm_profile hd_sm_profile;
 typedef struct hd_texture_unit hd_texture_unit;
 
-/* Masks have a bit for each warp slot. A running warp is in exactly one of `ready`, `wheel`, `far`,
- * `awaits_load`, `awaits_queue` and `awaits_fence`, or else at a barrier. */
+/* Masks have a bit for each warp slot. A running warp is in one of `planned`, `awaits_load` and
+ * `awaits_fence`, or else at a barrier. */
 typedef struct {
     hd_component component;
     hd_sm_profile *profile; /* NULL unless the run is profiled */
-    uint64_t ready, wheel_used;
-    uint64_t wants[UNITS]; /* by the unit of their next instruction */
-    hd_cycle far_due, pipe_at;
-    bool is_cold; /* see `code` */
-    hd_cycle barrier_at, released_at;
-    uint64_t far, awaits_load, awaits_queue, awaits_fence;
-    uint64_t last_in_lsu; /* the warp that used the load/store unit last */
-    hd_ages ages;
-    uint64_t running;
+    uint64_t running, planned, awaits_load, awaits_fence;
+    hd_cycle epoch; /* from which turns count their time */
+    hd_cycle pipe_at, barrier_at, released_at;
+    uint32_t turn_groups; /* the hd_turns that a subcore uses */
+    uint16_t barred;      /* UNIT_MEMORY while the queue is full, and otherwise no turn's unit */
+    uint32_t last_in_lsu; /* the subcore that used the load/store unit last */
+    bool is_cold;         /* see `code` */
     sm_timing timing[HD_COSTS];
-    uint8_t next_unit[HD_MAX_WARPS], subcore_of[HD_MAX_WARPS];
+    uint8_t subcore_of[HD_MAX_WARPS];
     hd_step step;
     hd_in dispatch, l1_response, constant_response;
     hd_out report, notice, l1_request, constant_request;
@@ -163,7 +168,6 @@ typedef struct {
     struct {
         SM_PARAMS(HD_FIELD)
     } param;
-    uint64_t wheel[WHEEL]; /* by the cycle at which they become ready */
     sm_subcore subcores[HD_MAX_SUBCORES];
     sm_warp warps[HD_MAX_WARPS];
 
@@ -174,6 +178,29 @@ typedef struct {
     hd_out service;
     struct hd_user_policy *user_scheduler; /* or NULL */
 } sm_state;
+
+static inline bool hd_is_queue_full(const sm_state *s)
+{
+    return s->lsu.waiting == s->param.memory_queue;
+}
+
+/* The first cycle at which the shared-memory pipe takes more. */
+static inline hd_cycle hd_pipe_room_at(const sm_state *s)
+{
+    return hd_max(s->pipe_at + 1, s->param.shared_queue) - s->param.shared_queue;
+}
+
+/* Of a warp that is planned. */
+static inline unsigned hd_next_unit(const sm_state *s, uint64_t slot)
+{
+    return s->timing[s->warps[slot].op->cost].unit;
+}
+
+/* Lower for the older of a subcore's warps. */
+static inline hd_turn hd_rank_of(const sm_state *s, uint64_t slot)
+{
+    return hd_turn_at(s->subcores[s->subcore_of[slot]].turns, s->warps[slot].place) & HD_TURN_RANK;
+}
 
 /* ---- sm.c */
 
@@ -213,8 +240,7 @@ extern const hd_probe_set hd_sm_probes[];
 
 /* ---- user_scheduler.c */
 
-__attribute__((cold)) unsigned hd_sm_ask_scheduler(const sm_state *s, const sm_subcore *subcore,
-                                                   uint64_t ready);
+__attribute__((cold)) unsigned hd_sm_ask_scheduler(const sm_state *s, uint64_t able);
 
 /* ---- load_store.c */
 

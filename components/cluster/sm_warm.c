@@ -8,13 +8,11 @@ void hd_sm_warm(const void *self)
     if (!s->residents.used_blocks)
         return;
     hd_prefetch_bytes(&s->step, offsetof(sm_state, subcores) - offsetof(sm_state, step));
-    hd_prefetch_bytes(s->subcores, s->param.subcores * sizeof *s->subcores);
-    uint64_t planned = 0;
-    for (size_t unit = 0; unit < UNITS; unit++)
-        planned |= s->wants[unit];
-    HD_EACH_BIT(slot, planned)
+    for (size_t i = 0; i < s->param.subcores; i++)
+        hd_prefetch_bytes(&s->subcores[i], offsetof(sm_subcore, turns[1]));
+    HD_EACH_BIT(slot, s->planned)
         hd_prefetch_line(&s->warps[slot]);
-    HD_EACH_BIT(slot, planned) {
+    HD_EACH_BIT(slot, s->planned) {
         hd_prefetch_line(s->warps[slot].warp);
         hd_prefetch_bytes(s->warps[slot].scoreboard, 3 * HD_HOST_LINE);
     }

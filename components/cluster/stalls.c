@@ -111,12 +111,12 @@ static void charge_unit(sm_state *s, const sm_subcore *subcore, uint64_t slot,
                         hd_op_profile *waiter, gap *g)
 {
     const hd_sm_profile *profile = s->profile;
-    unsigned unit = s->next_unit[slot];
+    unsigned unit = hd_next_unit(s, slot);
     waiter->unit_busy += take(g, unit < UNIT_SHARED ? HD_NEVER : subcore->unit_at[unit]);
     if (unit == UNIT_MEMORY)
         waiter->memory_pipe_full +=
             charge_pipe(s, &profile->memory_pipe, waiter, g,
-                        s->awaits_queue & hd_bit(slot) ? HD_NEVER : profile->queue_full_until);
+                        hd_is_queue_full(s) ? HD_NEVER : profile->queue_full_until);
     if (g->start < g->end)
         waiter->shared_pipe_full += charge_pipe(s, &profile->shared_pipe, waiter, g, HD_NEVER);
 }
@@ -150,7 +150,7 @@ void hd_sm_settle_profile(hd_component *sm, hd_cycle now)
     sm_state *s = (sm_state *)sm;
     hd_sm_profile *profile = s->profile;
     for (size_t i = 0; i < s->param.subcores; i++) {
-        if (profile->running & s->subcores[i].scheduler.warps)
+        if (profile->running & s->subcores[i].warps)
             continue;
         gap g = unbooked(s, i, now);
         uint64_t cycles = take(&g, now);
@@ -160,15 +160,23 @@ void hd_sm_settle_profile(hd_component *sm, hd_cycle now)
     }
 }
 
+static uint64_t oldest_of(const sm_state *s, uint64_t warps)
+{
+    uint64_t oldest = hd_lowest_bit(warps);
+    HD_EACH_BIT(slot, warps)
+        oldest = hd_rank_of(s, slot) < hd_rank_of(s, oldest) ? slot : oldest;
+    return oldest;
+}
+
 /* The oldest warp of each scheduler among `warps` stands in for the one that would end its gap. */
 static void cut_gaps(sm_state *s, uint64_t warps, hd_cycle end)
 {
     hd_sm_settle_profile(&s->component, end);
     for (size_t i = 0; i < s->param.subcores; i++) {
         const sm_subcore *subcore = &s->subcores[i];
-        uint64_t waiting = s->profile->running & subcore->scheduler.warps;
-        if (waiting && (warps & subcore->scheduler.warps)) {
-            hd_profile_gap(s, subcore, hd_greedy_then_oldest(waiting, 0, &s->ages), end);
+        uint64_t waiting = s->profile->running & subcore->warps;
+        if (waiting && (warps & subcore->warps)) {
+            hd_profile_gap(s, subcore, oldest_of(s, waiting), end);
             s->profile->booked[i] = hd_max(s->profile->booked[i], end);
             HD_EACH_BIT(slot, waiting)
                 s->profile->warps[slot].plain_from =

@@ -36,20 +36,22 @@ static hd_ready_warp describe(const sm_state *s, uint64_t slot)
                            .pc = (uint32_t)position.pc,
                            .lanes = position.lanes,
                            .loads = warp->loads,
-                           .next = work_for(s->next_unit[slot])};
+                           .next = work_for(hd_next_unit(s, slot))};
 }
 
-/* The plugin sees only warps whose unit is free, so that the one it picks does issue. */
-unsigned hd_sm_ask_scheduler(const sm_state *s, const sm_subcore *subcore, uint64_t ready)
+static unsigned count_older(const sm_state *s, uint64_t warps, uint64_t slot)
 {
-    uint64_t able = 0;
-    HD_EACH_BIT(slot, ready)
-        able |= subcore->unit_at[s->next_unit[slot]] <= s->component.now ? hd_bit(slot) : 0;
-    if (!able)
-        return hd_lowest_bit(ready);
+    unsigned older = 0;
+    HD_EACH_BIT(other, warps)
+        older += hd_rank_of(s, other) < hd_rank_of(s, slot);
+    return older;
+}
+
+unsigned hd_sm_ask_scheduler(const sm_state *s, uint64_t able)
+{
     hd_ready_warp warps[HD_MAX_WARPS];
     HD_EACH_BIT(slot, able)
-        warps[hd_count_bits(able & ~hd_younger_than(&s->ages, slot)) - 1] = describe(s, slot);
+        warps[count_older(s, able, slot)] = describe(s, slot);
     hd_user_policy *policy = s->user_scheduler;
     hd_account account = s->warps[hd_lowest_bit(able)].account;
     return warps[policy->pick(policy, account, warps, hd_count_bits(able))].slot;

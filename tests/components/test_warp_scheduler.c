@@ -1,3 +1,4 @@
+#include "components/cluster/turns.h"
 #include "components/cluster/warp_scheduler.h"
 #include "tests/testing.h"
 
@@ -10,35 +11,76 @@ static void round_robin_goes_on_from_the_last(void **state)
     assert_int_equal(hd_next_in_turn(hd_bit(63) | 2, hd_bit(63)), 1);
 }
 
-static void greedy_keeps_its_warp_and_then_takes_the_oldest(void **state)
+enum { GROUPS = 2, WARPS = GROUPS * HD_TURNS, UNIT_COUNT = 4 };
+
+/* What turns stand for, kept plainly. Each warp's slot is its place. */
+typedef struct {
+    uint64_t cycle[WARPS], born[WARPS];
+    unsigned unit[WARPS];
+    hd_turns turns[GROUPS];
+} plain_order;
+
+static void give(plain_order *o, unsigned warp, uint64_t cycle, unsigned unit)
 {
-    (void)state;
-    hd_ages ages = hd_ages_by_slot();
-    hd_make_youngest(&ages, 1);
-    hd_make_youngest(&ages, 0);
-    assert_int_equal(hd_greedy_then_oldest(0x7, 0x1, &ages), 0);
-    assert_int_equal(hd_greedy_then_oldest(0x6, 0x1, &ages), 2);
-    assert_int_equal(hd_greedy_then_oldest(0x3, 0x4, &ages), 1);
+    const unsigned rank = hd_turn_at(o->turns, warp) & HD_TURN_RANK;
+    o->cycle[warp] = cycle;
+    o->unit[warp] = unit;
+    hd_set_turn(o->turns, warp,
+                hd_turn_of(hd_turn_time_of(cycle), rank | warp << HD_TURN_SLOT_SHIFT | unit));
 }
 
-static void ages_follow_the_order_in_which_warps_came(void **state)
+static unsigned oldest_of_the_first(const plain_order *o, unsigned but, unsigned barred)
+{
+    unsigned best = WARPS;
+    for (unsigned warp = 0; warp < WARPS; warp++)
+        if (warp != but && o->unit[warp] != barred &&
+            (best == WARPS || o->cycle[warp] < o->cycle[best] ||
+             (o->cycle[warp] == o->cycle[best] && o->born[warp] < o->born[best])))
+            best = warp;
+    return best;
+}
+
+static void the_least_turn_is_the_oldest_of_the_first(void **state)
 {
     (void)state;
-    hd_ages ages = hd_ages_by_slot();
-    uint64_t seed = 1, born[64];
-    for (uint64_t time = 0; time < 2000; time++) {
-        uint64_t slot = time < 64 ? time : random_next(&seed) % 64;
-        born[slot] = time;
-        if (time < 64)
-            continue;
-        hd_make_youngest(&ages, slot);
-        uint64_t some = random_next(&seed), oldest = slot;
-        uint64_t ready = (some & random_next(&seed)) | hd_bit(slot);
-        HD_EACH_BIT(other, ready)
-            oldest = born[other] < born[oldest] ? other : oldest;
-        assert_int_equal(hd_greedy_then_oldest(ready, 0, &ages), oldest);
-        assert_int_equal(hd_younger_than(&ages, oldest) & ready, ready & ~hd_bit(oldest));
+    plain_order o = {0};
+    uint64_t seed = 1, births = 0;
+    for (unsigned warp = 0; warp < WARPS; warp++) {
+        hd_set_turn(o.turns, warp, warp << HD_TURN_RANK_SHIFT);
+        o.born[warp] = births++;
+        give(&o, warp, 0, warp % UNIT_COUNT);
     }
+    for (unsigned round = 0, warp = 0; round < 2000; round++) {
+        const uint64_t all = o.cycle[warp] + 1, rivals = all + random_next(&seed) % 4;
+        const unsigned barred = (unsigned)(random_next(&seed) % (2 * (uint64_t)UNIT_COUNT));
+        const unsigned young = (unsigned)(random_next(&seed) % WARPS);
+        hd_make_youngest(o.turns, GROUPS, young);
+        o.born[young] = births++;
+        for (unsigned other = 0; other < WARPS; other++)
+            o.cycle[other] = hd_max(o.cycle[other], o.unit[other] == o.unit[warp] ? rivals : all);
+        const hd_turn first = hd_delay_turns(o.turns, GROUPS,
+                                             (hd_delay){.all = hd_turn_time_of(all),
+                                                        .rivals = hd_turn_time_of(rivals),
+                                                        .tag = (uint16_t)hd_turn_at(o.turns, warp),
+                                                        .unit_mask = HD_TURN_UNIT,
+                                                        .ends_turn = true,
+                                                        .barred = (uint16_t)barred});
+        const unsigned expected = oldest_of_the_first(&o, warp, barred);
+        assert_int_equal(hd_turn_slot(first), expected);
+        assert_int_equal(hd_turn_cycles(first), o.cycle[expected]);
+        assert_true(hd_turn_cycles(hd_turn_at(o.turns, warp)) > HD_LATEST_TURN);
+        give(&o, warp, all + random_next(&seed) % 40, (unsigned)(random_next(&seed) % UNIT_COUNT));
+        warp = expected;
+    }
+}
+
+static void a_later_epoch_keeps_tags_and_warps_without_a_turn(void **state)
+{
+    (void)state;
+    const hd_turn turn = hd_turn_of(hd_turn_time_of(100), 0x1234), none = hd_turn_of(HD_NO_TURN, 7);
+    assert_int_equal(hd_turn_after(turn, 40), hd_turn_of(hd_turn_time_of(60), 0x1234));
+    assert_int_equal(hd_turn_after(turn, 1 << 20), hd_turn_of(hd_turn_time_of(0), 0x1234));
+    assert_int_equal(hd_turn_after(none, 40), none);
 }
 
 static void two_level_leaves_a_group_only_when_none_of_it_is_ready(void **state)
@@ -53,8 +95,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(round_robin_goes_on_from_the_last),
-        cmocka_unit_test(greedy_keeps_its_warp_and_then_takes_the_oldest),
-        cmocka_unit_test(ages_follow_the_order_in_which_warps_came),
+        cmocka_unit_test(the_least_turn_is_the_oldest_of_the_first),
+        cmocka_unit_test(a_later_epoch_keeps_tags_and_warps_without_a_turn),
         cmocka_unit_test(two_level_leaves_a_group_only_when_none_of_it_is_ready),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

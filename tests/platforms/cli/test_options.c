@@ -81,20 +81,21 @@ static void json_has_the_fixed_names_and_launch_order(void **state)
         ctas, own;
     const char *reason, *name, *second;
     double seconds, parallel, time, joules, watts, area;
+    double own_code;
     int estimated;
     json_error_t error;
     if (json_unpack_ex(
             json, &error, 0,
-            "{sI sI sI sI ss so s{sf sf sI sI !} s[{ss sI sI sI sI sI sI sI} {ss} !] s[] "
+            "{sI sI sI sI ss so s{sf sf sf sI sI !} s[{ss sI sI sI sI sI sI sI} {ss} !] s[] "
             "sf sf sf sf sb !}",
             "format_version", &version, "cycles", &cycles, "warp_instructions", &warp,
             "thread_instructions", &thread, "stop_reason", &reason, "counters", &counters, "host",
-            "seconds", &seconds, "parallel_seconds", &parallel, "threads", &threads, "ticks",
-            &ticks, "kernels", "name", &name, "stream", &stream, "queued_cycle", &queued,
-            "start_cycle", &start, "end_cycle", &end, "cycles", &took, "ctas_completed", &ctas,
-            "warp_instructions", &own, "name", &second, "streams", "seconds", &time,
-            "energy_joules", &joules, "power_watts", &watts, "area_mm2", &area, "estimated",
-            &estimated))
+            "seconds", &seconds, "program_seconds", &own_code, "parallel_seconds", &parallel,
+            "threads", &threads, "ticks", &ticks, "kernels", "name", &name, "stream", &stream,
+            "queued_cycle", &queued, "start_cycle", &start, "end_cycle", &end, "cycles", &took,
+            "ctas_completed", &ctas, "warp_instructions", &own, "name", &second, "streams",
+            "seconds", &time, "energy_joules", &joules, "power_watts", &watts, "area_mm2", &area,
+            "estimated", &estimated))
         fail_msg("%s", error.text);
     assert_int_equal(version, 1);
     assert_string_equal(reason, "finished");

@@ -103,6 +103,23 @@ static void each_bank_conflict_adds_two_cycles(void **state)
     }
 }
 
+static void loads_from_one_address_register_each_count_their_conflicts(void **state)
+{
+    (void)state;
+    const char *before =
+        "mov.u32 %r0, tile; mad.lo.u32 %r1, %t, 8, %r0; mad.lo.u32 %r2, %t, 32, %r0;"
+        "bar.sync 0;";
+    const char *loads = "ld.shared.u32 %r0, [%r1]; add.u32 %t, %t, %r0;"
+                        "ld.shared.u32 %r0, [%r2]; xor.b32 %t, %t, %r0;"
+                        "ld.shared.u32 %r0, [%r1+256]; add.u32 %t, %t, %r0;"
+                        "ld.shared.u32 %r0, [%r2+12]; xor.b32 %t, %t, %r0;"
+                        "ld.shared.u64 %d0, [%r1+512]; cvt.u32.u64 %r0, %d0; add.u32 %t, %t, %r0;";
+    rig *r = run((probe){NULL, before, loads, "st.global.u32 [%p], %t;", 0}, 1);
+    assert_int_equal(rig_counter(r, "sm.shared_accesses"), 5);
+    assert_int_equal(rig_counter(r, "sm.bank_conflicts"), 1 + 7 + 1 + 7 + 0);
+    rig_free(r);
+}
+
 static void the_coalescer_asks_once_for_each_line(void **state)
 {
     (void)state;
@@ -376,6 +393,7 @@ int main(void)
         cmocka_unit_test(integer_additions_share_two_units_when_lowered),
         cmocka_unit_test(a_rounded_division_holds_its_warp),
         cmocka_unit_test(each_bank_conflict_adds_two_cycles),
+        cmocka_unit_test(loads_from_one_address_register_each_count_their_conflicts),
         cmocka_unit_test(the_coalescer_asks_once_for_each_line),
         cmocka_unit_test(a_load_takes_as_long_as_l1s_banks_or_tags),
         cmocka_unit_test(loads_that_hit_take_their_caches_latency),
