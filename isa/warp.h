@@ -104,9 +104,9 @@ struct hd_op {
     uint8_t pattern : 2;
     uint32_t line;  /* in the PTX file */
     uint32_t index; /* among its kernel's operations */
-    /* For prefetching: rows of 128 bytes that it will touch, as host lines after the hd_warp;
+    /* For prefetching: rows of 128 bytes that it will touch, as host lines from the hd_warp;
      * then zeros. */
-    uint16_t rows[3];
+    int16_t rows[3];
     /* 0, or the bytes from it to the next operation. A timed pipeline need then not call `step`,
      * which would only go there, count all active lanes, and report the access of `pattern`. */
     uint16_t distance;

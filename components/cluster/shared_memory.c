@@ -89,11 +89,45 @@ __attribute__((noinline)) hd_bank_cost hd_shared_cost(const hd_access *access, u
     return cost;
 }
 
+/* For words of 32 banks that lie within a few rows: each row is a mask of the banks that it is
+ * asked for. 0 if they lie further apart. */
+static inline unsigned passes_of_near_words(const hd_access *access)
+{
+    enum { ROWS = 4 };
+    uint32_t words[HD_LANES], least = UINT32_MAX, most = 0;
+    for (size_t lane = 0; lane < HD_LANES; lane++) {
+        const uint32_t is_on = -(uint32_t)((access->shared_lanes & hd_lane_bits[lane]) != 0);
+        words[lane] = access->shared_offset[lane] / WORD | ~is_on;
+        least = words[lane] < least ? words[lane] : least;
+        most = (words[lane] & is_on) > most ? words[lane] & is_on : most;
+    }
+    if (most - least < HD_LANES)
+        return 1;
+    if (most - least >= ROWS * HD_LANES)
+        return 0;
+    uint32_t asked_over[ROWS] = {0}; /* the banks asked for more than so many words */
+    for (uint32_t row = least; row <= most; row += HD_LANES) {
+        uint32_t banks = 0;
+        for (size_t lane = 0; lane < HD_LANES; lane++)
+            banks |= (uint32_t)(words[lane] - row < HD_LANES) << (words[lane] - row) % HD_LANES;
+        for (size_t count = ROWS; count--;)
+            asked_over[count] |= count ? asked_over[count - 1] & banks : banks;
+    }
+    unsigned passes = 0;
+    for (size_t count = 0; count < ROWS; count++)
+        passes += asked_over[count] != 0;
+    return passes;
+}
+
 static HD_CLONED hd_bank_cost recall_cost(hd_bank_memo *memo, const hd_access *access,
                                           unsigned banks)
 {
     if (access->kind >= HD_ATOMIC) /* their addresses are seldom regular */
         return hd_shared_cost(access, banks);
+    const unsigned passes =
+        access->size <= WORD && banks == HD_LANES ? passes_of_near_words(access) : 0;
+    if (passes)
+        return (hd_bank_cost){(uint8_t)passes, 1};
     const hd_lanes lanes = access->shared_lanes;
     const uint32_t origin = access->shared_offset[hd_lowest_bit(lanes)] / WORD * WORD;
     uint32_t offsets[HD_LANES], differences = 0;

@@ -181,6 +181,7 @@ static void arrive_at_barrier(sm_state *s, const sm_warp *warp, uint32_t events,
     if (!(events & HD_WAKES))
         return;
     s->released_at = counted + s->param.barrier_latency;
+    hd_sm_warm_warps(s, warp->block->running & ~s->planned);
     HD_EACH_BIT(index, s->step.woken)
         hd_sm_plan(s, warp->block->placement.slot[index], s->released_at);
 }

@@ -212,7 +212,7 @@ void hd_sm_set_results(const sm_warp *warp, const hd_op *op, hd_cycle ready);
 static inline void hd_prefetch_rows(const hd_warp *warp, const hd_op *op)
 {
     for (size_t i = 0; op->rows[0] && i < HD_COUNT(op->rows); i++)
-        hd_prefetch_bytes((const char *)warp + (size_t)op->rows[i] * HD_HOST_LINE,
+        hd_prefetch_bytes((const char *)warp + (ptrdiff_t)op->rows[i] * HD_HOST_LINE,
                           2 * HD_HOST_LINE);
 }
 
@@ -226,6 +226,7 @@ void hd_sm_book_occupancy(sm_state *s, hd_cycle now);
 /* ---- sm_warm.c */
 
 void hd_sm_warm(const void *self);
+void hd_sm_warm_warps(const sm_state *s, uint64_t warps);
 
 /* ---- instruction_fetch.c */
 

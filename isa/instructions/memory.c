@@ -225,6 +225,9 @@ static hd_outcome announce(hd_warp *base, const hd_op *base_op, hd_step *step)
     (void)hd_find_address(shared_offsets(step), (const hd_warp_state *)base, op, 0, base->active,
                           (hd_range){0}, 1);
     describe(step, op)->shared_lanes = base->active;
+    const char *shared = (const char *)hd_block_of((const hd_warp_state *)base)->shared;
+    for (unsigned lane = 0; lane < HD_LANES; lane += HD_LANES / 2 - 1)
+        __builtin_prefetch((const void *)((uintptr_t)shared + shared_offsets(step)->u[lane]));
     base->op = &op[1 + op->parts].base;
     return (hd_outcome){HD_ACCESSED, hd_count_bits(base->active) * base_op->instructions};
 }

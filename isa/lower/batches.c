@@ -2,6 +2,7 @@
  * should prefetch. This changes neither results nor cycles, only the host's work. */
 #include "isa/lower/lower.h"
 #include "isa/run/batch.h"
+#include "isa/run/paths.h"
 
 enum { ROWS_EACH = HD_COUNT(((hd_op *)NULL)->rows) };
 
@@ -87,29 +88,56 @@ static void move_temporaries(const batch *b)
     }
 }
 
-/* Rows are needed only in the last step, so the last operations name them all, once. */
+typedef struct {
+    int16_t lines[HD_LONGEST_BATCH * ROWS_EACH + 1];
+    size_t count, most;
+} row_list;
+
+static void add_row(row_list *rows, ptrdiff_t offset)
+{
+    const int16_t line =
+        (int16_t)(offset / HD_HOST_LINE < INT16_MAX ? offset / HD_HOST_LINE : INT16_MAX);
+    size_t same = 0;
+    for (rows->lines[rows->count] = line; rows->lines[same] != line;)
+        same++;
+    rows->count += same == rows->count && rows->count < rows->most;
+}
+
+static void add_operand(row_list *rows, const batch *b, uint32_t index, uint64_t k)
+{
+    const hd_operand start = b->ops[index].operands[k];
+    for (size_t part = 0;
+         start % HD_BANKS == HD_BANK_WARP && part < b->emitted[index].node->values[k].file; part++)
+        add_row(rows, (ptrdiff_t)(start + part * sizeof(hd_row32)));
+}
+
+static bool announces(const hd_instruction *op)
+{
+    return op->base.pattern && !op->base.distance;
+}
+
+/* Rows are needed in the last step, so the last operations name them all, once. Only a load that
+ * shows its banks needs its address sooner. */
 static void list_rows(const batch *b)
 {
-    uint16_t rows[HD_LONGEST_BATCH * ROWS_EACH + 1];
-    size_t total = 0;
-    for (uint32_t i = b->members[0]; i < b->end; i++) {
-        const hd_node *node = b->emitted[i].node;
-        HD_EACH_BIT(k, row_operands(node)) {
-            const hd_operand start = b->ops[i].operands[k];
-            for (size_t part = 0; part < node->values[k].file && start % HD_BANKS == HD_BANK_WARP &&
-                                  total < (size_t)b->count * ROWS_EACH;
-                 part++) {
-                rows[total] =
-                    (uint16_t)hd_min((start + part * sizeof(hd_row32)) / HD_HOST_LINE, UINT16_MAX);
-                size_t same = 0;
-                while (rows[same] != rows[total])
-                    same++;
-                total += same == total;
-            }
-        }
+    row_list rows;
+    rows.count = 0;
+    rows.most = (size_t)b->count * ROWS_EACH;
+    for (uint32_t i = b->members[0]; i < b->end; i++)
+        HD_EACH_BIT(k, row_operands(b->emitted[i].node))
+            add_operand(&rows, b, i, k);
+    if (b->emitted[b->members[0]].node->diverges) {
+        add_row(&rows, -(ptrdiff_t)sizeof(hd_paths));
+        add_row(&rows, (ptrdiff_t)offsetof(hd_paths, inline_joins) - (ptrdiff_t)sizeof(hd_paths));
     }
-    for (size_t i = 0; i < total; i++)
-        b->ops[b->members[b->count - 1 - i / ROWS_EACH]].base.rows[i % ROWS_EACH] = rows[i];
+    for (size_t m = b->count, listed = 0; m--;) {
+        hd_instruction *op = &b->ops[b->members[m]];
+        size_t own = 0;
+        if (announces(op) && row_operands(b->emitted[b->members[m]].node) & 1)
+            op->base.rows[own++] = (int16_t)hd_min(op->operands[0] / HD_HOST_LINE, INT16_MAX);
+        while (own < ROWS_EACH && listed < rows.count)
+            op->base.rows[own++] = rows.lines[listed++];
+    }
 }
 
 /* ---- Steps */

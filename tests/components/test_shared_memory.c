@@ -43,6 +43,7 @@ static void random_accesses_cost_the_distinct_words_of_the_busiest_bank(void **s
 {
     (void)state;
     uint64_t seed = 3;
+    hd_bank_memo memo = {0};
     for (int i = 0; i < 5000; i++) {
         hd_access access = {.kind = HD_LOAD, .size = 4};
         access.shared_lanes = i % 2 ? HD_ALL_LANES : (hd_lanes)random_next(&seed) | 1;
@@ -54,6 +55,7 @@ static void random_accesses_cost_the_distinct_words_of_the_busiest_bank(void **s
             expected = hd_max(expected, hd_count_bits(rows[word % 32]));
         }
         assert_int_equal(hd_shared_cost(&access, 32).passes, expected);
+        assert_int_equal(hd_recall_shared_cost(&memo, &access, 32).passes, expected);
     }
 }
 
