@@ -32,7 +32,7 @@ add_library(heddle_cuda OBJECT attributes.c binaries.c callback.c context.c copy
     event.c host_memory.c launch.c memory.c per_thread.c properties.c static_runtime.c stream.c
     table.c transfer.c)
 target_sources(heddle_cuda PRIVATE array_copy.c arrays.c textures.c)
-target_sources(heddle_cuda PRIVATE device_runtime.c entry_points.c)
+target_sources(heddle_cuda PRIVATE device_code.c device_runtime.c entry_points.c)
 target_sources(heddle_cuda PRIVATE hints.c managed.c peers.c pools.c wait.c graphs/capture.c
     graphs/dot.c graphs/edges.c graphs/executable.c graphs/graph.c graphs/nodes.c
     graphs/conditional.c graphs/user_objects.c graphs/work.c)

@@ -1,22 +1,16 @@
 /* The entry points that nvcc's start-up code calls, and loading what they register. */
 #include "platforms/cuda/binaries.h"
 
+#include "platforms/cuda/device_code.h"
+#include "platforms/cuda/fatbin.h"
 #include "platforms/cuda/host_memory.h"
-#include "platforms/cuda/linking.h"
 #include "platforms/cuda/lost_text.h"
-#include "platforms/gpu/settings.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fatbinary_section.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-#define PTX_FOLDER_VARIABLE "HEDDLE_PTX_DIR"
 
 typedef struct symbol {
     hd_range host;
@@ -29,7 +23,7 @@ typedef struct symbol {
 
 struct hd_cuda_binary {
     hd_cuda_binary *next;
-    const __fatBinC_Wrapper_t *wrapper;
+    const void *wrapper;
     char *text;      /* in its place, PTX that the program loads while it runs */
     unsigned number; /* in order of registration, from 1 */
     symbol *symbols;
@@ -140,96 +134,6 @@ void hd_cuda_reset_binaries(hd_cuda *cuda)
 
 /* ---- Loading */
 
-/* Where a fat binary lies in the process. */
-typedef struct {
-    uintptr_t address;
-    size_t available; /* up to the end of its segment */
-    const char *file;
-} origin;
-
-static int find_origin(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    origin *where = context;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        uintptr_t offset = where->address - object->dlpi_addr - segment->p_vaddr;
-        if (segment->p_type != PT_LOAD || offset >= segment->p_memsz)
-            continue;
-        where->available = segment->p_memsz - offset;
-        if (object->dlpi_name[0])
-            where->file = basename(object->dlpi_name);
-        return 1;
-    }
-    return 0;
-}
-
-static origin origin_of(const void *image)
-{
-    origin where = {(uintptr_t)image, SIZE_MAX, program_invocation_short_name};
-    dl_iterate_phdr(find_origin, &where);
-    return where;
-}
-
-/* What nvlink made is usually machine code alone, but it lists its objects, which hold PTX. */
-static char *ptx_of(hd_cuda_binary *binary, uint32_t target, hd_error *error)
-{
-    const __fatBinC_Wrapper_t *wrapper = binary->wrapper;
-    char *text = hd_fatbin_ptx(wrapper->data, origin_of(wrapper->data).available, target, error);
-    if (text || wrapper->version != FATBINC_LINK_VERSION || error->status != HD_ERROR_NOT_FOUND)
-        return text;
-    HD_LIST(hd_fatbin) objects = {0};
-    bool ok = true;
-    for (const void *const *image = wrapper->filename_or_fatbins; ok && image && *image; image++)
-        ok = hd_list_push(&objects, (hd_fatbin){*image, origin_of(*image).available});
-    if (ok || hd_fail_no_memory(error))
-        text = hd_link_fatbins(objects.items, objects.count, target, &binary->objects_without_ptx,
-                               error);
-    free(objects.items);
-    return text;
-}
-
-static const char *ptx_folder(void)
-{
-    const char *folder = getenv(PTX_FOLDER_VARIABLE);
-    return folder && folder[0] ? folder : NULL;
-}
-
-void hd_cuda_say_where_ptx_is(const hd_cuda *cuda, const hd_error *error)
-{
-    if (!ptx_folder() && strstr(error->message, ".ptx:"))
-        hd_run_note(cuda->run, "to see the PTX, run again with " PTX_FOLDER_VARIABLE "=FOLDER");
-}
-
-static bool save_ptx(const char *folder, const char *name, const char *text, hd_error *error)
-{
-    char *path;
-    if (asprintf(&path, "%s/%s", folder, name) < 0)
-        return hd_fail_no_memory(error);
-    (void)mkdir(folder, 0777); /* if it is still missing, fopen says why */
-    FILE *file = fopen(path, "we");
-    bool saved = file && fputs(text, file) >= 0;
-    if (file && fclose(file) != 0)
-        saved = false;
-    if (!saved)
-        hd_error_set(error, HD_ERROR_IO, "cannot write %s: %s; check " PTX_FOLDER_VARIABLE, path,
-                     strerror(errno));
-    free(path);
-    return saved;
-}
-
-static bool check_binary(const hd_cuda_binary *binary, hd_error *error)
-{
-    const __fatBinC_Wrapper_t *wrapper = binary->wrapper;
-    if (!wrapper || wrapper->magic != FATBINC_MAGIC || !wrapper->data)
-        return hd_fail(error, HD_ERROR_INPUT, "the device code is not a fat binary: use nvcc");
-    if (wrapper->version != FATBINC_VERSION && wrapper->version != FATBINC_LINK_VERSION)
-        return hd_fail(error, HD_ERROR_UNSUPPORTED,
-                       "device code of version %d is not supported: use nvcc 12 or 13",
-                       wrapper->version);
-    return true;
-}
-
 static void warn_of_lost_text(hd_cuda *cuda, const char *name, const char *text)
 {
     const size_t line = hd_line_of_lost_text(text);
@@ -256,44 +160,26 @@ static bool bind_managed_variables(hd_cuda *cuda, const hd_cuda_binary *binary, 
     return true;
 }
 
-static void set_registers(void *ptx, const char *function, hd_cubin_figure figure, uint32_t value)
-{
-    (figure == HD_CUBIN_REGISTERS ? hd_ptx_set_registers : hd_ptx_set_frame)(ptx, function, value);
-}
-
-static void describe_machine_code(hd_cuda *cuda, const __fatBinC_Wrapper_t *wrapper,
-                                  uint32_t target, hd_ptx *ptx)
-{
-    if (wrapper->version == FATBINC_LINK_VERSION)
-        hd_ptx_set_relocatable(ptx);
-    if (hd_cuda_parameter(cuda, "ptx.registers") == HD_FROM_CUBIN)
-        hd_fatbin_registers(wrapper->data, origin_of(wrapper->data).available, target,
-                            set_registers, ptx);
-}
-
 static bool load(hd_cuda *cuda, hd_cuda_binary *binary, hd_error *error)
 {
-    origin where = origin_of(binary->wrapper);
-    uint32_t target = (uint32_t)hd_cuda_parameter(cuda, "gpu.compute_capability");
-    char *text = binary->text;
-    if (!text && check_binary(binary, error))
-        text = ptx_of(binary, target, error);
+    const char *file = hd_device_code_file(binary->wrapper);
+    char *text = binary->text ? binary->text
+                              : hd_device_code_ptx(cuda, binary->wrapper,
+                                                   &binary->objects_without_ptx, error);
     if (!text) {
-        hd_error_prepend(error, "%s: ", where.file);
+        hd_error_prepend(error, "%s: ", file);
         return false;
     }
     char name[NAME_MAX + 1];
-    (void)snprintf(name, sizeof name, "%.200s.%u.ptx", where.file, binary->number);
-    hd_error unsaved;
-    if (ptx_folder() && !save_ptx(ptx_folder(), name, text, &unsaved))
-        hd_run_fail(cuda->run, &unsaved);
+    (void)snprintf(name, sizeof name, "%.200s.%u.ptx", file, binary->number);
+    hd_cuda_save_ptx(cuda, name, text);
     if (!binary->text) /* which nvcc has not stripped */
         warn_of_lost_text(cuda, name, text);
     hd_module *module = hd_module_load(cuda->gpu, name, text, strlen(text), error);
     if (text != binary->text)
         free(text);
     if (module && !binary->text)
-        describe_machine_code(cuda, binary->wrapper, target, hd_module_ptx(module));
+        hd_device_code_describe(cuda, binary->wrapper, hd_module_ptx(module));
     if (module && bind_managed_variables(cuda, binary, module, error))
         binary->module[cuda->ordinal] = module;
     return binary->module[cuda->ordinal] != NULL;

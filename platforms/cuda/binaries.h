@@ -24,6 +24,3 @@ void hd_cuda_remove_binary(hd_cuda_binary *binary);
 /* Loads it on this device, if that is still to do. A failure is refused, and described. */
 cudaError_t hd_cuda_load_binary(hd_cuda *cuda, hd_cuda_binary *binary, hd_ptx **ptx,
                                 hd_error *error);
-
-/* If the message cites a line of PTX, tells the user how to see that PTX. */
-void hd_cuda_say_where_ptx_is(const hd_cuda *cuda, const hd_error *error);

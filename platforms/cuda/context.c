@@ -3,7 +3,7 @@
 
 #include "base/host_time.h"
 #include "platforms/config/config.h"
-#include "platforms/cuda/binaries.h"
+#include "platforms/cuda/device_code.h"
 #include "platforms/run/interrupt.h"
 
 #include <fenv.h>
