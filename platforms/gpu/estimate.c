@@ -8,8 +8,9 @@
 
 bool hd_estimate_plan(hd_job *job, uint64_t wave, uint64_t least)
 {
-    /* The first wave starts all at once and with cold caches, so it is never measured. */
-    uint64_t measured = hd_max(least, 2 * wave), blocks = job->end_block;
+    /* The first wave starts all at once and with cold caches, and the second still finds room for
+     * its writes in L2. Later ones swing about their mean, so one would not do. */
+    uint64_t measured = hd_max(least, 4 * wave), blocks = job->end_block;
     if (blocks < measured || blocks - measured < 2 * wave)
         return false;
     measured += (blocks - measured) % wave;

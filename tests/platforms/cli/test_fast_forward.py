@@ -8,7 +8,7 @@ from command import CommandTest
 
 TINY = ["--gpu=tiny", "--set=sm.max_ctas=1"]  # a wave is 2 blocks
 QUICK = [*TINY, "--set=limits.action=extrapolate", "--set=limits.max_completed_ctas=1"]
-BLOCKS, SAMPLE, INSTRUCTIONS = 40, 6, 1502
+BLOCKS, SAMPLE, INSTRUCTIONS = 40, 10, 1502
 
 
 def wait(stream: int = 0, blocks: int = BLOCKS) -> tuple[str, int, int, int]:

@@ -119,7 +119,7 @@ static void any_mix_of_modes_gives_right_results_and_agrees_with_lockstep(void *
         for (size_t launch = 0; launch < fast->kernel_count; launch++) {
             const hd_kernel_record *k = &fast->kernels[launch];
             assert_int_equal(k->skipped, launch < skip || (count && launch >= skip + count));
-            assert_int_equal(k->estimated, i % 2 && !k->skipped && k->ctas / WAVE >= 4);
+            assert_int_equal(k->estimated, i % 2 && !k->skipped && k->ctas / WAVE >= 6);
             assert_int_equal(k->cycles == 0, k->skipped);
             assert_int_equal(k->ctas_completed, k->ctas);
             assert_int_equal(k->warp_instructions * fast->kernels[0].ctas,
@@ -160,8 +160,8 @@ static void a_sample_leaves_out_whole_waves(void **state)
     assert_int_equal(job.end_block, 630); /* 530 end while a wave is still resident */
     assert_int_equal(job.marks[0], 330);
     assert_int_equal(job.marks[1], 530);
-    assert_true(hd_estimate_plan(&(hd_job){.end_block = 400}, 100, 1));
-    assert_false(hd_estimate_plan(&(hd_job){.end_block = 399}, 100, 1));
+    assert_true(hd_estimate_plan(&(hd_job){.end_block = 600}, 100, 1));
+    assert_false(hd_estimate_plan(&(hd_job){.end_block = 599}, 100, 1));
     assert_false(hd_estimate_plan(&(hd_job){.end_block = 1000}, 100, 801));
 }
 

@@ -87,7 +87,7 @@ class Components(PluginTest):
         quick = {"sm.max_ctas": 1, "limits.action": "extrapolate", "limits.max_completed_ctas": 1}
         plugins = {link.replace(".", "_"): plugin("delay", insert=link) for link in LINKS[::2]}
         plugins |= {"l3": plugin("ideal", replace="dram"), "l0": plugin("uncached", replace="l1")}
-        self.assertTrue(self.simulate(*self.gpu(plugins, quick), self.everything(10))["estimated"])
+        self.assertTrue(self.simulate(*self.gpu(plugins, quick), self.everything(14))["estimated"])
         gpu = self.gpu({"slow": plugin("cache", insert="l2.miss")}, {"filter.launch_count": 1})
         self.assertIn("plugin slow keeps data", self.heddle("params", *gpu, status=1).stderr)
 
