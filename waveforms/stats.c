@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Waking the writer costs more than a sample does, so samples wait for one of these limits. */
+/* Waking the writer costs more than a sample does, so messages wait for one of these limits. */
 enum { BATCH_BYTES = 64 * 1024, BATCH_MILLISECONDS = 20 };
 
 struct hd_stats {
@@ -95,6 +95,14 @@ bool hd_stats_flush(hd_stats *stats, hd_error *error)
     stats->outbox.count = 0;
     stats->sent_at = hd_stats_milliseconds();
     return outcome(stats, error);
+}
+
+bool hd_stats_flush_if_due(hd_stats *stats, hd_error *error)
+{
+    bool due =
+        stats->outbox.count >= BATCH_BYTES ||
+        (stats->outbox.count && hd_stats_milliseconds() - stats->sent_at >= BATCH_MILLISECONDS);
+    return due ? hd_stats_flush(stats, error) : outcome(stats, error);
 }
 
 static bool flush_and_wait(hd_stats *stats, hd_error *error)
@@ -203,26 +211,35 @@ static void put_changes(hd_stats *stats, size_t cell, const uint64_t *values, si
     stats->outbox.count = (size_t)(out - stats->outbox.items);
 }
 
+/* Gives the highest `changed_in` of the group, or of the last sample. */
+static uint64_t put_group(hd_stats *stats, const hd_counter_group *group, size_t cell)
+{
+    const uint64_t *changed_in = group->changed_in, before = stats->sampled_in;
+    const size_t instances = group->instances, width = group->counter_count;
+    uint64_t latest = before;
+    for (size_t i = 0; i < instances; i++) {
+        if (changed_in[i] > before) {
+            put_changes(stats, cell + i * width, group->values[i], width);
+            latest = hd_max(latest, changed_in[i]);
+        }
+    }
+    return latest;
+}
+
 bool hd_stats_sample(hd_stats *stats, uint64_t cycle, hd_error *error)
 {
     begin_message(stats);
     put_number(stats, cycle);
-    size_t cell = 0;
     uint64_t latest = stats->sampled_in;
-    for (size_t g = 0; g < stats->group_count; g++) {
+    for (size_t g = 0, cell = 0; g < stats->group_count; g++) {
         const hd_counter_group *group = &stats->groups[g];
-        for (size_t i = 0; i < group->instances && group->counter_count; i++) {
-            if (group->changed_in[i] > stats->sampled_in)
-                put_changes(stats, cell, group->values[i], group->counter_count);
-            latest = hd_max(latest, group->changed_in[i]);
-            cell += group->counter_count;
-        }
+        if (group->counter_count)
+            latest = hd_max(latest, put_group(stats, group, cell));
+        cell += group->instances * group->counter_count;
     }
     stats->sampled_in = latest;
     end_message(stats, HD_STATS_SAMPLE);
-    bool due = stats->outbox.count >= BATCH_BYTES ||
-               hd_stats_milliseconds() - stats->sent_at >= BATCH_MILLISECONDS;
-    return due ? hd_stats_flush(stats, error) : outcome(stats, error);
+    return hd_stats_flush_if_due(stats, error);
 }
 
 bool hd_stats_kernel(hd_stats *stats, const hd_kernel_record *record, hd_error *error)
@@ -234,8 +251,7 @@ bool hd_stats_kernel(hd_stats *stats, const hd_kernel_record *record, hd_error *
 #undef PUT_FIELD
     put(stats, record->counters, stats->counter_count * sizeof *record->counters);
     end_message(stats, HD_STATS_KERNEL);
-    /* At once: in functional mode no sample may follow for a long time. */
-    return hd_stats_flush(stats, error);
+    return hd_stats_flush_if_due(stats, error);
 }
 
 /* ---- The profile */

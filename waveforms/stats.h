@@ -30,8 +30,10 @@ bool hd_stats_begin_profile(hd_stats *stats, uint64_t schedulers, hd_error *erro
 /* Each replaces what was sent before for that file or launch. */
 bool hd_stats_file(hd_stats *stats, uint64_t number, const hd_profile_file *file, hd_error *error);
 bool hd_stats_profile(hd_stats *stats, const hd_profile_record *record, hd_error *error);
-/* Call it before a pause: recent samples are held back to be sent together. */
+/* Recent samples and kernels are held back to be sent together. Call the first before a pause, and
+ * the second often otherwise. */
 bool hd_stats_flush(hd_stats *stats, hd_error *error);
+bool hd_stats_flush_if_due(hd_stats *stats, hd_error *error);
 
 /* Waits until the file is complete. Frees `stats`, whether or not it succeeds. */
 bool hd_stats_close(hd_stats *stats, const char *stop_reason, hd_error *error);

@@ -18,13 +18,14 @@ const hd_counter_group *hd_gpu_counter_groups(const hd_gpu *gpu, size_t *count)
 
 hd_counter_place hd_gpu_find_counter(const hd_gpu *gpu, const char *name)
 {
-    size_t count = 0, column = 0;
+    size_t count = 0, column = 0, length = strcspn(name, ".");
+    const char *own = name + length + (name[length] == '.');
     const hd_counter_group *groups = hd_gpu_counter_groups(gpu, &count);
     for (const hd_counter_group *group = groups; group != groups + count; group++) {
-        size_t length = strlen(group->name);
-        bool in_group = strncmp(name, group->name, length) == 0 && name[length] == '.';
+        bool in_group = *group->name == *name && strncmp(name, group->name, length) == 0 &&
+                        !group->name[length];
         for (size_t i = 0; in_group && i < group->counter_count; i++)
-            if (strcmp(name + length + 1, group->counters[i].name) == 0)
+            if (*group->counters[i].name == *own && strcmp(own, group->counters[i].name) == 0)
                 return (hd_counter_place){group, i, column + i};
         column += group->counter_count;
     }

@@ -16,6 +16,11 @@ static bool on_kernel(void *stats, const hd_kernel_record *record, hd_error *err
     return hd_stats_kernel(stats, record, error);
 }
 
+static bool on_pulse(void *stats, hd_error *error)
+{
+    return hd_stats_flush_if_due(stats, error);
+}
+
 static bool on_idle(void *stats, hd_error *error)
 {
     return hd_stats_flush(stats, error);
@@ -45,6 +50,7 @@ bool hd_gpu_write_stats(hd_gpu *gpu, const char *path, hd_error *error)
 
     hd_observer observer = {.context = stats,
                             .sample = on_sample,
+                            .pulse = on_pulse,
                             .kernel = on_kernel,
                             .idle = on_idle,
                             .finish = on_finish};

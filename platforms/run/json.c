@@ -140,8 +140,9 @@ static bool dump_kernels(const hd_results *results, FILE *file)
     bool ok = fputs(",\n  \"kernels\": [", file) != EOF;
     for (size_t i = 0; ok && i < results->kernels.count; i++) {
         json_t *kernel = kernel_json(results, &results->kernels.items[i]);
-        ok = fputs(i ? ",\n    " : "\n    ", file) != EOF &&
-             json_dumpf(kernel, file, PRECISION) == 0;
+        char *line = json_dumps(kernel, PRECISION);
+        ok = line && fprintf(file, "%s\n    %s", i ? "," : "", line) >= 0;
+        free(line);
         json_decref(kernel);
     }
     return ok && fputs("\n  ]\n}\n", file) != EOF;

@@ -30,12 +30,13 @@ static void advance(uint64_t values[][MOST_INSTANCES][COUNTERS], uint64_t sample
     }
 }
 
-/* Last launch first. */
+/* Launch 0 first, then the last, and so on down to launch 1. */
 static bool report_kernels(hd_stats *stats, hd_error *error)
 {
     static char long_name[LONG_NAME + 1];
     memset(long_name, 'x', LONG_NAME);
-    for (uint64_t launch = KERNELS; launch-- > 0;) {
+    for (uint64_t turn = 0; turn < KERNELS; turn++) {
+        uint64_t launch = (KERNELS - turn) % KERNELS;
         char name[32];
         snprintf(name, sizeof name, "kernel_%u", (unsigned)launch);
         uint64_t shares[GROUPS * COUNTERS];

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_ROWS = 32, MOST_PENDING = 256 };
+enum { CHUNK_ROWS = 32, SHARE_CHUNK_ROWS = 16, MOST_PENDING = 256 };
 
 static hid_t record_type(const hd_objects *objects)
 {
@@ -58,13 +58,14 @@ hd_kernel_tables hd_kernel_tables_new(const hd_objects *objects, hid_t file,
 
     for (size_t i = 0; i < group_count; i++)
         tables.counter_count += groups[i].counter_count;
-    hid_t type = share_type(groups, group_count, tables.counter_count);
-    tables.shares = hd_table_new(objects, file, "kernel_counters", type, 1);
-    H5Tclose(type);
+    tables.share_type = share_type(groups, group_count, tables.counter_count);
+    tables.shares =
+        hd_table_new(objects, file, "kernel_counters", tables.share_type, SHARE_CHUNK_ROWS);
+    tables.chunk = hd_zeroed(SHARE_CHUNK_ROWS * tables.counter_count, sizeof *tables.chunk);
     return tables;
 }
 
-void hd_kernel_tables_flush(hd_kernel_tables *tables)
+static void write_records(hd_kernel_tables *tables)
 {
     hd_kernel_record *records = tables->pending.items;
     if (tables->pending.count)
@@ -74,22 +75,46 @@ void hd_kernel_tables_flush(hd_kernel_tables *tables)
         free((char *)records[--tables->pending.count].name);
 }
 
-/* As a raw chunk: an ordinary write would sort and compare the names of all its columns. */
-static void write_shares(const hd_kernel_tables *tables, hsize_t row, const uint64_t *shares)
+/* Raw: an ordinary write would sort and compare the names of all its columns. */
+static void write_chunk(const hd_kernel_tables *tables)
 {
-    H5Sclose(hd_table_reach(tables->shares, row + 1));
-    H5Dwrite_chunk(tables->shares, H5P_DEFAULT, 0, &row, tables->counter_count * sizeof *shares,
-                   shares);
+    if (tables->rows == tables->first_row)
+        return;
+    H5Sclose(hd_table_reach(tables->shares, tables->rows));
+    H5Dwrite_chunk(tables->shares, H5P_DEFAULT, 0, &tables->first_row,
+                   SHARE_CHUNK_ROWS * tables->counter_count * sizeof *tables->chunk, tables->chunk);
+}
+
+static void add_shares(hd_kernel_tables *tables, hsize_t row, const uint64_t *shares)
+{
+    size_t row_bytes = tables->counter_count * sizeof *shares;
+    if (row < tables->first_row) { /* later launches have ended first */
+        hd_table_write(tables->objects, tables->shares, tables->share_type, row, 1, shares);
+        return;
+    }
+    if (row >= tables->first_row + SHARE_CHUNK_ROWS) {
+        write_chunk(tables);
+        memset(tables->chunk, 0, SHARE_CHUNK_ROWS * row_bytes);
+        tables->first_row = row - row % SHARE_CHUNK_ROWS;
+    }
+    memcpy(tables->chunk + (row - tables->first_row) * tables->counter_count, shares, row_bytes);
+    tables->rows = hd_max(tables->rows, row + 1);
+}
+
+void hd_kernel_tables_flush(hd_kernel_tables *tables)
+{
+    write_records(tables);
+    write_chunk(tables);
 }
 
 void hd_kernel_tables_add(hd_kernel_tables *tables, const hd_kernel_record *record)
 {
     size_t count = tables->pending.count;
     if (count == MOST_PENDING || (count && tables->pending.items->launch + count != record->launch))
-        hd_kernel_tables_flush(tables);
+        write_records(tables);
     hd_kernel_record copy = *record;
     copy.name = hd_allocated(strdup(record->name));
     if (!hd_list_push(&tables->pending, copy))
         hd_allocated(NULL);
-    write_shares(tables, record->launch, record->counters);
+    add_shares(tables, record->launch, record->counters);
 }

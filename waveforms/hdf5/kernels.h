@@ -8,8 +8,10 @@
 typedef struct {
     const hd_objects *objects;
     hid_t records, record_type;
-    hid_t shares;
+    hid_t shares, share_type;
     size_t counter_count;
+    uint64_t *chunk; /* the last of the shares, from `first_row` on */
+    hsize_t first_row, rows;
     HD_LIST(hd_kernel_record) pending; /* of consecutive launches, each with a copy of its name */
 } hd_kernel_tables;
 
