@@ -185,6 +185,14 @@ static bool run(hd_config *config, const hd_run_options *options, char **command
                 hd_error *error)
 {
     const char *program = command[0];
+    if (hd_file_has_extension(program, ".ptx"))
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "%s: PTX alone does not say what to launch; name it in a launch file "
+                       "(see launch-files.md in the manual) and run that",
+                       program);
+    if (hd_file_has_extension(program, ".traceg"))
+        return hd_fail(error, HD_ERROR_INPUT,
+                       "%s is one kernel's trace; run the kernelslist.g that names it", program);
     bool is_trace = hd_file_has_extension(program, ".g");
     bool is_launch_file = hd_file_is_yaml(program);
     if (options->dry_run && !is_launch_file)
@@ -201,14 +209,6 @@ static bool run(hd_config *config, const hd_run_options *options, char **command
         return simulator && (is_trace ? simulator->run_traces : simulator->run_launch_file)(
                                 program, config, options, status, error);
     }
-    if (hd_file_has_extension(program, ".ptx"))
-        return hd_fail(error, HD_ERROR_INPUT,
-                       "%s: PTX alone does not say what to launch; name it in a launch file "
-                       "(see launch-files.md in the manual) and run that",
-                       program);
-    if (hd_file_has_extension(program, ".traceg"))
-        return hd_fail(error, HD_ERROR_INPUT,
-                       "%s is one kernel's trace; run the kernelslist.g that names it", program);
     return hd_program_run(command, config, options, status, error);
 }
 

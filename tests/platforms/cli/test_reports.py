@@ -80,6 +80,15 @@ class ReportsTest(CommandTest):
         turn = round(plain["kernels"][0]["cycles"] / 500)
         self.assertEqual(lines[2][1:], (f"{3 / turn:.2f}", "1.6%", "0.0"))
 
+    def test_a_dry_run_checks_a_launch_file_and_reports_nothing(self) -> None:
+        dry = ("run", "--dry-run", "--gpu", "tiny", "--json", "run.json", "--stats", "run.h5")
+        done = self.heddle(*dry, self.write_launches(("wait", 2**31 - 1, 1024, 0)))
+        self.assertEqual(done.stdout + done.stderr, "")
+        self.assertEqual(list(self.folder.glob("run.*")), [])
+        done = self.heddle(*dry, self.write_launches(("wait", 1, 2048, 0)), status=1)
+        self.assertRegex(done.stderr, r"launch.yaml:1: .*2048")
+        self.assertIn("checks launch files", self.heddle(*dry, "true", status=1).stderr)
+
     def test_a_terminal_shows_progress_in_both_modes(self) -> None:
         launches = self.write_launches(("wait", 2**31 - 1, 1024, 0))
         for mode, unit in (("--lockstep", b"cycles"), ("--functional", b"warp instructions")):
