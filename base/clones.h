@@ -8,3 +8,6 @@
 #else
 #define HD_CLONED __attribute__((noinline))
 #endif
+
+/* The same together with all that it calls, but for what is `noinline`. */
+#define HD_CLONED_WHOLE HD_CLONED __attribute__((flatten))

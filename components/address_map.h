@@ -30,8 +30,7 @@ static inline uint32_t hd_slice_of(const hd_address_map *map, uint64_t address)
 
 static inline uint64_t hd_line_of_piece(const hd_address_map *map, uint64_t piece, uint64_t address)
 {
-    return (piece << map->interleave_bits | (address & hd_low_bits(map->interleave_bits))) /
-           HD_LINE;
+    return (piece << map->interleave_bits | address % hd_bit(map->interleave_bits)) / HD_LINE;
 }
 
 /* The lines of one slice, and those of one channel, are numbered without gaps. */

@@ -76,6 +76,12 @@ static inline uint32_t hd_request_id(uint32_t source, uint64_t earlier)
     return source << HD_SEQUENCE_BITS | (uint32_t)(earlier % hd_low_bits(HD_SEQUENCE_BITS) + 1);
 }
 
+static inline uint32_t hd_next_request_id(uint32_t id)
+{
+    const uint32_t last = (uint32_t)hd_low_bits(HD_SEQUENCE_BITS);
+    return (id & last) == last ? id - last + 1 : id + 1;
+}
+
 /* Where a requester's responses go. */
 typedef struct {
     uint16_t endpoint;
@@ -140,14 +146,18 @@ static inline void hd_copy_datum(uint8_t *to, const uint8_t *from, size_t size)
         memcpy(to, from, size);
 }
 
-/* Makes a request about `size` bytes of its line, from `start`. */
+static inline uint8_t hd_sectors_of_bytes(size_t start, size_t size)
+{
+    return (uint8_t)((2U << (start + size - 1) / HD_SECTOR) - (1U << start / HD_SECTOR));
+}
+
+/* Makes a write of `size` bytes of its line, from `start`. */
 static inline void hd_choose_bytes(hd_packet *packet, size_t start, size_t size)
 {
     __uint128_t bytes = ~(__uint128_t)0 >> (HD_LINE - size) << start;
     for (unsigned sector = 0; sector < HD_SECTORS; sector++)
         packet->written[sector] = (uint32_t)(bytes >> sector * HD_SECTOR);
-    packet->header.sectors =
-        (uint8_t)((2U << (start + size - 1) / HD_SECTOR) - (1U << start / HD_SECTOR));
+    packet->header.sectors = hd_sectors_of_bytes(start, size);
 }
 
 /* Copies the chosen bytes of one sector of a line. */

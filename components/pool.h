@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "ports/prefetch.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -37,4 +38,19 @@ static inline uint16_t hd_pool_take(hd_pool *pool)
 static inline void hd_pool_give(hd_pool *pool, uint32_t number)
 {
     pool->returned[pool->returned_count++] = (uint16_t)number;
+}
+
+/* For the host's cache: the list of the numbers that will be taken next, */
+static inline void hd_pool_prefetch(const hd_pool *pool)
+{
+    hd_prefetch_line(pool->returned + pool->returned_count);
+    hd_prefetch_line(pool->returned + (pool->returned_count - hd_min(pool->returned_count, 24)));
+}
+
+/* and the first `bytes` of the items that `count` of them index. */
+static inline void hd_pool_prefetch_items(const hd_pool *pool, size_t count, const void *items,
+                                          size_t item_size, size_t bytes)
+{
+    for (size_t i = pool->returned_count, end = i - hd_min(i, count); i-- > end;)
+        hd_prefetch_bytes((const char *)items + pool->returned[i] * item_size, bytes);
 }

@@ -5,7 +5,8 @@ bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, bool fills_up, h
     ways = hd_min(ways, lines);
     *tags = (hd_tags){.attend_at = HD_PINNED,
                       .sets = ways ? (uint32_t)(lines / ways) : 1,
-                      .ways = (uint16_t)ways};
+                      .ways = (uint16_t)ways,
+                      .way_bits = HD_GROUP_BITS};
     while (hd_bit(tags->way_bits) < ways)
         tags->way_bits++;
     tags->words = hd_arena_alloc(arena, hd_tags_count(tags), sizeof *tags->words);
@@ -29,20 +30,4 @@ void hd_tags_attend(hd_tags *tags, uint32_t line)
         hd_user_note_use(tags, line);
     if (tags->uses == HD_PINNED)
         age(tags);
-}
-
-uint32_t hd_tags_oldest(const hd_tags *tags, uint32_t set)
-{
-    uint64_t oldest = (uint64_t)HD_PINNED << 32; /* a time of use, above its line */
-    for (uint32_t line = set, end = set + tags->ways; line < end; line++)
-        oldest = hd_min(oldest, (tags->words[line] & HD_PINNED) << 32 | line);
-    return oldest >> 32 == HD_PINNED ? HD_NO_LINE : (uint32_t)oldest;
-}
-
-uint32_t hd_tags_victim(const hd_tags *tags, uint32_t set)
-{
-    uint32_t line = hd_tags_oldest(tags, set);
-    if (HD_UNLIKELY(tags->user) && line != HD_NO_LINE && hd_tags_holds(tags, line))
-        return hd_user_victim(tags, set);
-    return line;
 }

@@ -15,7 +15,10 @@ static_assert(2 * (HD_MEMORY_END - HD_HEAP_BASE) / HD_LINE - 1 <= UINT64_MAX >> 
 typedef struct hd_user_replacement hd_user_replacement;
 struct hd_user_policy;
 
-/* Lines are numbered set by set, each set starting at a power of two. */
+/* A set is searched in groups of ways, as vectors. */
+enum { HD_GROUP_BITS = 3, HD_GROUP = 1 << HD_GROUP_BITS };
+
+/* Lines are numbered set by set, each set starting at a power of two and a whole group. */
 typedef struct {
     uint64_t *words;
     uint8_t *data; /* way by way, so that the host pays only for the ways that come into use */
@@ -29,6 +32,15 @@ typedef struct {
 /* Holds `lines` lines, rounded down to whole sets; with fewer than `ways`, one smaller set.
  * `fills_up` is a guess, which affects only how the host stores the data. */
 bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, bool fills_up, hd_arena *arena);
+
+/* ---- user_replacement.c */
+
+bool hd_tags_use_policy(hd_tags *tags, struct hd_user_policy *policy, hd_arena *arena);
+void hd_user_note_use(const hd_tags *tags, uint32_t line);
+/* Of a full set in which some line is not pinned. */
+uint32_t hd_user_victim(const hd_tags *tags, uint32_t set);
+
+/* ---- Looking up */
 
 /* One more than the highest line's number. */
 static inline uint32_t hd_tags_count(const hd_tags *tags)
@@ -49,16 +61,25 @@ static inline uint32_t hd_tags_set_of_line(const hd_tags *tags, uint32_t line)
 
 static inline void hd_tags_prefetch(const hd_tags *tags, uint32_t set)
 {
-    hd_prefetch_bytes(&tags->words[set], tags->ways * sizeof *tags->words);
+    hd_prefetch_line(&tags->words[set]);
+    if (tags->ways > HD_GROUP)
+        hd_prefetch_line(&tags->words[set + HD_GROUP]);
 }
 
 static inline uint32_t hd_tags_find(const hd_tags *tags, uint32_t set, uint64_t address)
 {
     uint64_t key = (address - HD_HEAP_BASE) / HD_LINE;
-    uint32_t found = HD_NO_LINE;
-    for (uint32_t line = set, end = set + tags->ways; line < end; line++)
-        found = tags->words[line] >> HD_USE_BITS == key ? line : found;
-    return found;
+    uint64_t found = 0; /* one more than its number */
+    uint32_t group = set;
+    do {
+        const uint64_t *words = &tags->words[group];
+        uint64_t place = 0;
+#pragma GCC unroll 1
+        for (size_t way = 0; way < HD_GROUP; way++)
+            place |= -(uint64_t)(words[way] >> HD_USE_BITS == key) & (way + 1);
+        found = place ? group + place : found;
+    } while ((group += HD_GROUP) < set + tags->ways);
+    return (uint32_t)found - 1;
 }
 
 static inline bool hd_tags_holds(const hd_tags *tags, uint32_t line)
@@ -82,6 +103,13 @@ static inline uint8_t *hd_tags_data(const hd_tags *tags, uint32_t line)
     return tags->data + (way * tags->sets + (line >> tags->way_bits)) * HD_LINE;
 }
 
+static inline void hd_tags_prefetch_data(const hd_tags *tags, uint32_t line, unsigned sectors)
+{
+    const uint8_t *data = hd_tags_data(tags, line);
+    hd_prefetch_line(data + (sectors & 0x3 ? 0 : HD_HOST_LINE));
+    hd_prefetch_line(data + (sectors & 0xC ? HD_HOST_LINE : 0));
+}
+
 void hd_tags_attend(hd_tags *tags, uint32_t line);
 
 /* A pinned line is never the victim. */
@@ -100,9 +128,32 @@ static inline void hd_tags_pin(hd_tags *tags, uint32_t line)
 }
 
 /* An empty line of the set, else the least recently used, or HD_NO_LINE if all are pinned. */
-uint32_t hd_tags_oldest(const hd_tags *tags, uint32_t set);
+static inline uint32_t hd_tags_oldest(const hd_tags *tags, uint32_t set)
+{
+    uint64_t oldest = (uint64_t)HD_PINNED << 32; /* a time of use, above its line */
+    for (uint32_t group = set, end = set + tags->ways; group < end; group += HD_GROUP) {
+        const uint64_t *words = &tags->words[group];
+        uint32_t least = UINT32_MAX;
+#pragma GCC unroll 1
+        for (int32_t way = 0, ways = (int32_t)(end - group); way < HD_GROUP; way++) {
+            uint32_t rank = ((uint32_t)words[way] & HD_PINNED) << HD_GROUP_BITS | (uint32_t)way;
+            rank |= -(uint32_t)(way >= ways);
+            least = rank < least ? rank : least;
+        }
+        oldest =
+            hd_min(oldest, (uint64_t)(least >> HD_GROUP_BITS) << 32 | (group + least % HD_GROUP));
+    }
+    return oldest >> 32 == HD_PINNED ? HD_NO_LINE : (uint32_t)oldest;
+}
+
 /* The line that the set gives up: that one, unless a plugin chooses. */
-uint32_t hd_tags_victim(const hd_tags *tags, uint32_t set);
+static inline uint32_t hd_tags_victim(const hd_tags *tags, uint32_t set)
+{
+    uint32_t line = hd_tags_oldest(tags, set);
+    if (HD_UNLIKELY(tags->user) && line != HD_NO_LINE && hd_tags_holds(tags, line))
+        return hd_user_victim(tags, set);
+    return line;
+}
 
 /* The first line of the heap is never allocated, so no address has the tag of an empty line. */
 static inline void hd_tags_assign(hd_tags *tags, uint32_t line, uint64_t address)
@@ -114,10 +165,3 @@ static inline void hd_tags_drop(hd_tags *tags, uint32_t line)
 {
     tags->words[line] = 0;
 }
-
-/* ---- user_replacement.c */
-
-bool hd_tags_use_policy(hd_tags *tags, struct hd_user_policy *policy, hd_arena *arena);
-void hd_user_note_use(const hd_tags *tags, uint32_t line);
-/* Of a full set in which some line is not pinned. */
-uint32_t hd_user_victim(const hd_tags *tags, uint32_t set);

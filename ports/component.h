@@ -35,6 +35,22 @@ typedef struct {
         (const hd_port_row[]){__VA_ARGS__}, HD_COUNT(((hd_port_row[]){__VA_ARGS__})) \
     }
 
+/* Warming the host's cache takes steps, and each reads only what an earlier one has asked for. */
+typedef enum { HD_FIRST_STEP, HD_SECOND_STEP } hd_warming_step;
+
+enum { HD_MOST_FORESEEN = 64 };
+
+/* Messages that a component will get in its next turn, or their like. */
+typedef struct {
+    const hd_entry *entries;
+    size_t count; /* 1 to HD_MOST_FORESEEN */
+    hd_cycle end; /* one that shows from this cycle on comes too late */
+    hd_warming_step step;
+} hd_forecast;
+
+/* Passes a forecast on to the output's receivers, if they are in this partition. */
+void hd_foretell(const hd_out *out, const hd_forecast *forecast);
+
 /* The state of an instance starts with an hd_component, and is otherwise zero at first. */
 struct hd_class {
     const char *name, *help;
@@ -44,14 +60,22 @@ struct hd_class {
     hd_port_table ports;
     hd_cycle (*tick)(void *self, hd_cycle now);
 
+    /* It has one input, whose senders feed no other. It acts only on the first message there, and
+     * takes at most one in a tick. If what it sends takes long to arrive, it then trails its
+     * partition: its ticks are put off, and done in a row. */
+    bool may_trail;
+    bool is_called; /* from another's tick, so nothing may trail in its partition */
+
     /* The rest may be NULL. */
 
     const hd_probe_set *probes;
     /* With parameters set. `setup` is the class's own type: what it must know of the machine. False
      * if memory ran out. */
     bool (*init)(void *self, const void *setup, hd_arena *arena);
-    /* Before a window in which it has work: prefetches what it will touch, and changes nothing. */
-    void (*warm)(const void *self);
+    /* These two prefetch, and change nothing. Before a turn in which it may have work: what it will
+     * touch in any case, and what it will touch for some messages. */
+    void (*warm)(const void *self, hd_warming_step step);
+    void (*foresee)(const void *self, const hd_in *in, const hd_forecast *forecast);
     /* Books the intervals that are open before cycle `now`, and changes no behaviour. Returns
      * whether its counters may grow before its next tick; without this function they must not. */
     bool (*settle)(void *self, hd_cycle now);

@@ -156,8 +156,9 @@ hd_component *hd_engine_add(hd_engine *engine, const hd_class *type, const hd_cl
                                        hd_list_push(&engine->components, component));
     if (hd_engine_failed(engine))
         return NULL;
-    engine->partitions.items[component->partition].count++;
-    engine->partitions.items[component->partition].input_count += component->input_count;
+    hd_partition *partition = &engine->partitions.items[component->partition];
+    partition->count++;
+    partition->input_count += component->input_count;
     return component;
 }
 
@@ -193,8 +194,12 @@ static bool introduce(hd_engine *engine, hd_terminal from, hd_terminal to, hd_co
                        to.input, in->type->name);
     assert(from.link.latency >= 1 && from.link.depth >= 1);
     bool remote = source->partition != target->partition;
-    hd_far_end receiver = {target->clock, (uint32_t)from.link.latency, remote, out->far.slots};
-    hd_far_end sender = {source->clock, (uint32_t)from.link.latency, remote, in->far.slots};
+    hd_far_end receiver = {.clock = target->clock,
+                           .latency = (uint32_t)from.link.latency,
+                           .remote = remote,
+                           .slots = out->far.slots};
+    hd_far_end sender = receiver;
+    sender.clock = source->clock;
     if ((out->far.clock && !same_far_end(out->far, receiver)) ||
         (in->far.clock && !same_far_end(in->far, sender)))
         return hd_fail(&engine->failure, HD_ERROR_INPUT,

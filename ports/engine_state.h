@@ -20,10 +20,13 @@ typedef struct {
 /* Nothing here changes while the machine runs. */
 typedef struct {
     hd_component **components;
-    hd_domain *domains;
-    hd_in **inputs; /* of its components */
-    hd_time *alarm; /* the soonest of theirs */
-    uint32_t count, domain_count, input_count;
+    hd_domain *domains;     /* those that trail come last */
+    hd_in **inputs;         /* of its components */
+    hd_component **warmed;  /* those that have a `warm` */
+    const char **hot_lines; /* of the host's, which every turn touches */
+    hd_time *alarm;         /* the soonest of theirs */
+    hd_time lead;           /* the most by which the others may be ahead of those */
+    uint32_t count, domain_count, leading_domains, input_count, warmed_count, hot_line_count;
     bool follows;
 } hd_partition;
 
@@ -122,6 +125,36 @@ hd_time hd_partition_next(const hd_partition *partition);
 void hd_deliver_messages(hd_letters letters);
 void hd_deliver_credits(hd_letters letters);
 
+/* ---- warming.c */
+
+/* What is foreseen of a partition's next turn: the inputs that will be busy, or the first few. */
+typedef struct {
+    size_t count;
+    struct hd_prospect {
+        hd_in *in;
+        hd_forecast forecast;
+    } inputs[12];
+} hd_outlook;
+
+void hd_plan_warming(hd_engine *engine, hd_partition *partition);
+/* These come before a partition's turn, in this order; the last two for each step. */
+void hd_warm_list(const hd_partition *partition);
+void hd_warm_state(const hd_partition *partition);
+void hd_warm_queues(const hd_partition *partition, hd_time end, hd_outlook *outlook);
+void hd_warm_messages(hd_outlook *outlook); /* once they are sorted */
+void hd_warm_components(const hd_partition *partition, hd_warming_step step);
+void hd_warm_for_messages(hd_outlook *outlook, hd_warming_step step);
+
+/* ---- trailing.c */
+
+/* How far others may get ahead of the component, or 0 if it cannot trail. */
+hd_time hd_allowed_lead(const hd_engine *engine, const hd_partition *partition,
+                        hd_component *component);
+/* Before the others run from `time` on. */
+void hd_trailer_begin(hd_domain *domain, hd_time time);
+/* After they have reached the end of the turn. */
+void hd_trailer_finish(hd_domain *domain);
+
 /* ---- shortlist.c */
 
 void hd_shortlist_open(hd_engine *engine);
@@ -142,6 +175,19 @@ void hd_parallel_note(hd_parallel *parallel, const hd_effort *effort, bool cut_s
 /* Delivers what the last shared window left for the next. */
 void hd_parallel_deliver(hd_engine *engine);
 void hd_parallel_free(hd_parallel *parallel);
+
+static inline void hd_tick(hd_component *component, hd_cycle now)
+{
+    component->now = now;
+    component->wake = HD_NEVER;
+    hd_cycle wake = component->tick(component, now);
+    assert(wake > now);
+    /* A message that is still on its way wakes the component; one that has arrived does not. */
+    hd_cycle delay = hd_min(wake, component->wake) - (now + 1);
+    for (unsigned i = 0; i < component->input_count; i++)
+        delay = hd_min(delay, hd_input_of(component, i)->due - (now + 1));
+    component->wake = now + 1 + delay;
+}
 
 static inline void hd_count_mail(const hd_desk *desk, hd_effort *effort)
 {

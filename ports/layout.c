@@ -26,7 +26,7 @@ static void size_input(hd_engine *engine, hd_in *in)
 
 static void size_output(hd_engine *engine, hd_out *out)
 {
-    out->returning = hd_engine_alloc(engine, out->credits, sizeof *out->returning);
+    out->returning = hd_engine_alloc(engine, hd_out_room(out->credits), sizeof *out->returning);
     engine->kinds.items[out->far.slots].credits += out->credits;
     engine->remote_credits += out->far.remote ? out->credits : 0;
     if (out->receivers)
@@ -35,21 +35,45 @@ static void size_output(hd_engine *engine, hd_out *out)
     out->receiver_count = 0;
 }
 
+static hd_domain *open_domain(hd_partition *partition, const hd_clock *clock,
+                              hd_component **members)
+{
+    hd_domain *domain = &partition->domains[partition->domain_count++];
+    *domain = (hd_domain){.clock = clock, .components = members};
+    return domain;
+}
+
+static void enrol(hd_domain *domain, hd_component *component)
+{
+    component->domain = domain;
+    domain->components[domain->count++] = component;
+}
+
 static void form_domains(hd_engine *engine, hd_partition *partition)
 {
-    partition->domains = hd_engine_alloc(engine, engine->clocks.count, sizeof *partition->domains);
+    partition->domains = hd_engine_alloc(engine, partition->count, sizeof *partition->domains);
     hd_component **next = hd_engine_alloc(engine, partition->count, sizeof(hd_component *));
     for (size_t c = 0; c < engine->clocks.count && !hd_engine_failed(engine); c++) {
-        hd_domain *domain = &partition->domains[partition->domain_count];
-        *domain = (hd_domain){.clock = engine->clocks.items[c], .components = next};
+        hd_domain *domain = NULL;
         for (size_t i = 0; i < partition->count; i++) {
-            if (partition->components[i]->clock != domain->clock)
+            hd_component *component = partition->components[i];
+            if (component->clock != engine->clocks.items[c] ||
+                hd_allowed_lead(engine, partition, component))
                 continue;
-            partition->components[i]->domain = domain;
-            *next++ = partition->components[i];
-            domain->count++;
+            domain = domain ? domain : open_domain(partition, component->clock, next);
+            enrol(domain, component);
+            next++;
         }
-        partition->domain_count += domain->count > 0;
+    }
+    partition->leading_domains = partition->domain_count;
+    partition->lead = engine->window;
+    for (size_t i = 0; i < partition->count && !hd_engine_failed(engine); i++) {
+        hd_component *component = partition->components[i];
+        if (component->domain)
+            continue;
+        enrol(open_domain(partition, component->clock, next++), component);
+        partition->lead = hd_min(partition->lead, hd_allowed_lead(engine, partition, component));
+        hd_input_of(component, 0)->far.trails = true;
     }
 }
 
@@ -73,11 +97,16 @@ static void size_partition(hd_engine *engine, hd_partition *partition)
 
 static void join(hd_out *out, hd_in *in)
 {
+    assert(!(in->far.trails || out->far.trails) || !out->receiver_count);
+    out->far.trails = in->far.trails;
     if (!out->receiver_count)
         out->first_sender = (uint16_t)in->sender_count;
     out->receivers[out->receiver_count++] =
         (hd_far_port){in, in->owner->partition, (uint16_t)(in->sender_count - out->first_sender)};
     in->senders[in->sender_count++] = (hd_far_port){out, out->owner->partition, 0};
+    const bool is_near = !in->far.remote && in->far.clock == out->far.clock;
+    out->only = is_near && out->receiver_count == 1 ? in : NULL;
+    in->only = is_near && in->sender_count == 1 ? out : NULL;
 }
 
 static void move_alarm(hd_partition *partition, hd_time *alarm)
@@ -131,6 +160,8 @@ bool hd_engine_start(hd_engine *engine, hd_error *error)
             join(engine->connections.items[i].out, engine->connections.items[i].in);
         for (size_t i = 0; i < engine->components.count; i++)
             engine->components.items[i]->desk = engine->desk;
+        for (size_t i = 0; i < engine->partitions.count; i++)
+            hd_plan_warming(engine, &engine->partitions.items[i]);
     }
     if (hd_engine_failed(engine))
         *error = engine->failure;

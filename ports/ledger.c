@@ -112,6 +112,19 @@ static bool rests(const hd_ledger_entry *entry)
     return component->now == entry->rests_since;
 }
 
+/* Returns 0 if there was none. */
+static inline uint64_t add_growth(uint64_t *restrict totals, uint64_t *restrict settled,
+                                  const uint64_t *restrict counters, size_t count)
+{
+    uint64_t growth = 0;
+    for (size_t i = 0; i < count; i++) {
+        growth |= counters[i] - settled[i];
+        totals[i] += counters[i] - settled[i];
+        settled[i] = counters[i];
+    }
+    return growth;
+}
+
 static void settle(hd_engine *engine, hd_ledger_entry *entry, hd_time now)
 {
     hd_component *component = entry->component;
@@ -122,13 +135,8 @@ static void settle(hd_engine *engine, hd_ledger_entry *entry, hd_time now)
     entry->rests_since = restless ? HD_NEVER : component->now;
     uint64_t *stirred_in = &engine->stirred_in[component->partition];
     *stirred_in = hd_max(*stirred_in, engine->settlings + restless);
-    const uint64_t *counters = hd_counters_of(component);
-    uint64_t growth = 0;
-    for (size_t i = 0, count = type->counters.count; i < count; i++) {
-        growth |= counters[i] - entry->settled[i];
-        entry->totals[i] += counters[i] - entry->settled[i];
-        entry->settled[i] = counters[i];
-    }
+    uint64_t growth =
+        add_growth(entry->totals, entry->settled, hd_counters_of(component), type->counters.count);
     if (growth || component->account != HD_NO_ACCOUNT)
         *entry->changed_in = engine->settlings;
 }

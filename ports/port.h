@@ -46,6 +46,7 @@ typedef struct {
     const hd_clock *clock;
     uint32_t latency;
     bool remote;   /* in other partitions */
+    bool trails;   /* the receiver does; see hd_class */
     uint8_t slots; /* which of a desk's hold the messages */
 } hd_far_end;
 
@@ -61,10 +62,12 @@ typedef struct {
     hd_entry *entries;
     uint32_t head, tail;
     hd_component *owner;
+    hd_out *only;         /* sender, if it is in this partition and has this clock; or NULL */
+    uint32_t limit;       /* of `tail`, until the entries are next moved */
+    uint32_t sorted;      /* entries from here on came from other partitions since its last turn */
+    uint32_t seen, taken; /* for the host's cache: entries foreseen, and those taken in this turn */
     hd_far_end far;
     hd_far_port *senders;
-    uint32_t sorted; /* entries from here on came from other partitions since its last turn */
-    uint32_t limit;  /* of `tail`, until the entries are next moved */
     uint32_t sender_count, capacity;
     hd_entry *roomy; /* where mail goes on when it has filled the short array that it starts in */
     const hd_message_type *type;
@@ -72,14 +75,20 @@ typedef struct {
 
 struct hd_out {
     uint32_t credits;
-    uint32_t returning_count;
-    hd_cycle *returning; /* when each credit on its way back shows, in no order */
-    void *sent;          /* the latest message, for waveforms */
+    /* `returning` has when each credit on its way back shows: from `first` in order, and from
+     * `sorted` to `end` as they came. */
+    uint32_t end;
+    hd_cycle *returning;
+    void *sent; /* the latest message, for waveforms */
     hd_component *owner;
+    hd_in *only;  /* receiver, likewise */
+    bool blocked; /* its owner found it full */
+    bool wakes;   /* its owner, for the next credit that is returned */
+    uint16_t first_sender;
+    uint32_t first;
     hd_far_end far;
     hd_far_port *receivers;
-    bool blocked; /* its owner found it full */
-    uint16_t first_sender;
+    uint32_t sorted;
     uint32_t receiver_count;
     const hd_message_type *type;
 };
@@ -99,16 +108,20 @@ typedef struct {
 typedef struct {
     hd_letters messages, credits;
     hd_time window_end; /* 0 where partitions run an instant at a time */
-    hd_slots slots[];   /* for each type of message */
+    bool lets_trail;    /* in this partition's turn */
+    uint64_t trailing_ticks;
+    uint64_t usual_work; /* of its latest turns */
+    hd_slots slots[];    /* for each type of message */
 } hd_desk;
 
-/* The components of one partition that have one clock. */
+/* The components of one partition that have one clock, or a single one that trails. */
 typedef struct {
     hd_cycle wake; /* the soonest of theirs */
     const hd_clock *clock;
     hd_component **components;
     size_t count;
-    hd_cycle next_edge; /* under lockstep the one to tick, and otherwise the window's end */
+    hd_cycle next_edge;   /* under lockstep the one to tick, and otherwise where the turn ends */
+    hd_cycle alone_until; /* that end if no other domain runs meanwhile, or else in the past */
 } hd_domain;
 
 /* The scheduler's part of a component's state. */
@@ -139,6 +152,11 @@ static inline void hd_wake(hd_component *component, hd_cycle cycle)
 
 /* ---- Inside the ports */
 
+static inline hd_in *hd_input_of(const hd_component *component, size_t index)
+{
+    return (hd_in *)((char *)component + component->inputs[index]);
+}
+
 /* Entries that an input needs if it is to hold `most` messages. */
 size_t hd_in_room(size_t most);
 /* Puts a message from the same partition in its place among others. */
@@ -147,7 +165,16 @@ void hd_in_insert(hd_in *in, hd_entry entry);
 void hd_in_outgrow(hd_in *in);
 /* Puts those that other partitions have appended in theirs. */
 void hd_in_sort(hd_in *in);
+/* Likewise for an output with `depth` credits. */
+size_t hd_out_room(size_t depth);
+/* For an output that has no credit: takes in those that have come back. Returns whether any has. */
+bool hd_out_collect(hd_out *out);
+/* The same, and if none has, sees to it that the owner is woken. */
 bool hd_out_reclaim(hd_out *out);
+/* Lets a trailing receiver catch up with `time`, which all its senders have reached. */
+void hd_out_hurry(hd_out *out, hd_time time);
+/* Has the owner woken, after `time`, for its next credit. */
+void hd_out_await(hd_out *out, hd_time time);
 
 static inline hd_cycle hd_due(hd_entry entry)
 {
@@ -156,49 +183,76 @@ static inline hd_cycle hd_due(hd_entry entry)
 
 static inline void hd_out_return(hd_out *out, hd_cycle due)
 {
-    out->returning[out->returning_count++] = due;
-    if (out->blocked)
+    out->returning[out->end++] = due;
+    if (out->wakes)
         hd_wake(out->owner, due);
+}
+
+static inline hd_entry hd_entry_of(hd_cycle due, unsigned sender, void *message)
+{
+    return (hd_entry){due << HD_SENDER_BITS | (uint16_t)sender, message};
+}
+
+static inline void hd_in_append(hd_in *in, hd_entry entry)
+{
+    if (in->due == HD_NEVER) {
+        in->head = in->seen = 0;
+        in->tail = 1;
+        in->entries[0] = entry;
+        in->due = hd_due(entry);
+        hd_wake(in->owner, in->due);
+    } else if (HD_LIKELY(in->tail < in->limit && in->entries[in->tail - 1].order <= entry.order)) {
+        in->entries[in->tail++] = entry;
+    } else {
+        hd_in_insert(in, entry);
+    }
+}
+
+static inline void hd_post_anywhere(hd_out *out, size_t destination, hd_cycle arrival,
+                                    void *message)
+{
+    const hd_component *self = out->owner;
+    const hd_far_port to = out->receivers[destination];
+    const hd_entry entry = hd_entry_of(hd_clock_cross(self->clock, arrival, out->far.clock),
+                                       out->first_sender + to.sender, message);
+    if (out->far.remote)
+        *self->desk->messages.end++ = (hd_mail){entry, to.port, to.partition};
+    else
+        hd_in_append(to.port, entry);
+}
+
+static inline void hd_credit_anywhere(hd_in *in, uint16_t sender)
+{
+    const hd_component *self = in->owner;
+    const hd_far_port from = in->senders[sender];
+    const hd_cycle due = hd_clock_cross(self->clock, self->now, in->far.clock) + in->far.latency;
+    if (in->far.remote)
+        *self->desk->credits.end++ = (hd_mail){{due, NULL}, from.port, from.partition};
+    else
+        hd_out_return(from.port, due);
 }
 
 static inline void hd_post(hd_out *out, size_t destination, hd_cycle delay, void *message)
 {
     assert(out->credits && destination < out->receiver_count);
-    hd_component *self = out->owner;
-    hd_far_port to = out->receivers[destination];
-    hd_cycle due =
-        hd_clock_cross(self->clock, self->now + delay + out->far.latency, out->far.clock);
-    hd_entry entry = {due << HD_SENDER_BITS | (uint16_t)(out->first_sender + to.sender), message};
+    const hd_cycle arrival = out->owner->now + delay + out->far.latency;
     out->credits--;
     out->sent = message;
-    hd_in *in = to.port;
-    if (out->far.remote) {
-        *self->desk->messages.end++ = (hd_mail){entry, in, to.partition};
-    } else if (in->due != HD_NEVER) {
-        if (HD_LIKELY(in->tail < in->limit && in->entries[in->tail - 1].order <= entry.order))
-            in->entries[in->tail++] = entry;
-        else
-            hd_in_insert(in, entry);
-    } else {
-        in->head = 0;
-        in->tail = 1;
-        in->entries[0] = entry;
-        in->due = due;
-        hd_wake(in->owner, due);
-    }
+    if (HD_LIKELY(out->only))
+        hd_in_append(out->only, hd_entry_of(arrival, out->first_sender, message));
+    else
+        hd_post_anywhere(out, destination, arrival, message);
 }
 
 static inline void *hd_pop(hd_in *in)
 {
-    hd_component *self = in->owner;
-    hd_entry entry = in->entries[in->head++];
+    const hd_entry entry = in->entries[in->head++];
+    in->taken++;
     in->due = in->head == in->tail ? HD_NEVER : hd_due(in->entries[in->head]);
-    hd_far_port from = in->senders[(uint16_t)entry.order];
-    hd_cycle due = hd_clock_cross(self->clock, self->now, in->far.clock) + in->far.latency;
-    if (in->far.remote)
-        *self->desk->credits.end++ = (hd_mail){{due, NULL}, from.port, from.partition};
+    if (HD_LIKELY(in->only))
+        hd_out_return(in->only, in->owner->now + in->far.latency);
     else
-        hd_out_return(from.port, due);
+        hd_credit_anywhere(in, (uint16_t)entry.order);
     return entry.message;
 }
 
@@ -213,6 +267,12 @@ static inline hd_slots *hd_slots_of(const hd_component *owner, const hd_far_end 
 static inline bool hd_can_send(hd_out *out)
 {
     return out->credits || hd_out_reclaim(out);
+}
+
+/* The same with no promise of a tick, for a component that is ahead of its partition's time. */
+static inline bool hd_has_credit(hd_out *out)
+{
+    return out->credits || hd_out_collect(out);
 }
 
 /* Sends a message, `delay` cycles from now, to the output's input number `destination`. Returns it,
@@ -282,12 +342,15 @@ static inline void *hd_in_at(const hd_in *in, size_t index)
     return in->entries[in->head + index].message;
 }
 
-/* How many of the first `most` show before `end`. */
-static inline size_t hd_in_count_before(const hd_in *in, hd_cycle end, size_t most)
+/* For warming the host's cache: gives each message once, when it will show in this turn and few are
+ * before it. Never the first, for which that would be too late. */
+static inline const void *hd_look_ahead(hd_in *in)
 {
-    size_t count = 0;
-    for (most = hd_min(most, hd_in_count(in));
-         count < most && hd_due(in->entries[in->head + count]) < end;)
-        count++;
-    return count;
+    enum { DISTANCE = 8 };
+    const uint32_t next = in->seen > in->head ? in->seen : in->head + 1;
+    if (next >= in->tail || next > in->head + DISTANCE ||
+        hd_due(in->entries[next]) >= in->owner->domain->next_edge)
+        return NULL;
+    in->seen = next + 1;
+    return in->entries[next].message;
 }

@@ -43,7 +43,7 @@ static hd_cycle look_at_output(const hd_port_look *look, hd_cycle now, hd_port_v
     hd_out *out = look->out;
     hd_cycle next = HD_NEVER;
     uint64_t credits = out->credits;
-    for (uint32_t i = 0; i < out->returning_count; i++)
+    for (uint32_t i = out->first; i < out->end; i++)
         credits += !hd_pending(out->returning[i], now, &next);
     values->ready = credits != 0;
     values->occupancy = look->depth - credits;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_WARMED = 256 }; /* bytes of a slot that comes from the store, and so is cold */
+
 /* The slots that move between a stack and its store at once. A stack holds twice as many. */
 static size_t batch_of(size_t size)
 {
@@ -30,6 +32,8 @@ void hd_slots_refill(hd_slot_stack *stack)
     }
     pthread_mutex_unlock(&store->lock);
     stack->top += batch;
+    for (size_t i = batch; i-- > 0;)
+        hd_prefetch_bytes(stack->bottom[i], hd_min((size_t)labs(store->step), MOST_WARMED));
 }
 
 void hd_slots_spill(hd_slot_stack *stack)

@@ -10,11 +10,10 @@
 static inline hd_cycle hd_alone_until(const hd_component *component)
 {
     const hd_domain *domain = component->domain;
-    hd_cycle until = component->watcher ? 0 : domain->next_edge;
+    hd_cycle until = component->watcher ? 0 : domain->alone_until;
     for (size_t i = 0; i < domain->count; i++)
         until = hd_min(until, domain->components[i]->wake);
     for (size_t i = 0; i < component->input_count; i++)
-        until =
-            hd_min(until, ((const hd_in *)((const char *)component + component->inputs[i]))->due);
+        until = hd_min(until, hd_input_of(component, i)->due);
     return until;
 }

@@ -6,7 +6,7 @@
 #include "components/cluster/sm_profile.h"
 #include "components/cluster/texture_unit.h"
 
-enum { WORD = 4 };
+enum { WORD = 4, LOW_BITS_OF_BYTES = 0x01010101 };
 
 static unsigned local_parts(unsigned size)
 {
@@ -43,7 +43,7 @@ static inline hd_lanes following_lanes(const hd_access *access)
     return hd_lanes_with(steps, UINT32_MAX, access->size) << 1;
 }
 
-static HD_CLONED void begin_flight(sm_state *s, const sm_queued *entry)
+static void begin_flight(sm_state *s, const sm_queued *entry)
 {
     sm_load_store *lsu = &s->lsu;
     const hd_access *access = &entry->access;
@@ -68,9 +68,11 @@ static HD_CLONED void begin_flight(sm_state *s, const sm_queued *entry)
         flight->offsets[lane] = low[lane] % HD_LINE;
     hd_lanes odd = hd_lanes_with(low, HD_SECTOR, HD_SECTOR),
              upper = hd_lanes_with(low, 2 * HD_SECTOR, 2 * HD_SECTOR);
-    memcpy(flight->sector_lanes,
-           (hd_lanes[]){~upper & ~odd, ~upper & odd, upper & ~odd, upper & odd},
-           sizeof flight->sector_lanes);
+    for (size_t half = 0; half < 2; half++) {
+        const hd_lanes lanes = half ? upper : ~upper;
+        memcpy(flight->lanes_in[half], (hd_lanes[]){0, lanes & ~odd, lanes & odd, lanes},
+               sizeof *flight->lanes_in);
+    }
     flight->follow = access->local_lanes && access->size > LOCAL_WORD ? 0 : following_lanes(access);
 }
 
@@ -86,7 +88,8 @@ static inline uint8_t sectors_of(const sm_flight *flight, hd_lanes lanes)
 {
     unsigned sectors = 0;
     for (unsigned sector = 0; sector < HD_SECTORS; sector++)
-        sectors |= (unsigned)((lanes & flight->sector_lanes[sector]) != 0) << sector;
+        sectors |= (unsigned)((lanes & flight->lanes_in[sector / 2][1 + sector % 2]) != 0)
+                   << sector;
     return (uint8_t)sectors;
 }
 
@@ -131,7 +134,6 @@ static const uint8_t packet_kinds[] = {[HD_LOAD] = HD_PACKET_READ,
 
 static inline void count_request(sm_state *s, const sm_queued *entry, const hd_header *request)
 {
-    hd_charge(&s->component, request->account);
     s->count.requests++;
     s->count.sectors += hd_count_bits(request->sectors);
     if (HD_UNLIKELY(s->profile))
@@ -144,36 +146,32 @@ static unsigned lanes_in_a_group(unsigned size)
     return HD_LINE >> hd_lowest_bit(hd_max(size, WORD));
 }
 
-/* Adds the words that some lanes want of one line. A wide access's other words are in step with its
- * first. */
-static inline void add_words(sm_load_store *lsu, uint32_t line, size_t group, size_t together)
+/* Adds the words that a group of lanes wants of one line, and returns their banks. A wide access's
+ * other words are in step with its first. */
+static inline uint32_t add_words(sm_load_store *lsu, uint32_t line, size_t group, size_t together)
 {
-    uint32_t carry = 0;
+    uint32_t banks = 0, *counts = lsu->banks[group].counts;
     for (size_t lane = group * together; lane < (group + 1) * together; lane++)
-        carry |= -(uint32_t)(lsu->lines[lane] == line) & lsu->bank_of[lane];
-    for (size_t bit = 0; bit < BANK_COUNT_BITS; bit++) {
-        lsu->banks[group].bits[bit] ^= carry;
-        carry &= ~lsu->banks[group].bits[bit];
-    }
+        banks |= -(uint32_t)(lsu->lines[lane] == line) & lsu->bank_of[lane];
+#pragma GCC unroll 1
+    for (uint32_t i = 0; i < HD_COUNT(lsu->banks->counts); i++)
+        counts[i] += banks >> i & LOW_BITS_OF_BYTES;
+    return banks;
 }
 
-/* For each request of a part that makes several. */
-static inline __attribute__((always_inline)) void
-count_bank_words(sm_load_store *lsu, const sm_flight *flight, const hd_header *request)
+/* For each request of a part that makes several. Returns the sectors that are wanted of the line.
+ */
+static inline uint8_t count_bank_words(sm_load_store *lsu, uint32_t line, unsigned together)
 {
-    if (!lsu->requests) {
-        const hd_lanes lanes = request->lanes | lsu->lanes_left;
-        for (size_t lane = 0; lane < HD_LANES; lane++)
-            lsu->bank_of[lane] = (uint32_t)((lanes & hd_lane_bits[lane]) != 0)
-                                 << flight->offsets[lane] / WORD;
-    }
-    const uint32_t line = lsu->lines[hd_lowest_bit(request->lanes)];
-    const unsigned together = lanes_in_a_group(hd_part_size(flight->size, lsu->part));
+    uint32_t banks = 0;
     if (HD_LIKELY(together == HD_LANES))
-        add_words(lsu, line, 0, HD_LANES);
+        banks = add_words(lsu, line, 0, HD_LANES);
     else
         for (size_t group = 0; group * together < HD_LANES; group++)
-            add_words(lsu, line, group, together);
+            banks |= add_words(lsu, line, group, together);
+    /* A sector is a byte of that mask. The product gathers a bit of each. */
+    uint32_t used = (banks | ((banks & 0x7F7F7F7F) + 0x7F7F7F7F)) >> 7 & LOW_BITS_OF_BYTES;
+    return (uint8_t)(used * 0x10204080 >> 28);
 }
 
 /* A tag's bank is the XOR of the digits of its line's number. Also for each of several requests. */
@@ -189,53 +187,85 @@ static inline void count_lookup(sm_load_store *lsu, uint32_t line)
     lsu->most_lookups = (uint8_t)hd_max(lsu->most_lookups, lookups);
 }
 
-static inline __attribute__((always_inline)) void coalesce(sm_state *s, const sm_queued *entry,
-                                                           hd_packet *packet)
+static inline void note_banks(sm_load_store *lsu, const sm_flight *flight)
+{
+    for (size_t lane = 0; lane < HD_LANES; lane++)
+        lsu->bank_of[lane] = (uint32_t)((lsu->lanes_left & hd_lane_bits[lane]) != 0)
+                             << flight->offsets[lane] / WORD;
+}
+
+static __attribute__((noinline)) void pack(hd_packet *packet, const hd_access *access,
+                                           const sm_flight *flight, unsigned part)
+{
+    if (access->kind >= HD_ATOMIC)
+        pack_atomics(packet, access, flight);
+    else if (access->size == hd_part_size(access->size, part) &&
+             hd_is_run(flight, packet->header.lanes))
+        pack_run(packet, access, flight);
+    else
+        pack_lanes(packet, access, flight, part);
+}
+
+/* Sends the part's requests for as long as the port has room, which it has for the first. */
+static inline void coalesce(sm_state *s, const sm_queued *entry, hd_out *port)
 {
     sm_load_store *lsu = &s->lsu;
     const hd_access *access = &entry->access;
     const sm_flight *flight = &lsu->flights[lsu->flight];
     const hd_sm_setup *setup = &s->residents.setup;
-    unsigned first = hd_lowest_bit(lsu->lanes_left);
-    hd_header *header = memset(&packet->header, 0, sizeof *header);
-    header->address = access->address[first] / HD_LINE * HD_LINE;
-    if (HD_UNLIKELY(lsu->part != GLOBAL_PART))
-        header->address += (lsu->part - 1U) * hd_local_stride(setup->sms, setup->warp_slots);
-    header->tag = (uint32_t)lsu->flight << PART_BITS | lsu->part;
-    header->lanes = hd_lanes_with(lsu->lines, UINT32_MAX, lsu->lines[first]) & lsu->lanes_left;
-    header->id = hd_request_id(setup->index, s->count.requests);
-    header->kind = packet_kinds[access->kind];
-    header->flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0;
-    header->account = flight->account;
-    if (access->kind == HD_LOAD)
-        header->sectors = sectors_of(flight, header->lanes);
-    else if (access->kind >= HD_ATOMIC)
-        pack_atomics(packet, access, flight);
-    else if (access->size == hd_part_size(access->size, lsu->part) &&
-             hd_is_run(flight, packet->header.lanes))
-        pack_run(packet, access, flight);
-    else
-        pack_lanes(packet, access, flight, lsu->part);
-    lsu->lanes_left &= ~packet->header.lanes;
-    if (lsu->requests || lsu->lanes_left) {
-        count_bank_words(lsu, flight, header);
-        count_lookup(lsu, lsu->lines[first]);
-    }
-    lsu->requests++;
-    count_request(s, entry, &packet->header);
+    const unsigned part = lsu->part, together = lanes_in_a_group(hd_part_size(access->size, part));
+    const uint64_t shift =
+        part == GLOBAL_PART ? 0 : (part - 1U) * hd_local_stride(setup->sms, setup->warp_slots);
+    const uint8_t kind = packet_kinds[access->kind];
+    const uint8_t flags = access->caching == HD_CACHE_L2 ? HD_PAST_L1 : 0;
+    const uint32_t tag = (uint32_t)lsu->flight << PART_BITS | part;
+    uint32_t id = hd_request_id(setup->index, s->count.requests);
+    hd_entry sent[HD_LANES];
+    size_t count = 0;
+    hd_charge(&s->component, flight->account);
+    do {
+        const unsigned first = hd_lowest_bit(lsu->lanes_left);
+        const uint32_t line = lsu->lines[first];
+        hd_lanes lanes = hd_lanes_with(lsu->lines, UINT32_MAX, line) & lsu->lanes_left;
+        hd_packet *packet = hd_send_packet(port, 0, kind);
+        hd_header *header = memset(&packet->header, 0, sizeof *header);
+        header->address = access->address[first] / HD_LINE * HD_LINE + shift;
+        header->tag = tag;
+        header->lanes = lanes;
+        header->id = id;
+        header->kind = kind;
+        header->flags = flags;
+        header->account = flight->account;
+        if (kind != HD_PACKET_READ) {
+            pack(packet, access, flight, part);
+            lanes = header->lanes;
+        }
+        const bool is_only = !lsu->requests && lanes == lsu->lanes_left;
+        if (!lsu->requests && !is_only)
+            note_banks(lsu, flight);
+        if (!is_only)
+            count_lookup(lsu, line);
+        uint8_t sectors =
+            is_only ? sectors_of(flight, lanes) : count_bank_words(lsu, line, together);
+        if (kind == HD_PACKET_READ)
+            header->sectors = sectors;
+        lsu->lanes_left &= ~lanes;
+        lsu->requests++;
+        count_request(s, entry, header);
+        id = hd_next_request_id(id);
+        sent[count++] = (hd_entry){.message = packet};
+    } while (lsu->lanes_left && hd_can_send(port));
+    hd_foretell(port, &(hd_forecast){sent, count, HD_NEVER, HD_FIRST_STEP});
 }
 
 /* ---- Time */
 
 static unsigned busiest_bank(const sm_bank_words *words)
 {
-    unsigned most = 0;
-    uint32_t banks = UINT32_MAX;
-    for (unsigned bit = BANK_COUNT_BITS; bit--;) {
-        uint32_t ahead = banks & words->bits[bit];
-        most |= (unsigned)(ahead != 0) << bit;
-        banks = ahead ? ahead : banks;
-    }
+    const uint8_t *counts = (const uint8_t *)words->counts;
+    uint8_t most = 0;
+    for (size_t bank = 0; bank < sizeof words->counts; bank++)
+        most = counts[bank] > most ? counts[bank] : most;
     return most;
 }
 
@@ -283,7 +313,7 @@ static address_spread spread_of(const hd_access *access)
 }
 
 /* This holds up later accesses. The atomic's own answer is late by its turns in L2. */
-static void pace_atomics(sm_state *s, const hd_access *access)
+static __attribute__((noinline)) void pace_atomics(sm_state *s, const hd_access *access)
 {
     enum { CYCLE = 100 };
     uint64_t lines = hd_div_ceil(s->lsu.requests * s->param.atomic_interval, CYCLE);
@@ -335,7 +365,7 @@ static hd_out *port_to(sm_state *s, bool constant_cache)
     return constant_cache ? &s->constant_request : &s->l1_request;
 }
 
-static void send_invalidation(sm_state *s)
+static __attribute__((noinline)) void send_invalidation(sm_state *s)
 {
     size_t cache = s->lsu.to_invalidate[TO_L1] ? TO_L1 : TO_CONSTANT;
     hd_out *port = port_to(s, cache == TO_CONSTANT);
@@ -368,13 +398,14 @@ static __attribute__((noinline)) void send_fetch(sm_state *s, const sm_queued *e
                            .kind = HD_PACKET_READ,
                            .account = s->warps[entry->slot].account};
     bool has_more = hd_texture_request(s, request);
+    hd_charge(&s->component, request->account);
     count_request(s, entry, request);
     s->pipe_at = hd_max(s->pipe_at, s->component.now) + 1;
     if (!has_more)
         hd_lsu_dequeue(s);
 }
 
-static HD_CLONED void send_first(sm_state *s)
+static HD_CLONED_WHOLE void send_first(sm_state *s)
 {
     sm_load_store *lsu = &s->lsu;
     if (HD_UNLIKELY(lsu->to_invalidate[TO_L1] | lsu->to_invalidate[TO_CONSTANT])) {
@@ -391,9 +422,7 @@ static HD_CLONED void send_first(sm_state *s)
     }
     if (!lsu->flight)
         begin_flight(s, entry);
-    do
-        coalesce(s, entry, hd_send_packet(port, 0, packet_kinds[entry->access.kind]));
-    while (lsu->lanes_left && hd_can_send(port));
+    coalesce(s, entry, port);
     if (!lsu->lanes_left)
         finish_part(s, &entry->access);
 }

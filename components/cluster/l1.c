@@ -5,6 +5,7 @@
  * Stores to local memory go through too, as hit rates in silicon's L2 show. */
 #include "components/cluster/l1.h"
 
+#include "base/clones.h"
 #include "components/cluster/l1_declarations.h"
 #include "components/cluster/write_buffer.h"
 #include "components/pool.h"
@@ -26,7 +27,7 @@ typedef struct {
 } reader;
 
 /* A request to L2 keeps the SM's tag in its low bits, below a reader's number. */
-enum { SM_TAG_BITS = 16, MOST_FORESEEN = 32 };
+enum { SM_TAG_BITS = 16 };
 enum { BUCKET_BITS = 10, NEAR_LINE = 64 };
 
 typedef struct {
@@ -43,7 +44,6 @@ typedef struct {
     hd_write_buffer buffer;
     bool is_buffers_turn; /* at the way to L2 */
     bool awaits_buffer;   /* the first request cannot go on until a store has left it */
-    uint32_t requests_foreseen, fills_foreseen; /* for the host's cache */
     struct {
         L1_COUNTERS(HD_FIELD)
     } count;
@@ -118,7 +118,7 @@ static void spoil_all_fetches(cache_state *s)
         s->readers[number].fresh = 0;
 }
 
-static void invalidate(cache_state *s)
+static __attribute__((noinline)) void invalidate(cache_state *s)
 {
     if (s->holds_data)
         memset(s->valid, 0, hd_tags_count(&s->tags));
@@ -131,7 +131,7 @@ static void invalidate(cache_state *s)
 }
 
 /* Gives up whole sets. Lines would then belong in others, so a change empties the cache. */
-static void carve_out(cache_state *s, uint64_t bytes)
+static __attribute__((noinline)) void carve_out(cache_state *s, uint64_t bytes)
 {
     enum { LEAST_PART = 10 };
     uint64_t left =
@@ -146,7 +146,8 @@ static void carve_out(cache_state *s, uint64_t bytes)
 }
 
 /* Brings the sectors into the first level, and returns what that takes. */
-static hd_cycle bring_near(cache_state *s, uint64_t address, unsigned sectors)
+static __attribute__((noinline)) hd_cycle bring_near(cache_state *s, uint64_t address,
+                                                     unsigned sectors)
 {
     hd_cycle delay = 0;
     HD_EACH_BIT(sector, sectors) {
@@ -457,60 +458,92 @@ static bool take_from_l2(cache_state *s)
     return true;
 }
 
-/* For the host's cache: asks for what some packets of a port will look up. */
-static void foresee(const cache_state *s, const hd_in *in, size_t first, size_t end)
+/* ---- The host's cache */
+
+static void foresee_lookup(const cache_state *s, const hd_packet *packet)
 {
-    for (size_t i = first; i < end; i++) {
-        const hd_header *header = hd_in_at(in, i);
-        if (header->kind == HD_PACKET_DONE || header->flags & HD_PAST_L1)
+    const hd_header *header = &packet->header;
+    hd_prefetch_payload(packet);
+    if (header->kind == HD_PACKET_DONE)
+        return;
+    uint32_t set = hd_tags_set(&s->tags, header->address / HD_LINE);
+    hd_tags_prefetch(&s->tags, set);
+    hd_prefetch_line(&s->valid[set]);
+    hd_prefetch_line(&s->buckets[bucket_of(header->address)]);
+    hd_prefetch_line(&s->readers[hd_min(header->tag >> SM_TAG_BITS, s->pool.size)]);
+}
+
+/* Where a line is, or will be kept. */
+static void foresee_data(const cache_state *s, const hd_header *header)
+{
+    if (header->flags & HD_PAST_L1)
+        return;
+    uint32_t set = hd_tags_set(&s->tags, header->address / HD_LINE);
+    uint32_t line = hd_tags_find(&s->tags, set, header->address);
+    if (line == HD_NO_LINE && header->kind != HD_PACKET_READ)
+        line = hd_tags_oldest(&s->tags, set);
+    hd_tags_prefetch_data(&s->tags, line == HD_NO_LINE ? 0 : line, header->sectors);
+    hd_prefetch_line(&s->readers[s->buckets[bucket_of(header->address)]]);
+}
+
+/* The crossbar tells each cache of what is coming for all. */
+static HD_CLONED_WHOLE void cache_foresee(const void *self, const hd_in *in,
+                                          const hd_forecast *forecast)
+{
+    const cache_state *s = self;
+    hd_entry own[HD_MOST_FORESEEN];
+    hd_forecast answers = {own, 0, forecast->end, forecast->step};
+    if (in == &s->fill && !s->miss.sent)
+        return;
+    hd_pool_prefetch(&s->pool);
+    for (size_t i = 0; i < forecast->count; i++) {
+        const hd_packet *packet = forecast->entries[i].message;
+        if (in == &s->fill && packet->header.client != s->path.client)
             continue;
-        uint32_t set = hd_tags_set(&s->tags, header->address / HD_LINE);
-        hd_tags_prefetch(&s->tags, set);
-        hd_prefetch_line(&s->valid[set]);
-        hd_prefetch_line(&s->buckets[bucket_of(header->address)]);
-        hd_prefetch_line(&s->readers[hd_min(header->tag >> SM_TAG_BITS, s->pool.size)]);
+        own[answers.count++] = forecast->entries[i];
+        if (forecast->step == HD_FIRST_STEP)
+            foresee_lookup(s, packet);
+        else
+            foresee_data(s, &packet->header);
     }
+    if (in == &s->fill)
+        hd_foretell(&s->response, &answers);
 }
 
-/* `foreseen` counts the port's first packets for which that has been done. */
-static inline void look_ahead(const cache_state *s, const hd_in *in, uint32_t *foreseen)
+static void cache_warm(const void *self, hd_warming_step step)
 {
-    size_t coming = hd_min(hd_in_count(in), MOST_FORESEEN);
-    if (coming > *foreseen + 1) {
-        foresee(s, in, *foreseen, coming);
-        *foreseen = (uint32_t)coming;
-    }
+    enum { USUAL_MISSES = 16 }; /* in a turn */
+    const cache_state *s = self;
+    if (!s->miss.sent)
+        return;
+    if (step == HD_FIRST_STEP)
+        hd_prefetch_bytes(&s->path, offsetof(cache_state, buckets) - offsetof(cache_state, path));
+    else
+        hd_pool_prefetch_items(&s->pool, hd_min(hd_pool_in_use(&s->pool) + 2, USUAL_MISSES),
+                               s->readers, sizeof *s->readers, 1);
 }
 
-static hd_cycle cache_tick(void *self, hd_cycle now)
+/* ---- The component */
+
+static bool serve_first(cache_state *s)
+{
+    hd_packet *request = hd_peek(&s->request);
+    for (const hd_header *coming; request && (coming = hd_look_ahead(&s->request));)
+        foresee_data(s, coming);
+    return request && serve(s, request);
+}
+
+static HD_CLONED_WHOLE hd_cycle cache_tick(void *self, hd_cycle now)
 {
     cache_state *s = self;
-    look_ahead(s, &s->fill, &s->fills_foreseen);
-    look_ahead(s, &s->request, &s->requests_foreseen);
-    size_t fills = hd_in_count(&s->fill);
     bool filled = take_from_l2(s);
-    s->fills_foreseen -= s->fills_foreseen && hd_in_count(&s->fill) < fills;
     if (s->is_buffers_turn)
         send_buffered(s);
-    do
-        for (hd_packet *request; (request = hd_peek(&s->request)) && serve(s, request);)
-            s->requests_foreseen -= s->requests_foreseen != 0;
-    while (send_buffered(s));
+    while (serve_first(s) || send_buffered(s))
+        continue;
     if (filled && hd_peek(&s->fill))
         return now + 1;
     return hd_buffer_due(&s->buffer) > now ? hd_buffer_due(&s->buffer) : HD_NEVER;
-}
-
-static void cache_warm(const void *self)
-{
-    const cache_state *s = self;
-    if (!hd_pool_in_use(&s->pool) && !hd_in_count(&s->request))
-        return;
-    hd_prefetch_bytes(&s->count, offsetof(cache_state, buckets) - offsetof(cache_state, count));
-    foresee(s, &s->fill, 0, s->fills_foreseen);
-    foresee(s, &s->request, 0, s->requests_foreseen);
-    for (uint32_t i = 1; i <= hd_min(s->pool.returned_count, MOST_FORESEEN / 2); i++)
-        hd_prefetch_line(&s->readers[s->pool.returned[s->pool.returned_count - i]]);
 }
 
 void hd_l1_refresh(hd_component *cache, hd_line_reader *read, void *context)
@@ -546,7 +579,8 @@ static const hd_probe_set cache_probes[] = {{HD_PROBES(CACHE_PROBES), .read = re
     .ports =                                                                                       \
         HD_PORTS(HD_IN(cache_state, request, hd_packet), HD_OUT(cache_state, response, hd_packet), \
                  HD_OUT(cache_state, miss, hd_packet), HD_IN(cache_state, fill, hd_packet)),       \
-    .probes = cache_probes, .init = cache_init, .tick = cache_tick, .warm = cache_warm
+    .probes = cache_probes, .init = cache_init, .tick = cache_tick, .warm = cache_warm,            \
+    .foresee = cache_foresee
 
 const hd_class hd_l1 = {
     .name = "l1", .help = "Each SM's data cache", CACHE_CLASS(L1_PARAMS, L1_COUNTERS)};

@@ -88,7 +88,7 @@ void hd_lsu_dequeue(sm_state *s)
 
 /* ---- Fences */
 
-static void pass_fence(sm_state *s, uint64_t slot)
+static __attribute__((noinline)) void pass_fence(sm_state *s, uint64_t slot)
 {
     if (s->warps[slot].acquires) {
         s->lsu.to_invalidate[TO_L1] = HD_PACKET_INVALIDATE;
@@ -123,14 +123,11 @@ void hd_lsu_fence(sm_state *s, uint64_t slot, uint32_t events)
         pass_fence(s, slot);
 }
 
-/* ---- Responses */
+/* ---- Landing */
 
 static hd_lanes lanes_in_sectors(const sm_flight *flight, unsigned sectors)
 {
-    hd_lanes lanes = 0;
-    for (unsigned sector = 0; sector < HD_SECTORS; sector++)
-        lanes |= flight->sector_lanes[sector] & -(sectors >> sector & 1);
-    return lanes;
+    return flight->lanes_in[0][sectors % 4] | flight->lanes_in[1][sectors / 4 % 4];
 }
 
 static inline void gather(uint8_t *to, size_t stride, size_t size, hd_lanes lanes,
@@ -190,7 +187,8 @@ static inline void end_wait(sm_state *s, const sm_flight *flight)
         hd_profile_awaited(s, flight);
 }
 
-static void land_copy(sm_state *s, const sm_flight *flight, const uint8_t *data)
+static __attribute__((noinline)) void land_copy(sm_state *s, const sm_flight *flight,
+                                                const uint8_t *data)
 {
     sm_warp *warp = &s->warps[flight->slot];
     bool must_wait = warp->block->source->land_copy(warp->warp, flight->ticket, data);
@@ -266,37 +264,70 @@ static __attribute__((noinline)) void take_texels(sm_state *s, uint32_t number,
         hd_lsu_land_fetch(s, number);
 }
 
-static const sm_flight *flight_of(const sm_state *s, const hd_in *port, size_t position)
+/* ---- The host's cache */
+
+/* On its way through L2, a tag has more bits. */
+static const sm_flight *flight_of(const sm_state *s, const hd_header *response)
 {
-    return &s->lsu.flights[((const hd_header *)hd_in_at(port, position))->tag >> PART_BITS];
+    return &s->lsu.flights[(uint16_t)response->tag >> PART_BITS];
 }
 
-/* For the host's cache: the flights of all answers that are on their way, and then for the nearest
- * the warp, whose place the flight gives. */
-static inline void look_ahead(sm_state *s, const hd_in *port)
+static void foresee_flight(const sm_state *s, const hd_header *response)
 {
-    enum { NEAR = 2 };
-    const size_t coming = hd_in_count(port);
-    for (; s->lsu.foreseen < coming; s->lsu.foreseen++)
-        hd_prefetch_bytes(flight_of(s, port, s->lsu.foreseen), offsetof(sm_flight, data));
-    s->lsu.foreseen--;
-    if (coming <= NEAR)
-        return;
-    const sm_flight *flight = flight_of(s, port, NEAR);
+    const sm_flight *flight = flight_of(s, response);
+    hd_prefetch_bytes(flight, offsetof(sm_flight, data));
+    hd_prefetch_line(flight->data + hd_lowest_bit(response->lanes | 1U << 31) * LOCAL_WORD);
+}
+
+static void foresee_landing(const sm_state *s, const sm_flight *flight)
+{
     const sm_warp *warp = &s->warps[flight->slot];
-    if (hd_returns_data(flight->kind)) {
-        hd_prefetch_bytes(flight->data, HD_LINE);
-        hd_prefetch_line(warp->warp);
-        hd_prefetch_line(&warp->scoreboard[flight->op->result]);
-        hd_prefetch_rows(warp->warp, flight->op);
+    hd_prefetch_line(flight->block);
+    if (!hd_returns_data(flight->kind))
+        return;
+    hd_prefetch_bytes(flight->data, (size_t)HD_LANES * flight->size);
+    hd_prefetch_line(warp->warp);
+    hd_prefetch_line(&warp->scoreboard[flight->op->result]);
+    hd_prefetch_rows(warp->warp, flight->op);
+}
+
+void hd_lsu_foresee(const void *self, const hd_in *in, const hd_forecast *forecast)
+{
+    const sm_state *s = self;
+    const sm_flight *last = NULL;
+    for (size_t i = 0; in != &s->dispatch && i < forecast->count; i++) {
+        const hd_header *response = forecast->entries[i].message;
+        const sm_flight *flight = flight_of(s, response);
+        if (forecast->step == HD_FIRST_STEP) {
+            foresee_flight(s, response);
+            hd_prefetch_payload((const hd_packet *)response);
+        } else if (flight != last && flight->missing) {
+            foresee_landing(s, last = flight);
+        }
     }
 }
 
-void hd_lsu_take_responses(sm_state *s, hd_in *port)
+void hd_lsu_warm(const sm_state *s)
+{
+    enum { USUAL_ACCESSES = 3 }; /* in a turn */
+    const sm_load_store *lsu = &s->lsu;
+    const size_t described = offsetof(sm_queued, access.data);
+    if (!hd_pool_in_use(&lsu->pool))
+        return;
+    hd_prefetch_bytes(&lsu->queue[lsu->first], described);
+    if (lsu->waiting)
+        hd_prefetch_bytes(&lsu->queue[queue_index(s, lsu->waiting)], described);
+    hd_pool_prefetch_items(&lsu->pool, USUAL_ACCESSES, lsu->flights, sizeof *lsu->flights,
+                           offsetof(sm_flight, data));
+}
+
+/* ---- Taking responses */
+
+static HD_CLONED_WHOLE void take_responses(sm_state *s, hd_in *port)
 {
     for (const hd_packet *response; (response = hd_peek(port)); hd_take(port)) {
-        if (port == &s->l1_response)
-            look_ahead(s, port);
+        for (const hd_header *coming; (coming = hd_look_ahead(port));)
+            foresee_flight(s, coming);
         uint32_t number = response->header.tag >> PART_BITS;
         if (HD_UNLIKELY((response->header.tag & hd_low_bits(PART_BITS)) == TEXTURE_PART)) {
             take_texels(s, number, response);
@@ -313,4 +344,9 @@ void hd_lsu_take_responses(sm_state *s, hd_in *port)
             hd_pool_give(&s->lsu.pool, number);
         }
     }
+}
+
+void hd_lsu_take_responses(sm_state *s, hd_in *port)
+{
+    take_responses(s, port);
 }

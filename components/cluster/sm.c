@@ -459,6 +459,7 @@ const hd_class hd_sm = {
     .init = sm_init,
     .tick = sm_tick,
     .warm = hd_sm_warm,
+    .foresee = hd_lsu_foresee,
     .settle = sm_settle,
     .describe = sm_describe,
     .release = sm_release,

@@ -89,7 +89,7 @@ typedef struct {
     uint8_t slot, kind, size;
     hd_account account;
     alignas(HD_HOST_LINE) uint8_t offsets[HD_LANES];
-    hd_lanes sector_lanes[HD_SECTORS]; /* by where in their line they lie */
+    hd_lanes lanes_in[2][4]; /* by half of their line, and by a choice of its two sectors */
     alignas(HD_HOST_LINE) uint8_t data[HD_LANES * HD_MAX_LANE_BYTES];
 } sm_flight;
 
@@ -100,11 +100,11 @@ static inline bool hd_is_run(const sm_flight *flight, hd_lanes lanes)
 }
 
 enum { TO_L1, TO_CONSTANT, CACHES };
-enum { BANK_COUNT_BITS = 6, MOST_LANE_GROUPS = HD_LANES * HD_MAX_LANE_BYTES / HD_LINE };
+enum { MOST_LANE_GROUPS = HD_LANES * HD_MAX_LANE_BYTES / HD_LINE };
 
-/* How many words are wanted of each of L1's banks, with a mask of banks for each bit of that. */
+/* How many words are wanted of each of L1's banks, a byte for each. */
 typedef struct {
-    uint32_t bits[BANK_COUNT_BITS];
+    uint32_t counts[HD_LANES / sizeof(uint32_t)];
 } sm_bank_words;
 
 typedef struct {
@@ -120,7 +120,6 @@ typedef struct {
     hd_lanes lanes_left;
     uint8_t to_invalidate[CACHES]; /* an hd_packet_kind, or 0 */
     uint32_t carve_out;
-    uint32_t foreseen; /* L1's first so many answers have been prefetched for */
     sm_bank_words banks[MOST_LANE_GROUPS];
     sm_flight *flights;
     hd_pool pool;
@@ -225,7 +224,7 @@ void hd_sm_book_occupancy(sm_state *s, hd_cycle now);
 
 /* ---- sm_warm.c */
 
-void hd_sm_warm(const void *self);
+void hd_sm_warm(const void *self, hd_warming_step step);
 void hd_sm_warm_warps(const sm_state *s, uint64_t warps);
 
 /* ---- instruction_fetch.c */
@@ -251,6 +250,9 @@ void hd_lsu_accept(sm_state *s, uint64_t slot, const hd_op *op, uint32_t events)
 /* Holds the warp until the fence is complete, and then plans it. */
 void hd_lsu_fence(sm_state *s, uint64_t slot, uint32_t events);
 void hd_lsu_take_responses(sm_state *s, hd_in *port);
+/* For the host's cache. The first is for the second step. */
+void hd_lsu_warm(const sm_state *s);
+void hd_lsu_foresee(const void *self, const hd_in *in, const hd_forecast *forecast);
 /* Takes the first access off the queue. */
 void hd_lsu_dequeue(sm_state *s);
 /* For a texture fetch that has all its texels. */

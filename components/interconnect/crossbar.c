@@ -4,6 +4,8 @@
  * Not modelled: header flits, more than one stage, distance. */
 #include "components/interconnect/crossbar.h"
 
+#include "base/clones.h"
+
 #define CROSSBAR_PARAMS(X) /* name, unit, default, min, max, help */         \
     X(latency, "cycle", 64, 1, 10000, "From an input to an output")          \
     X(request_width, "byte/cycle", 32, 1, 1024, "Payload out of a cluster")  \
@@ -19,8 +21,6 @@
 #define CROSSBAR_COUNTERS(X) /* name, unit, help */  \
     X(packets, "packet", "Packets through the port") \
     X(flits, "cycle", "Cycles for which they occupied it")
-
-enum { LOOK_AHEAD = 8 }; /* packets, for the host's cache */
 
 typedef struct {
     hd_component component;
@@ -71,7 +71,6 @@ static inline __attribute__((always_inline)) void forward(port_state *s, hd_cycl
                                                           bool is_output)
 {
     const hd_header *header = hd_in_at(&s->in, 0);
-    hd_prefetch_line(hd_in_at(&s->in, hd_min(hd_in_count(&s->in) - 1, LOOK_AHEAD)));
     unsigned bytes = hd_payload_bytes(header) + (now == s->free_at ? s->owed : 0);
     unsigned flits = bytes <= s->width ? 1 : bytes / s->width;
     s->owed = bytes <= s->width ? 0 : bytes % s->width;
@@ -87,7 +86,7 @@ static hd_cycle next_packet_at(const port_state *s)
     return hd_max(s->in.due, s->free_at);
 }
 
-static hd_cycle input_tick(void *self, hd_cycle now)
+static HD_CLONED_WHOLE hd_cycle input_tick(void *self, hd_cycle now)
 {
     port_state *s = self;
     if (next_packet_at(s) <= now) {
@@ -99,7 +98,7 @@ static hd_cycle input_tick(void *self, hd_cycle now)
 }
 
 /* One tick does as much of the window's work as there are credits for. */
-static hd_cycle output_tick(void *self, hd_cycle now)
+static HD_CLONED_WHOLE hd_cycle output_tick(void *self, hd_cycle now)
 {
     port_state *s = self;
     bool runs_ahead = s->in.far.remote && !s->component.watcher;
@@ -107,14 +106,18 @@ static hd_cycle output_tick(void *self, hd_cycle now)
     hd_cycle at = hd_max(next_packet_at(s), now);
     for (; at < end; at = next_packet_at(s)) {
         s->component.now = at;
-        if (!hd_can_send(&s->out))
+        if (!(at == now ? hd_can_send(&s->out) : hd_has_credit(&s->out)))
             break;
-        if (s->setup.route == HD_ROUTE_BY_CLIENT)
-            hd_prefetch_payload(hd_in_at(&s->in, 0));
         forward(s, at, true);
     }
     s->component.now = now;
     return at == now ? HD_NEVER : at;
+}
+
+static void output_foresee(const void *self, const hd_in *in, const hd_forecast *forecast)
+{
+    (void)in;
+    hd_foretell(&((const port_state *)self)->out, forecast);
 }
 
 #define CROSSBAR_PORT_CLASS                                                                  \
@@ -125,6 +128,6 @@ static hd_cycle output_tick(void *self, hd_cycle now)
     .init = port_init
 
 const hd_class hd_crossbar_input = {
-    .name = "crossbar_input", .tick = input_tick, CROSSBAR_PORT_CLASS};
+    .name = "crossbar_input", .tick = input_tick, .may_trail = true, CROSSBAR_PORT_CLASS};
 const hd_class hd_crossbar_output = {
-    .name = "crossbar_output", .tick = output_tick, CROSSBAR_PORT_CLASS};
+    .name = "crossbar_output", .tick = output_tick, .foresee = output_foresee, CROSSBAR_PORT_CLASS};

@@ -4,6 +4,7 @@
  * Not modelled: staging of pageable host memory, sharing of the host link between engines. */
 #include "components/memory/copy_engine.h"
 
+#include "base/clones.h"
 #include "components/pool.h"
 
 HD_DEFINE_MESSAGE(hd_copy);
@@ -36,7 +37,6 @@ typedef struct {
     uint64_t offset; /* in the copy */
     uint32_t size;
     uint16_t next; /* among those that were read and are still to be written */
-    uint8_t data[HD_LINE];
 } piece;
 
 enum { PACE_BITS = 16 }; /* time is paced in fractions of a cycle */
@@ -47,6 +47,7 @@ typedef struct {
     hd_out done, request;
     hd_copy_setup setup;
     piece *pieces;
+    uint8_t (*read)[HD_LINE]; /* the bytes of those */
     hd_pool pool;
     uint16_t first_read, last_read;
     bool working;
@@ -68,7 +69,8 @@ static bool copy_init(void *self, const void *setup, hd_arena *arena)
     copy_state *s = self;
     s->setup = *(const hd_copy_setup *)setup;
     s->pieces = hd_pool_init(&s->pool, s->param.queue, sizeof *s->pieces, arena);
-    return s->pieces;
+    s->read = hd_arena_alloc(arena, s->param.queue + 1, sizeof *s->read);
+    return s->pieces && s->read;
 }
 
 static void begin_job(copy_state *s, const hd_copy *job, hd_cycle now)
@@ -85,7 +87,7 @@ static void begin_job(copy_state *s, const hd_copy *job, hd_cycle now)
 
 static hd_packet *send_to_slice(copy_state *s, uint32_t slice, hd_packet_kind kind, uint16_t number)
 {
-    hd_packet *packet = hd_send_to(&s->request, slice, 0);
+    hd_packet *packet = hd_send_packet(&s->request, slice, kind);
     packet->header =
         (hd_header){.tag = number,
                     .id = hd_request_id(HD_LAST_SOURCE - s->component.instance, s->count.requests),
@@ -96,7 +98,7 @@ static hd_packet *send_to_slice(copy_state *s, uint32_t slice, hd_packet_kind ki
     return packet;
 }
 
-/* Returns where the piece's bytes go in the packet. */
+/* Returns where the piece's bytes go in a write. */
 static uint8_t *send_piece(copy_state *s, hd_packet_kind kind, uint64_t base, uint16_t number)
 {
     const piece *p = &s->pieces[number];
@@ -105,6 +107,10 @@ static uint8_t *send_piece(copy_state *s, hd_packet_kind kind, uint64_t base, ui
     packet->header.address = address - start;
     if (kind == HD_PACKET_WRITE && ((const hd_copy *)hd_peek(&s->job))->kind == HD_COPY_IN)
         packet->header.flags |= HD_WRITE_THROUGH;
+    if (kind == HD_PACKET_READ) {
+        packet->header.sectors = hd_sectors_of_bytes(start, p->size);
+        return NULL;
+    }
     hd_choose_bytes(packet, start, p->size);
     return packet->data + start;
 }
@@ -162,7 +168,7 @@ static void take_response(copy_state *s, const hd_copy *job, const hd_packet *re
     const uint8_t *bytes = response->data + (job->from + p->offset) % HD_LINE;
     s->count.responses++;
     if (response->header.kind == HD_PACKET_DATA && job->kind == HD_COPY_WITHIN) {
-        memcpy(p->data, bytes, p->size);
+        memcpy(s->read[number], bytes, p->size);
         p->next = 0;
         *(s->first_read ? &s->pieces[s->last_read].next : &s->first_read) = number;
         s->last_read = number;
@@ -174,7 +180,7 @@ static void take_response(copy_state *s, const hd_copy *job, const hd_packet *re
 }
 
 /* The job stays in its port until it is done. */
-static hd_cycle copy_tick(void *self, hd_cycle now)
+static HD_CLONED_WHOLE hd_cycle copy_tick(void *self, hd_cycle now)
 {
     copy_state *s = self;
     const hd_copy *job = hd_peek(&s->job);
@@ -187,7 +193,8 @@ static hd_cycle copy_tick(void *self, hd_cycle now)
         take_response(s, job, response);
     while (s->first_read && hd_can_send(&s->request)) {
         const piece *p = &s->pieces[s->first_read];
-        memcpy(send_piece(s, HD_PACKET_WRITE, job->to, s->first_read), p->data, p->size);
+        memcpy(send_piece(s, HD_PACKET_WRITE, job->to, s->first_read), s->read[s->first_read],
+               p->size);
         s->first_read = p->next;
     }
     while (s->begun < s->total && hd_pool_has_room(&s->pool)) {

@@ -5,6 +5,7 @@
  * Not modelled: ranks, per-bank refresh, power-down. */
 #include "components/memory/dram.h"
 
+#include "base/clones.h"
 #include "components/pool.h"
 #include "components/user_policy.h"
 
@@ -168,7 +169,8 @@ bool hd_dram_use_policy(hd_user_policy *policy, hd_arena *arena)
     return s->candidates;
 }
 
-static uint16_t let_user_choose(const dram_state *s, const bank *b, uint16_t first)
+static __attribute__((noinline)) uint16_t let_user_choose(const dram_state *s, const bank *b,
+                                                          uint16_t first)
 {
     size_t count = 0;
     for (uint16_t number = first; number; number = s->requests[number].next) {
@@ -200,13 +202,28 @@ static void set_wanted(command_bus *bus, uint64_t bit, bool wanted)
     bus->banks = wanted ? bus->banks | bit : bus->banks & ~bit;
 }
 
+/* For the host's cache. */
+static void foresee_storage(const dram_state *s, const hd_header *header)
+{
+    const uint8_t *line = hd_storage_at(s->setup.storage, header->address);
+    hd_prefetch_line(line + (header->sectors & 0x3 ? 0 : HD_HOST_LINE));
+    hd_prefetch_line(line + (header->sectors & 0xC ? HD_HOST_LINE : 0));
+}
+
+static void foresee_request(const dram_state *s, const hd_packet *packet)
+{
+    if (packet->header.kind == HD_PACKET_WRITE) {
+        hd_prefetch_payload(packet);
+        foresee_storage(s, &packet->header);
+    }
+}
+
 static void set_choice(dram_state *s, bank *b, uint16_t number)
 {
     const request *r = &s->requests[number];
     uint64_t bit = hd_bit((uint64_t)(b - s->banks));
-    hd_prefetch_line(&s->requests[r->next]);
     if (number && r->header.kind == HD_PACKET_READ)
-        hd_prefetch_bytes(hd_storage_at(s->setup.storage, r->header.address), HD_LINE);
+        foresee_storage(s, &r->header);
     b->choice = number;
     b->choice_arrived = r->arrived;
     b->choice_writes = r->header.kind != HD_PACKET_READ;
@@ -227,6 +244,12 @@ static void choose(dram_state *s, bank *b)
     set_choice(s, b, hit ? hit : first);
 }
 
+static __attribute__((noinline)) void choose_anew(dram_state *s, uint64_t banks)
+{
+    HD_EACH_BIT(index, banks)
+        choose(s, &s->banks[index]);
+}
+
 /* A turn lasts for as many requests as waited when it began. Writes that have one only because no
  * read waits give way at once. */
 static void take_turns(dram_state *s)
@@ -240,11 +263,10 @@ static void take_turns(dram_state *s)
         return;
     s->turn = other;
     s->turn_left = is_urgent ? count : 0;
-    HD_EACH_BIT(index, s->waiting[READS].banks | s->waiting[WRITES].banks)
-        choose(s, &s->banks[index]);
+    choose_anew(s, s->waiting[READS].banks | s->waiting[WRITES].banks);
 }
 
-static void refresh(dram_state *s)
+static __attribute__((noinline)) void refresh(dram_state *s)
 {
     hd_cycle start = s->refresh_at;
     for (const bank *b = s->banks; b != s->banks + bank_count(s); b++)
@@ -255,8 +277,7 @@ static void refresh(dram_state *s)
         b->open_row = NO_ROW;
         b->activate_at = start + s->param.t_rfc;
     }
-    HD_EACH_BIT(index, s->waiting[s->turn].banks)
-        choose(s, &s->banks[index]);
+    choose_anew(s, s->waiting[s->turn].banks);
     s->refreshed_at = start + s->param.t_rfc;
     s->refresh_at += s->param.t_refi;
 }
@@ -460,12 +481,14 @@ static void catch_up_with_refreshes(dram_state *s, hd_cycle now)
     }
 }
 
-static hd_cycle dram_tick(void *self, hd_cycle now)
+static HD_CLONED_WHOLE hd_cycle dram_tick(void *self, hd_cycle now)
 {
     dram_state *s = self;
     catch_up_with_refreshes(s, now);
     const hd_packet *packet = hd_peek(&s->request);
     if (packet && hd_pool_has_room(&s->pool)) {
+        for (const hd_packet *coming; (coming = hd_look_ahead(&s->request));)
+            foresee_request(s, coming);
         accept(s, packet, now);
         hd_take(&s->request);
     }
@@ -480,15 +503,32 @@ static hd_cycle dram_tick(void *self, hd_cycle now)
     return hd_pool_in_use(&s->pool) ? hd_min(wake, s->refresh_at) : wake;
 }
 
-static void dram_warm(const void *self)
+/* The second step fetches all of a busy queue: which requests the scheduler will walk is not known.
+ */
+static void dram_warm(const void *self, hd_warming_step step)
 {
-    enum { IN_A_WINDOW = 16 /* requests */ };
+    enum { MOST = 128 /* requests */ };
     const dram_state *s = self;
-    hd_prefetch_bytes(&s->group_at, sizeof *s - offsetof(dram_state, group_at));
-    HD_EACH_BIT(index, s->rows.banks | s->columns.banks)
-        hd_prefetch_line(&s->banks[index]);
-    for (size_t i = 0; i < hd_min(hd_in_count(&s->request), IN_A_WINDOW); i++)
-        hd_prefetch_payload(hd_in_at(&s->request, i));
+    if (step == HD_FIRST_STEP) {
+        hd_prefetch_bytes(&s->group_at, sizeof *s - offsetof(dram_state, group_at));
+        hd_pool_prefetch(&s->pool);
+    }
+    if (!hd_pool_in_use(&s->pool))
+        return;
+    if (step == HD_FIRST_STEP) {
+        hd_prefetch_bytes(s->banks, bank_count(s) * sizeof *s->banks);
+        hd_prefetch_bytes(s->requests + 1, hd_min(s->pool.issued, MOST) * sizeof *s->requests);
+        return;
+    }
+    HD_EACH_BIT(index, s->turn == READS ? s->columns.banks : 0)
+        foresee_storage(s, &s->requests[s->banks[index].choice].header);
+}
+
+static void dram_foresee(const void *self, const hd_in *in, const hd_forecast *forecast)
+{
+    (void)in;
+    for (size_t i = 0; forecast->step == HD_FIRST_STEP && i < forecast->count; i++)
+        foresee_request(self, forecast->entries[i].message);
 }
 
 static bool dram_settle(void *self, hd_cycle now)
@@ -580,6 +620,8 @@ const hd_class hd_dram = {
     .probes = dram_probes,
     .init = dram_init,
     .tick = dram_tick,
+    .may_trail = true,
     .warm = dram_warm,
+    .foresee = dram_foresee,
     .settle = dram_settle,
 };

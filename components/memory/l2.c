@@ -3,6 +3,7 @@
  * line are served in the order in which they came. With no capacity, a line stays only while a
  * request needs it.
  * Not modelled: compression, eviction priorities. */
+#include "base/clones.h"
 #include "components/memory/l2_state.h"
 #include "components/user_policy.h"
 
@@ -57,7 +58,7 @@ static inline void list_if_due(l2_state *s, uint32_t index)
 }
 
 /* Line `index` is about to become dirty. */
-static void limit_dirty_lines(l2_state *s, uint32_t index)
+static __attribute__((noinline)) void limit_dirty_lines(l2_state *s, uint32_t index)
 {
     uint32_t set = hd_tags_set_of_line(&s->tags, index), dirty = 0, oldest = set;
     for (uint32_t i = set; i < set + s->tags.ways; i++)
@@ -208,7 +209,7 @@ static bool take_fill(l2_state *s, hd_packet *fill)
     return true;
 }
 
-static bool tidy_listed_line(l2_state *s)
+static __attribute__((noinline)) bool tidy_listed_line(l2_state *s)
 {
     uint32_t index = s->first_listed;
     line_state *line = &s->lines[index];
@@ -226,7 +227,7 @@ static bool tidy_listed_line(l2_state *s)
 }
 
 /* Writes back one line a cycle. Lines that a running kernel is waiting for stay. */
-static bool flush(l2_state *s, const hd_header *request)
+static __attribute__((noinline)) bool flush(l2_state *s, const hd_header *request)
 {
     if (!hd_can_send(&s->miss) || !hd_can_send(&s->response))
         return false;
@@ -320,6 +321,19 @@ static bool access_line(l2_state *s, uint32_t index, hd_packet *request)
     return true;
 }
 
+/* HD_NO_LINE if the set can give up none just now. */
+static uint32_t allocate(l2_state *s, uint32_t set, const hd_header *request)
+{
+    uint32_t index = hd_tags_victim(&s->tags, set);
+    if (index == HD_NO_LINE || (s->lines[index].dirty && !hd_can_send(&s->miss)))
+        return HD_NO_LINE;
+    hd_charge(&s->component, request->account);
+    hd_l2_evict(s, index);
+    hd_tags_assign(&s->tags, index, request->address);
+    s->lines[index].transient = !s->param.size || (request->flags & HD_TRANSIENT);
+    return index;
+}
+
 static bool take_request(l2_state *s, hd_packet *request)
 {
     const hd_header *header = &request->header;
@@ -327,27 +341,17 @@ static bool take_request(l2_state *s, hd_packet *request)
         return flush(s, header);
     uint32_t set = hd_l2_set_of(s, header->address);
     uint32_t index = hd_tags_find(&s->tags, set, header->address);
-    if (index != HD_NO_LINE)
-        return access_line(s, index, request);
-
-    index = hd_tags_victim(&s->tags, set);
-    if (index == HD_NO_LINE || (s->lines[index].dirty && !hd_can_send(&s->miss)))
+    const bool is_new = index == HD_NO_LINE;
+    if (is_new && (index = allocate(s, set, header)) == HD_NO_LINE)
         return false;
-    hd_charge(&s->component, header->account);
-    hd_l2_evict(s, index);
-    hd_tags_assign(&s->tags, index, header->address);
-    s->lines[index].transient = !s->param.size || (header->flags & HD_TRANSIENT);
-    access_line(s, index, request);
-    return true;
+    return access_line(s, index, request) || is_new;
 }
 
-static hd_cycle l2_tick(void *self, hd_cycle now)
+static HD_CLONED_WHOLE hd_cycle l2_tick(void *self, hd_cycle now)
 {
     l2_state *s = self;
     if (now < s->free_at)
         return s->free_at;
-    if (now >= s->warm_until)
-        hd_l2_warm_data(s);
     bool worked = s->first_listed != HD_NO_LINE && tidy_listed_line(s);
     hd_packet *packet = hd_peek(&s->fill);
     if (packet)
@@ -383,4 +387,5 @@ const hd_class hd_l2 = {
     .init = l2_init,
     .tick = l2_tick,
     .warm = hd_l2_warm,
+    .foresee = hd_l2_foresee,
 };

@@ -77,8 +77,7 @@ typedef struct {
     uint16_t *next_waiting;
     hd_pool mshrs;
     uint32_t first_listed, last_listed;
-    uint32_t flushed;    /* lines that the flush in progress has passed */
-    hd_cycle warm_until; /* for the host's cache alone */
+    uint32_t flushed; /* lines that the flush in progress has passed */
     hd_cycle free_at;
     uint64_t atomics_end;  /* in hundredths of a cycle */
     uint64_t atomics_line; /* the latest one's address */
@@ -124,6 +123,5 @@ void hd_l2_drop_copy(l2_state *s, uint32_t index);
 
 /* ---- l2_warming.c */
 
-void hd_l2_warm(const void *self);
-/* In the first tick of a window. */
-void hd_l2_warm_data(l2_state *s);
+void hd_l2_warm(const void *self, hd_warming_step step);
+void hd_l2_foresee(const void *self, const hd_in *in, const hd_forecast *forecast);

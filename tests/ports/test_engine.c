@@ -172,6 +172,98 @@ static void windows_and_partitions_change_nothing(void **state)
     }
 }
 
+/* Passes on a number at a time, and is then busy for a while that the number gives. */
+typedef struct {
+    hd_component component;
+    hd_in in;
+    hd_out out;
+    hd_cycle free_at;
+} relay;
+
+static hd_cycle relay_tick(void *self, hd_cycle now)
+{
+    relay *s = self;
+    const number *value = hd_peek(&s->in);
+    if (value && now >= s->free_at) {
+        if (!hd_can_send(&s->out))
+            return HD_NEVER;
+        s->free_at = now + 1 + *value % 5;
+        hd_forward(&s->in, &s->out, 0, 0);
+    }
+    return hd_max(s->in.due, s->free_at);
+}
+
+static const hd_class relay_class = {
+    .name = "relay",
+    .size = sizeof(relay),
+    .ports = HD_PORTS(HD_IN(relay, in, number), HD_OUT(relay, out, number)),
+    .tick = relay_tick,
+    .may_trail = true,
+};
+
+static hd_link random_link(uint64_t *seed, uint64_t most_latency)
+{
+    uint64_t latency = random_between(seed, 1, most_latency);
+    return (hd_link){latency, random_between(seed, 1, 20)};
+}
+
+/* Sources feed a relay in their partition, which feeds a sink there or in another. */
+static rig run_relay(uint64_t seed, bool lockstep, bool *trails)
+{
+    hd_error error;
+    rig r = {.engine = hd_engine_new(lockstep)};
+    const hd_clock *clocks[3];
+    for (size_t i = 0; i < HD_COUNT(clocks); i++)
+        clocks[i] = hd_engine_clock(r.engine, random_between(&seed, 2, 5) * 317 * HD_MHZ);
+    hd_engine_open_partition(r.engine);
+    hd_component *far_source =
+        hd_engine_add(r.engine, &source_class, clocks[0], (uint64_t[]){0, 0}, NULL);
+    hd_engine_open_partition(r.engine);
+    hd_component *far_sink = hd_engine_add(r.engine, &sink_class, clocks[0], NULL, NULL);
+    hd_engine_connect(r.engine, far_source, "out", far_sink, "in",
+                      (hd_link){24, 1}); /* the window */
+    relay *middle = (relay *)hd_engine_add(r.engine, &relay_class, clocks[1], NULL, NULL);
+    const uint64_t sources = random_between(&seed, 1, 4), count = MOST / 4;
+    const hd_link link = random_link(&seed, 4);
+    for (uint64_t i = 0; i < sources; i++)
+        hd_engine_connect(
+            r.engine,
+            hd_engine_add(r.engine, &source_class, clocks[0], (uint64_t[]){101 * i, count}, NULL),
+            "out", &middle->component, "in", link);
+    if (random_between(&seed, 0, 1))
+        hd_engine_open_partition(r.engine);
+    r.sink = (sink *)hd_engine_add(r.engine, &sink_class, clocks[2], NULL, NULL);
+    hd_engine_connect(r.engine, &middle->component, "out", &r.sink->component, "in",
+                      random_link(&seed, 40));
+    assert_ok(hd_engine_start(r.engine, &error), error);
+    *trails = middle->in.far.trails;
+    while (!hd_engine_quiet(r.engine))
+        hd_engine_step(r.engine, hd_engine_next(r.engine));
+    assert_int_equal(r.sink->count, sources * count);
+    return r;
+}
+
+static void trailing_changes_nothing(void **state)
+{
+    (void)state;
+    enum { RUNS = 400 };
+    size_t trailed = 0;
+    for (uint64_t seed = 1; seed <= RUNS; seed++) {
+        bool trails = false;
+        rig reference = run_relay(seed, true, &trails);
+        assert_false(trails);
+        rig windowed = run_relay(seed, false, &trails);
+        trailed += trails;
+        assert_memory_equal(windowed.sink->values, reference.sink->values,
+                            sizeof reference.sink->values);
+        assert_memory_equal(windowed.sink->cycles, reference.sink->cycles,
+                            sizeof reference.sink->cycles);
+        hd_engine_free(windowed.engine);
+        hd_engine_free(reference.engine);
+    }
+    assert_true(trailed > RUNS / 2);
+}
+
 static hd_time activate(void *context, hd_time now)
 {
     rig *r = context;
@@ -253,6 +345,7 @@ int main(void)
         cmocka_unit_test(a_message_shows_at_the_receivers_next_edge),
         cmocka_unit_test(senders_are_served_by_arrival_then_by_connection),
         cmocka_unit_test(windows_and_partitions_change_nothing),
+        cmocka_unit_test(trailing_changes_nothing),
         cmocka_unit_test(systemc_is_activated_once_for_each_busy_window),
         cmocka_unit_test(accounts_get_their_share_of_a_counter),
         cmocka_unit_test(wrong_wiring_is_named),

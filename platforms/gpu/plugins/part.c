@@ -264,6 +264,7 @@ const hd_class *hd_part_class(const hd_loaded_plugin *plugin, hd_arena *arena)
                      offsetof(hd_part_state, counters)},
         .ports = {ports, is_component ? port_count : 0},
         .tick = is_component ? component_tick : policy_tick,
+        .is_called = !is_component,
         .probes = probes->count ? probes : NULL,
         .init = part_init,
         .settle = part_settle,
