@@ -8,9 +8,8 @@
 #include "components/cluster/texture_unit.h"
 #include "ports/solo.h"
 
-enum {
-    USUAL_SUBCORES = 4
-}; /* with no more, the default policy and no profile, the loop is shorter */
+/* With no more than these, the default policy and no profile, the issue loop is shorter. */
+enum { USUAL_SUBCORES = 4 };
 enum { TENSOR_STEP_LATENCY = 2 }; /* on V100, A100 and H200 alike */
 
 static void set_timing(sm_state *s)
@@ -330,8 +329,8 @@ static inline __attribute__((always_inline)) void issue_all(sm_state *s, hd_cycl
     uint64_t due = 0;
     for (size_t i = subcores; i--;)
         due = 2 * due + hd_has_come(s, s->subcores[i].next, now);
-    HD_EACH_BIT(i, (due | due << subcores) & hd_low_bits(subcores)
-                                                 << (s->last_in_lsu + 1) % subcores) {
+    const uint64_t one_round = hd_low_bits(subcores) << (s->last_in_lsu + 1) % subcores;
+    HD_EACH_BIT(i, (due | due << subcores) & one_round) {
         sm_subcore *subcore = &s->subcores[i % subcores];
         if (HD_UNLIKELY(!hd_can_issue(s, subcore, subcore->next, now)) &&
             !hd_reconsider(s, subcore, now))
@@ -340,9 +339,9 @@ static inline __attribute__((always_inline)) void issue_all(sm_state *s, hd_cycl
             s->last_in_lsu = (subcore->next & HD_TURN_UNIT) >= UNIT_SHARED
                                  ? (uint32_t)(i % subcores)
                                  : s->last_in_lsu;
-        if ((is_usual ? issue(s, subcore, &s->warps[hd_turn_slot(subcore->next)])
-                      : issue_unusually(s, subcore, now)) &
-            HD_FAULTED)
+        const uint32_t events = is_usual ? issue(s, subcore, &s->warps[hd_turn_slot(subcore->next)])
+                                         : issue_unusually(s, subcore, now);
+        if (events & HD_FAULTED)
             return;
     }
 }

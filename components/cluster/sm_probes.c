@@ -40,8 +40,15 @@ typedef struct {
     SM_PROBES(HD_FIELD)
 } sm_values;
 
-/* A planned warp waits for its operands, then for room in the load/store unit, and then for its
- * unit or its subcore. */
+/* The cycle of its turn, or 0 if only other warps' issues put that off. */
+static hd_cycle own_turn(const sm_state *s, const sm_subcore *subcore, const sm_warp *warp)
+{
+    const hd_cycle at = s->epoch + hd_turn_cycles(hd_turn_at(subcore->turns, warp->place));
+    return at > subcore->issue_at ? at : 0;
+}
+
+/* A planned warp waits for its operands, then for room in the load/store unit, then for its unit or
+ * its code, and then for its subcore. */
 static uint64_t state_of_planned(const sm_state *s, const sm_warp *warp, hd_cycle now,
                                  hd_cycle *change)
 {
@@ -59,7 +66,8 @@ static uint64_t state_of_planned(const sm_state *s, const sm_warp *warp, hd_cycl
         return QUEUE_FULL;
     if (unit >= UNIT_SHARED && hd_pending(hd_pipe_room_at(s), now, change))
         return PIPE_FULL;
-    return hd_pending(hd_max(warp->not_before, subcore->unit_at[unit]), now, change) ? UNIT : READY;
+    const hd_cycle free_at = hd_max(warp->not_before, subcore->unit_at[unit]);
+    return hd_pending(hd_max(free_at, own_turn(s, subcore, warp)), now, change) ? UNIT : READY;
 }
 
 static uint64_t state_of(const sm_state *s, uint64_t slot, hd_cycle now, hd_cycle *change)

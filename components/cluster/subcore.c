@@ -26,12 +26,11 @@ void hd_init_subcores(sm_state *s)
         sm_subcore *subcore = &s->subcores[i];
         subcore->next = hd_turn_of(HD_NO_TURN, NO_UNIT);
         subcore->unit_at[NO_UNIT] = HD_NEVER;
-        for (size_t place = 0; place < count_places(s); place++)
-            hd_set_turn(
-                subcore->turns, place,
-                hd_turn_of(HD_NO_TURN, (unsigned)(place << HD_TURN_RANK_SHIFT |
-                                                  ((place * subcores + i) << HD_TURN_SLOT_SHIFT &
-                                                   HD_TURN_SLOT))));
+        for (size_t place = 0; place < count_places(s); place++) {
+            const size_t slot = (place * subcores + i) % HD_MAX_WARPS; /* any, for a spare place */
+            const size_t tag = place << HD_TURN_RANK_SHIFT | slot << HD_TURN_SLOT_SHIFT;
+            hd_set_turn(subcore->turns, place, hd_turn_of(HD_NO_TURN, (unsigned)tag));
+        }
     }
     for (size_t slot = 0; slot < HD_MAX_WARPS; slot++) {
         s->subcore_of[slot] = (uint8_t)(slot % subcores);

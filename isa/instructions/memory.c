@@ -236,9 +236,12 @@ static __attribute__((cold)) void route_in_batch(hd_warp_state *warp, const hd_i
                                                  hd_lanes lanes)
 {
     hd_batch *batch = (hd_batch *)warp->banks[HD_BANK_BATCH];
-    for (const hd_instruction *part = op + (op->parts != 0); part <= op + op->parts; part++)
-        if (!(batch->events & HD_FAULTED))
-            batch->events |= route(warp, part, lanes, batch->step) & (HD_WARNED | HD_FAULTED);
+    for (const hd_instruction *part = op + (op->parts != 0);
+         part <= op + op->parts && !(batch->events & HD_FAULTED); part++) {
+        if (batch->events & HD_WARNED) /* a step has one report, which only a fault may replace */
+            batch->step->warned = (uintptr_t)part;
+        batch->events |= route(warp, part, lanes, batch->step) & (HD_WARNED | HD_FAULTED);
+    }
 }
 
 #define BATCHED_LOAD(name, move, size)                                           \

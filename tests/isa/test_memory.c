@@ -209,6 +209,18 @@ static void each_load_among_arithmetic_answers_for_its_own_address(void **state)
     assert_threads(near, 32, 100 * t + (t < 31 ? 100 : 0));
 }
 
+static void the_first_near_miss_among_arithmetic_is_the_one_reported(void **state)
+{
+    (void)state;
+    const char *body = "mov.u32 %r2, in_shared; mad.lo.u32 %r2, %r0, 32, %r2; bar.sync 0;\n"
+                       "ld.shared.u32 %r3, [%r2+32];\n ld.shared.u32 %r4, [%r2+40];\n"
+                       "add.u32 %r1, %r3, %r4;";
+    assert_contains(RUN(.declarations = AREAS, .body = body, .slack = 12)->warning.message,
+                    "test.ptx:4: kernel");
+    assert_fails(TRY(.declarations = AREAS, .body = body, .slack = 4), HD_ERROR_ILLEGAL_ADDRESS,
+                 "test.ptx:5: kernel");
+}
+
 static void moves_pack_unpack_and_swap(void **state)
 {
     (void)state;
@@ -294,6 +306,7 @@ int main(void)
         cmocka_unit_test(bad_addresses_name_the_thread_and_the_address),
         cmocka_unit_test(idle_lanes_and_near_misses_do_not_fault),
         cmocka_unit_test(each_load_among_arithmetic_answers_for_its_own_address),
+        cmocka_unit_test(the_first_near_miss_among_arithmetic_is_the_one_reported),
         cmocka_unit_test(moves_pack_unpack_and_swap),
         cmocka_unit_test(special_registers_describe_the_thread_and_the_machine),
         cmocka_unit_test(threads_and_blocks_are_numbered_x_fastest),

@@ -134,6 +134,12 @@ class Edges(WavesTest):
         self.assertEqual(total(".bank_conflicts"), 16 * 32 * 31)
         self.assertIn("pipe_full", {value for _, value in waves[SM + "warp0.state"]})
 
+    def test_a_warp_that_waits_for_its_code_is_not_ready(self) -> None:
+        cold = ("--set", "l2.flush_between_kernels=true", "--set", "sm.fetch_latency=700")
+        states = self.record(*cold, self.one_thread())[SM + "warp0.state"]
+        self.assertNotIn("ready", {value for _, value in states})  # it has no rival
+        self.assertIn(("unit", (1 + 700) * NS), list(vcd.spans(states)))
+
     def test_a_full_port_shows_back_pressure(self) -> None:
         launch = self.write_launches(("increment", 1, 1024, 0))
         waves = self.record("--set", "l1.request_queue=1", launch)
