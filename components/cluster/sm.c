@@ -12,45 +12,57 @@
 enum { USUAL_SUBCORES = 4 };
 enum { TENSOR_STEP_LATENCY = 2 }; /* on V100, A100 and H200 alike */
 
+static void set_units(sm_state *s)
+{
+    const __typeof__(s->param) *p = &s->param;
+    const uint64_t intervals[UNITS] = {
+        [UNIT_INT_MUL] = p->int_mul_interval, [UNIT_INT] = p->int_interval,
+        [UNIT_FP16] = p->fp16_interval,       [UNIT_FP32] = p->fp32_interval,
+        [UNIT_FP64] = p->fp64_interval,       [UNIT_SFU] = p->sfu_interval,
+        [UNIT_TENSOR] = p->tensor_interval,   [UNIT_CONTROL] = p->int_interval,
+        [UNIT_SHARED] = p->lsu_interval,      [UNIT_MEMORY] = p->lsu_interval};
+    for (unsigned unit = 0; unit < UNITS; unit++) {
+        const unsigned twin = unit < UNIT_SHARED ? unit : UNIT_SHARED + UNIT_MEMORY - unit;
+        s->units[unit] = (sm_unit_timing){.interval = (uint16_t)intervals[unit],
+                                          .mask = (uint16_t)(HD_TURN_UNIT ^ unit ^ twin),
+                                          .twin = (uint16_t)twin,
+                                          .counted_as = (uint16_t)unit};
+    }
+    s->units[UNIT_INT_MUL].counted_as = UNIT_FP32;
+}
+
 static void set_timing(sm_state *s)
 {
-#define TIMING(cost, unit_, latency_, interval_, pause_)                    \
-    s->timing[cost] = (sm_timing)                                           \
-    {                                                                       \
-        .latency = (uint16_t)(latency_), .interval = (uint16_t)(interval_), \
-        .pause = (uint16_t)(pause_), .unit = (unit_), .counted_as = (unit_) \
+#define TIMING(cost, unit, latency)     \
+    s->timing[cost] = (sm_timing)       \
+    {                                   \
+        unit, (uint16_t)(latency), 0, 0 \
     }
     const __typeof__(s->param) *p = &s->param;
-    TIMING(HD_COST_INT, UNIT_INT, p->int_latency, p->int_interval, 0);
-    TIMING(HD_COST_INT_MUL, UNIT_FP32, p->int_mul_latency, p->fp32_interval, 0);
-    TIMING(HD_COST_FP16, UNIT_FP16, p->fp16_latency, p->fp16_interval, 0);
-    TIMING(HD_COST_FP32, UNIT_FP32, p->fp32_latency, p->fp32_interval, 0);
-    TIMING(HD_COST_FP64, UNIT_FP64, p->fp64_latency, p->fp64_interval, 0);
-    TIMING(HD_COST_SFU, UNIT_SFU, p->sfu_latency, p->sfu_interval, 0);
-    TIMING(HD_COST_CONVERT, UNIT_SFU, p->convert_latency, p->sfu_interval, 0);
-    TIMING(HD_COST_POPC, UNIT_SFU, p->popc_latency, p->sfu_interval, 0);
-    TIMING(HD_COST_TENSOR, UNIT_TENSOR, p->tensor_latency, p->tensor_interval, 0);
-    TIMING(HD_COST_SPECIAL, UNIT_CONTROL, p->special_latency, p->int_interval, 0);
-    TIMING(HD_COST_CONTROL, UNIT_CONTROL, p->control_latency, p->int_interval,
-           p->control_latency - 1);
-    TIMING(HD_COST_SHUFFLE, UNIT_SHARED, p->shuffle_latency, p->lsu_interval, 0);
-    TIMING(HD_COST_SHARED, UNIT_SHARED, p->int_latency, p->lsu_interval, 0);
-    TIMING(HD_COST_MEMORY, UNIT_MEMORY, p->int_latency, p->lsu_interval, 0);
+    TIMING(HD_COST_INT, UNIT_INT, p->int_latency);
+    TIMING(HD_COST_INT_MUL, p->int_mul_interval > p->fp32_interval ? UNIT_INT_MUL : UNIT_FP32,
+           p->int_mul_latency);
+    TIMING(HD_COST_FP16, UNIT_FP16, p->fp16_latency);
+    TIMING(HD_COST_FP32, UNIT_FP32, p->fp32_latency);
+    TIMING(HD_COST_FP64, UNIT_FP64, p->fp64_latency);
+    TIMING(HD_COST_SFU, UNIT_SFU, p->sfu_latency);
+    TIMING(HD_COST_CONVERT, UNIT_SFU, p->convert_latency);
+    TIMING(HD_COST_POPC, UNIT_SFU, p->popc_latency);
+    TIMING(HD_COST_TENSOR, UNIT_TENSOR, p->tensor_latency);
+    TIMING(HD_COST_SPECIAL, UNIT_CONTROL, p->special_latency);
+    TIMING(HD_COST_CONTROL, UNIT_CONTROL, p->control_latency);
+    TIMING(HD_COST_SHUFFLE, UNIT_SHARED, p->shuffle_latency);
+    TIMING(HD_COST_SHARED, UNIT_SHARED, p->int_latency);
+    TIMING(HD_COST_MEMORY, UNIT_MEMORY, p->int_latency);
 #undef TIMING
+    s->timing[HD_COST_CONTROL].pause = (uint16_t)(p->control_latency - 1);
     s->timing[HD_COST_CONTROL].lead = (uint16_t)p->guard_latency;
-    if (p->int_mul_interval > p->fp32_interval) {
-        s->timing[HD_COST_INT_MUL].unit = UNIT_INT_MUL;
-        s->timing[HD_COST_INT_MUL].interval = (uint16_t)p->int_mul_interval;
-    }
-    for (sm_timing *timing = s->timing; timing < s->timing + HD_COSTS; timing++) {
-        timing->twin = timing->unit ^ (timing->unit >= UNIT_SHARED);
-        timing->unit_mask = HD_TURN_UNIT ^ timing->unit ^ timing->twin;
-    }
 }
 
 static bool sm_init(void *self, const void *setup, hd_arena *arena)
 {
     sm_state *s = self;
+    set_units(s);
     set_timing(s);
     hd_init_subcores(s);
     if (!hd_residents_init(&s->residents, setup, arena))
@@ -236,29 +248,32 @@ static __attribute__((noinline)) bool follow_events(sm_state *s, sm_subcore *sub
 static HD_CLONED uint64_t occupy_longer(sm_state *s, sm_subcore *subcore, const hd_op *op)
 {
     const sm_timing *timing = &s->timing[op->cost];
-    const uint64_t busy = (uint64_t)(op->count + op->extra_passes) * timing->interval;
+    const uint64_t interval = s->units[timing->unit].interval;
+    const uint64_t busy = (uint64_t)(op->count + op->extra_passes) * interval;
     uint64_t slots = op->count;
     uint64_t latency = hd_max((uint64_t)op->chain * timing->latency,
-                              timing->latency + hd_max(busy, timing->interval) - timing->interval);
+                              timing->latency + hd_max(busy, interval) - interval);
     if (timing->unit == UNIT_TENSOR) {
         latency = hd_max(latency, timing->latency + TENSOR_STEP_LATENCY * (slots - 1));
         slots = hd_div_ceil(slots, s->param.tensor_steps);
     }
-    hd_take_turn(s, subcore, timing, slots, busy, hd_min(hd_max(slots, busy), HD_TURN_REACH));
+    hd_take_turn(s, subcore, subcore->next, slots, busy,
+                 hd_min(hd_max(slots, busy), HD_TURN_REACH));
     return latency;
 }
 
 /* Takes the subcore's issue slots and its unit, and notes when the result will be there. */
-static inline __attribute__((always_inline)) void occupy(sm_state *s, sm_subcore *subcore,
-                                                         sm_warp *warp, const hd_op *op)
+static inline __attribute__((always_inline)) void
+occupy(sm_state *s, sm_subcore *subcore, hd_turn turn, sm_warp *warp, const hd_op *op)
 {
+    const sm_unit_timing *unit = &s->units[turn & HD_TURN_UNIT];
     const sm_timing *timing = &s->timing[op->cost];
     uint64_t latency = timing->latency;
-    (&s->count.int_issues)[timing->counted_as - UNIT_INT] += op->count;
+    (&s->count.int_issues)[unit->counted_as - UNIT_INT] += op->count;
     if (HD_UNLIKELY((op->count | op->chain) != 1 || op->extra_passes))
         latency = occupy_longer(s, subcore, op);
     else
-        hd_take_turn(s, subcore, timing, 1, timing->interval, timing->interval);
+        hd_take_turn(s, subcore, turn, 1, unit->interval, unit->interval);
     const hd_cycle now = s->component.now;
     warp->scoreboard[op->result] =
         latency + (HD_UNLIKELY(op->cost == HD_COST_SHUFFLE) ? use_pipe(s, 1, now) : now);
@@ -266,14 +281,14 @@ static inline __attribute__((always_inline)) void occupy(sm_state *s, sm_subcore
 }
 
 /* Of the subcore's next turn. Returns the step's events. */
-static HD_CLONED uint32_t issue(sm_state *s, sm_subcore *subcore, sm_warp *warp)
+static HD_CLONED uint32_t issue(sm_state *s, sm_subcore *subcore, hd_turn turn, sm_warp *warp)
 {
     hd_charge(&s->component, warp->account);
     const hd_op *op = warp->op;
     s->count.warp_instructions += op->instructions;
     subcore->last = hd_bit(warp->slot);
     subcore->issued = warp->slot;
-    occupy(s, subcore, warp, op);
+    occupy(s, subcore, turn, warp, op);
     if (HD_UNLIKELY(op->has_more))
         hd_sm_set_results(warp, op, warp->scoreboard[op->result]);
 
@@ -301,7 +316,7 @@ static __attribute__((noinline)) uint32_t issue_and_profile(sm_state *s, sm_subc
     if (now > subcore->issue_at && !hd_profile_plain_gap(s, subcore, slot, profile, now))
         hd_profile_gap(s, subcore, slot, now);
     const uint64_t earlier = s->count.thread_instructions;
-    const uint32_t events = issue(s, subcore, &s->warps[slot]);
+    const uint32_t events = issue(s, subcore, subcore->next, &s->warps[slot]);
     profile->executions++;
     profile->issued += subcore->issue_at - now;
     profile->thread_instructions += s->count.thread_instructions - earlier;
@@ -319,7 +334,7 @@ static __attribute__((noinline)) uint32_t issue_unusually(sm_state *s, sm_subcor
     if ((subcore->next & HD_TURN_UNIT) >= UNIT_SHARED)
         s->last_in_lsu = s->subcore_of[slot];
     return s->profile ? issue_and_profile(s, subcore, slot, now)
-                      : issue(s, subcore, &s->warps[slot]);
+                      : issue(s, subcore, subcore->next, &s->warps[slot]);
 }
 
 /* Subcores take turns at being first, so that none starves the others of the load/store unit. */
@@ -339,8 +354,9 @@ static inline __attribute__((always_inline)) void issue_all(sm_state *s, hd_cycl
             s->last_in_lsu = (subcore->next & HD_TURN_UNIT) >= UNIT_SHARED
                                  ? (uint32_t)(i % subcores)
                                  : s->last_in_lsu;
-        const uint32_t events = is_usual ? issue(s, subcore, &s->warps[hd_turn_slot(subcore->next)])
-                                         : issue_unusually(s, subcore, now);
+        const uint32_t events =
+            is_usual ? issue(s, subcore, subcore->next, &s->warps[hd_turn_slot(subcore->next)])
+                     : issue_unusually(s, subcore, now);
         if (events & HD_FAULTED)
             return;
     }

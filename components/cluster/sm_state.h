@@ -28,13 +28,17 @@ typedef enum {
 } sm_unit;
 
 typedef struct {
-    alignas(16) uint16_t latency;
     uint16_t interval;
+    uint16_t mask; /* the bits in which its number agrees with its twin's */
+    uint16_t twin; /* another unit that it holds as long, or else itself */
+    uint16_t counted_as;
+} sm_unit_timing;
+
+/* Of an hd_cost. */
+typedef struct {
+    uint16_t unit, latency;
     uint16_t pause; /* before the warp's next instruction, whatever that needs */
     uint16_t lead;  /* by which it needs its operands earlier than others */
-    uint8_t unit, counted_as;
-    uint8_t twin;       /* another unit that it holds as long, or else the same */
-    uint16_t unit_mask; /* the bits in which the two agree */
 } sm_timing;
 
 typedef struct {
@@ -152,6 +156,7 @@ typedef struct {
     uint16_t barred;      /* UNIT_MEMORY while the queue is full, and otherwise no turn's unit */
     uint32_t last_in_lsu; /* the subcore that used the load/store unit last */
     bool is_cold;         /* see `code` */
+    sm_unit_timing units[UNITS];
     sm_timing timing[HD_COSTS];
     uint8_t subcore_of[HD_MAX_WARPS];
     hd_step step;

@@ -56,18 +56,17 @@ static inline bool hd_can_issue(const sm_state *s, const sm_subcore *subcore, hd
 
 /* Ends the subcore's next turn, and holds it for `slots` cycles and its unit for `busy`. */
 static inline __attribute__((always_inline)) void hd_take_turn(sm_state *s, sm_subcore *subcore,
-                                                               const sm_timing *timing,
-                                                               uint64_t slots, uint64_t busy,
-                                                               uint64_t rivals)
+                                                               hd_turn turn, uint64_t slots,
+                                                               uint64_t busy, uint64_t rivals)
 {
-    const unsigned time = subcore->next >> HD_TURN_TAG_BITS | 1;
+    const unsigned time = turn >> HD_TURN_TAG_BITS | 1, unit = turn & HD_TURN_UNIT;
     const hd_delay delay = {.all = (hd_turn_time)(time + 2 * slots),
                             .rivals = (hd_turn_time)(time + 2 * rivals),
-                            .tag = (uint16_t)subcore->next,
-                            .unit_mask = timing->unit_mask,
+                            .tag = (uint16_t)turn,
+                            .unit_mask = s->units[unit].mask,
                             .ends_turn = true,
                             .barred = s->barred};
     subcore->next = hd_delay_turns(subcore->turns, s->turn_groups, delay);
     subcore->issue_at = s->component.now + slots;
-    subcore->unit_at[timing->unit] = subcore->unit_at[timing->twin] = s->component.now + busy;
+    subcore->unit_at[unit] = subcore->unit_at[s->units[unit].twin] = s->component.now + busy;
 }
