@@ -26,6 +26,8 @@ enum { RED_ZONE = 32 };
 enum { RED_ZONE = 0 };
 #endif
 
+typedef enum { BY_SIZE, MOSTLY, HARDLY } usage;
+
 struct hd_arena_chunk {
     struct hd_arena_chunk *next;
     char *memory;
@@ -54,8 +56,11 @@ static bool grow(hd_arena *arena, hd_arena_space *space, size_t wanted)
     return true;
 }
 
-static hd_arena_space *space_for(hd_arena *arena, size_t bytes, bool dense)
+static hd_arena_space *space_for(hd_arena *arena, size_t bytes, usage use)
 {
+    const bool dense = use == MOSTLY;
+    if (use == HARDLY)
+        return &arena->sparse;
     if (arena->taken + bytes < HD_HUGE_PAGE)
         return &arena->young;
     if (bytes < (dense ? SMALL_IF_DENSE : SMALL))
@@ -63,13 +68,13 @@ static hd_arena_space *space_for(hd_arena *arena, size_t bytes, bool dense)
     return dense || bytes < SPARSE ? &arena->dense : &arena->sparse;
 }
 
-static void *carve(hd_arena *arena, size_t count, size_t size, bool dense)
+static void *carve(hd_arena *arena, size_t count, size_t size, usage use)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
         return NULL;
     size_t alignment = bytes >= HD_HOST_LINE ? HD_HOST_LINE : alignof(max_align_t);
-    hd_arena_space *space = space_for(arena, bytes, dense);
+    hd_arena_space *space = space_for(arena, bytes, use);
     size_t most = bytes + alignment + RED_ZONE;
     if (most > space->left && !grow(arena, space, most))
         return NULL;
@@ -82,22 +87,27 @@ static void *carve(hd_arena *arena, size_t count, size_t size, bool dense)
     return memory;
 }
 
-static void *take(hd_arena *arena, size_t count, size_t size, bool dense)
+static void *take(hd_arena *arena, size_t count, size_t size, usage use)
 {
     pthread_mutex_lock(&arena->lock);
-    void *memory = carve(arena, count, size, dense);
+    void *memory = carve(arena, count, size, use);
     pthread_mutex_unlock(&arena->lock);
     return memory;
 }
 
 void *hd_arena_alloc(hd_arena *arena, size_t count, size_t size)
 {
-    return take(arena, count, size, false);
+    return take(arena, count, size, BY_SIZE);
 }
 
 void *hd_arena_alloc_dense(hd_arena *arena, size_t count, size_t size)
 {
-    return take(arena, count, size, true);
+    return take(arena, count, size, MOSTLY);
+}
+
+void *hd_arena_alloc_sparse(hd_arena *arena, size_t count, size_t size)
+{
+    return take(arena, count, size, HARDLY);
 }
 
 char *hd_arena_text(hd_arena *arena, const char *text, size_t length)

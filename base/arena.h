@@ -23,6 +23,8 @@ void *hd_arena_alloc(hd_arena *arena, size_t count, size_t size);
 /* The same, for memory of which most will be used if any is. Even a large size then comes in huge
  * pages. */
 void *hd_arena_alloc_dense(hd_arena *arena, size_t count, size_t size);
+/* The same, for memory that most runs hardly touch, whatever its size. */
+void *hd_arena_alloc_sparse(hd_arena *arena, size_t count, size_t size);
 /* A terminated copy of `length` characters, or NULL. */
 char *hd_arena_text(hd_arena *arena, const char *text, size_t length);
 void hd_arena_free(hd_arena *arena);

@@ -1,18 +1,30 @@
 #include "components/tags.h"
 
-bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, bool fills_up, hd_arena *arena)
+bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, hd_arena *arena)
 {
     ways = hd_min(ways, lines);
     *tags = (hd_tags){.attend_at = HD_PINNED,
                       .sets = ways ? (uint32_t)(lines / ways) : 1,
                       .ways = (uint16_t)ways,
-                      .way_bits = HD_GROUP_BITS};
+                      .way_bits = HD_GROUP_BITS,
+                      .unused_bands = UINT8_MAX,
+                      .arena = arena};
     while (hd_bit(tags->way_bits) < ways)
         tags->way_bits++;
     tags->words = hd_arena_alloc(arena, hd_tags_count(tags), sizeof *tags->words);
-    tags->data =
-        (fills_up ? hd_arena_alloc_dense : hd_arena_alloc)(arena, tags->sets * ways, HD_LINE);
-    return tags->words && tags->data;
+    tags->band_bytes = (size_t)hd_tags_count(tags) / HD_GROUP * HD_LINE;
+    uint8_t *data = hd_arena_alloc_sparse(arena, HD_GROUP, tags->band_bytes);
+    for (size_t band = 0; data && band < HD_GROUP; band++)
+        tags->bands[band] = data + band * tags->band_bytes;
+    return tags->words && data;
+}
+
+/* If there is no memory for the move, the band stays where it is. */
+void hd_tags_open_band(hd_tags *tags, unsigned band)
+{
+    uint8_t *data = hd_arena_alloc_dense(tags->arena, 1, tags->band_bytes);
+    tags->bands[band] = data ? data : tags->bands[band];
+    tags->unused_bands &= (uint8_t)~hd_bit(band);
 }
 
 /* The count of uses is about to overflow, so all times are halved. */

@@ -21,17 +21,22 @@ enum { HD_GROUP_BITS = 3, HD_GROUP = 1 << HD_GROUP_BITS };
 /* Lines are numbered set by set, each set starting at a power of two and a whole group. */
 typedef struct {
     uint64_t *words;
-    uint8_t *data; /* way by way, so that the host pays only for the ways that come into use */
     uint32_t uses;
     uint32_t attend_at; /* from this count on, a use needs hd_tags_attend */
     uint32_t sets;
-    uint16_t ways, way_bits;
+    uint16_t ways;
+    uint8_t way_bits;
+    uint8_t unused_bands;      /* a bit for each */
     hd_user_replacement *user; /* or NULL */
+    /* The data, in bands of ways. A band moves into huge pages when it first comes into use, so the
+     * host zeroes only as much as a program fills. */
+    uint8_t *bands[HD_GROUP];
+    size_t band_bytes;
+    hd_arena *arena;
 } hd_tags;
 
-/* Holds `lines` lines, rounded down to whole sets; with fewer than `ways`, one smaller set.
- * `fills_up` is a guess, which affects only how the host stores the data. */
-bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, bool fills_up, hd_arena *arena);
+/* Holds `lines` lines, rounded down to whole sets; with fewer than `ways`, one smaller set. */
+bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, hd_arena *arena);
 
 /* ---- user_replacement.c */
 
@@ -97,10 +102,16 @@ static inline uint32_t hd_tags_last_use(const hd_tags *tags, uint32_t line)
     return tags->words[line] & HD_PINNED;
 }
 
+static inline unsigned hd_tags_band(const hd_tags *tags, uint32_t line)
+{
+    return (line >> (tags->way_bits - HD_GROUP_BITS)) % HD_GROUP;
+}
+
 static inline uint8_t *hd_tags_data(const hd_tags *tags, uint32_t line)
 {
-    size_t way = line & ((1U << tags->way_bits) - 1);
-    return tags->data + (way * tags->sets + (line >> tags->way_bits)) * HD_LINE;
+    const unsigned low_bits = tags->way_bits - HD_GROUP_BITS; /* of a way, within its band */
+    const size_t place = (line >> tags->way_bits << low_bits) + line % (1U << low_bits);
+    return tags->bands[hd_tags_band(tags, line)] + place * HD_LINE;
 }
 
 static inline void hd_tags_prefetch_data(const hd_tags *tags, uint32_t line, unsigned sectors)
@@ -155,9 +166,13 @@ static inline uint32_t hd_tags_victim(const hd_tags *tags, uint32_t set)
     return line;
 }
 
+void hd_tags_open_band(hd_tags *tags, unsigned band);
+
 /* The first line of the heap is never allocated, so no address has the tag of an empty line. */
 static inline void hd_tags_assign(hd_tags *tags, uint32_t line, uint64_t address)
 {
+    if (HD_UNLIKELY(tags->unused_bands >> hd_tags_band(tags, line) & 1))
+        hd_tags_open_band(tags, hd_tags_band(tags, line));
     tags->words[line] = (address - HD_HEAP_BASE) / HD_LINE << HD_USE_BITS;
 }
 

@@ -1,14 +1,14 @@
 /* Starting a machine: the storage behind every port, and the lists that the scheduler walks. */
 #include "ports/engine_state.h"
 
-/* Mail starts in a short array: the worst case would give each input a page of its own. The arena
- * leaves a LARGE size untouched. */
+/* Mail starts in a short array: the worst case would give each input a page of its own. */
 static size_t size_for_mail(hd_engine *engine, hd_in *in, size_t room)
 {
-    enum { SHORT = 256, LARGE = 4096 }; /* entries */
+    enum { SHORT = 256 }; /* entries */
     in->limit = room > SHORT ? SHORT : UINT32_MAX;
     if (room > SHORT)
-        in->roomy = hd_engine_alloc(engine, hd_max(room, LARGE), sizeof *in->entries);
+        in->roomy = hd_arena_alloc_sparse(&engine->arena, room, sizeof *in->entries);
+    hd_engine_check_memory(engine, room <= SHORT || in->roomy);
     return hd_min(room, SHORT);
 }
 

@@ -16,7 +16,6 @@ static inline void close_gap(hd_in *in)
     uint32_t count = in->tail - in->head;
     if (HD_UNLIKELY(in->head >= LEAST_GAP && in->head >= count)) {
         memcpy(in->entries, in->entries + in->head, count * sizeof *in->entries);
-        in->seen = in->seen > in->head ? in->seen - in->head : 0;
         in->head = 0;
         in->tail = count;
     }

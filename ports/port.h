@@ -62,10 +62,10 @@ typedef struct {
     hd_entry *entries;
     uint32_t head, tail;
     hd_component *owner;
-    hd_out *only;         /* sender, if it is in this partition and has this clock; or NULL */
-    uint32_t limit;       /* of `tail`, until the entries are next moved */
-    uint32_t sorted;      /* entries from here on came from other partitions since its last turn */
-    uint32_t seen, taken; /* for the host's cache: entries foreseen, and those taken in this turn */
+    hd_out *only;    /* sender, if it is in this partition and has this clock; or NULL */
+    uint32_t limit;  /* of `tail`, until the entries are next moved */
+    uint32_t sorted; /* entries from here on came from other partitions since its last turn */
+    uint32_t taken;  /* in this turn, which foretells the next for the host's cache */
     hd_far_end far;
     hd_far_port *senders;
     uint32_t sender_count, capacity;
@@ -196,7 +196,7 @@ static inline hd_entry hd_entry_of(hd_cycle due, unsigned sender, void *message)
 static inline void hd_in_append(hd_in *in, hd_entry entry)
 {
     if (in->due == HD_NEVER) {
-        in->head = in->seen = 0;
+        in->head = 0;
         in->tail = 1;
         in->entries[0] = entry;
         in->due = hd_due(entry);
@@ -340,17 +340,4 @@ static inline size_t hd_in_count(const hd_in *in)
 static inline void *hd_in_at(const hd_in *in, size_t index)
 {
     return in->entries[in->head + index].message;
-}
-
-/* For warming the host's cache: gives each message once, when it will show in this turn and few are
- * before it. Never the first, for which that would be too late. */
-static inline const void *hd_look_ahead(hd_in *in)
-{
-    enum { DISTANCE = 8 };
-    const uint32_t next = in->seen > in->head ? in->seen : in->head + 1;
-    if (next >= in->tail || next > in->head + DISTANCE ||
-        hd_due(in->entries[next]) >= in->owner->domain->next_edge)
-        return NULL;
-    in->seen = next + 1;
-    return in->entries[next].message;
 }

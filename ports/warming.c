@@ -104,7 +104,6 @@ void hd_warm_messages(hd_outlook *outlook)
         for (size_t most = outlook->inputs[i].forecast.count;
              count < most && hd_due(entries[count]) < end; count++)
             hd_prefetch_line(entries[count].message);
-        in->seen = in->head + count;
         outlook->inputs[kept] = (struct hd_prospect){in, {entries, count, end, HD_FIRST_STEP}};
         kept += count && in->owner->type->foresee;
     }

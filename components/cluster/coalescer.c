@@ -29,6 +29,8 @@ static inline sm_flight *take_flight(sm_state *s, const sm_queued *entry)
     flight->lanes = entry->access.lanes;
     flight->kind = entry->access.kind;
     flight->size = entry->access.size;
+    const bool is_wide = flight->size > WORD || entry->access.caching == HD_CACHE_TEXTURE;
+    flight->data = is_wide ? lsu->wide_data[lsu->flight] : flight->row;
     return flight;
 }
 

@@ -68,8 +68,7 @@ static bool cache_init(void *self, const void *setup, hd_arena *arena)
 {
     cache_state *s = self;
     s->path = *(const hd_return_path *)setup;
-    if (!hd_tags_init(&s->tags, s->param.size / HD_LINE, s->param.ways, s->component.type == &hd_l1,
-                      arena))
+    if (!hd_tags_init(&s->tags, s->param.size / HD_LINE, s->param.ways, arena))
         return false;
     if (s->component.type == &hd_constant_cache && near_lines(s) &&
         !(s->near = hd_arena_alloc(arena, near_lines(s), sizeof *s->near)))
@@ -528,8 +527,6 @@ static void cache_warm(const void *self, hd_warming_step step)
 static bool serve_first(cache_state *s)
 {
     hd_packet *request = hd_peek(&s->request);
-    for (const hd_header *coming; request && (coming = hd_look_ahead(&s->request));)
-        foresee_data(s, coming);
     return request && serve(s, request);
 }
 

@@ -22,7 +22,9 @@ bool hd_lsu_init(sm_state *s, hd_arena *arena)
     s->lsu.queue = hd_arena_alloc(arena, s->param.memory_queue + 1, sizeof *s->lsu.queue);
     s->lsu.flights =
         hd_pool_init(&s->lsu.pool, s->param.max_accesses, sizeof *s->lsu.flights, arena);
-    if (!s->lsu.queue || !s->lsu.flights)
+    s->lsu.wide_data =
+        hd_arena_alloc_sparse(arena, s->param.max_accesses + 1, sizeof *s->lsu.wide_data);
+    if (!s->lsu.queue || !s->lsu.flights || !s->lsu.wide_data)
         return false;
     while (hd_bit(s->lsu.tag_bank_bits) < s->param.l1_lookups)
         s->lsu.tag_bank_bits++;
@@ -275,8 +277,8 @@ static const sm_flight *flight_of(const sm_state *s, const hd_header *response)
 static void foresee_flight(const sm_state *s, const hd_header *response)
 {
     const sm_flight *flight = flight_of(s, response);
-    hd_prefetch_bytes(flight, offsetof(sm_flight, data));
-    hd_prefetch_line(flight->data + hd_lowest_bit(response->lanes | 1U << 31) * LOCAL_WORD);
+    hd_prefetch_bytes(flight, offsetof(sm_flight, row));
+    hd_prefetch_line(flight->row + hd_lowest_bit(response->lanes | 1U << 31) * LOCAL_WORD);
 }
 
 static void foresee_landing(const sm_state *s, const sm_flight *flight)
@@ -318,7 +320,7 @@ void hd_lsu_warm(const sm_state *s)
     if (lsu->waiting)
         hd_prefetch_bytes(&lsu->queue[queue_index(s, lsu->waiting)], described);
     hd_pool_prefetch_items(&lsu->pool, USUAL_ACCESSES, lsu->flights, sizeof *lsu->flights,
-                           offsetof(sm_flight, data));
+                           offsetof(sm_flight, row));
 }
 
 /* ---- Taking responses */
@@ -326,8 +328,6 @@ void hd_lsu_warm(const sm_state *s)
 static HD_CLONED_WHOLE void take_responses(sm_state *s, hd_in *port)
 {
     for (const hd_packet *response; (response = hd_peek(port)); hd_take(port)) {
-        for (const hd_header *coming; (coming = hd_look_ahead(port));)
-            foresee_flight(s, coming);
         uint32_t number = response->header.tag >> PART_BITS;
         if (HD_UNLIKELY((response->header.tag & hd_low_bits(PART_BITS)) == TEXTURE_PART)) {
             take_texels(s, number, response);

@@ -85,6 +85,7 @@ typedef struct {
     hd_cycle issued;
     uint64_t sequence;
     hd_block *block; /* a store's may have ended, and its place been taken */
+    uint8_t *data;   /* its `row`, or its place in `wide_data` */
     hd_lanes lanes;
     hd_lanes follow;       /* those whose data lies just after that of the lane before */
     uint32_t ticket;       /* of a copy, or 0 */
@@ -94,7 +95,7 @@ typedef struct {
     hd_account account;
     alignas(HD_HOST_LINE) uint8_t offsets[HD_LANES];
     hd_lanes lanes_in[2][4]; /* by half of their line, and by a choice of its two sectors */
-    alignas(HD_HOST_LINE) uint8_t data[HD_LANES * HD_MAX_LANE_BYTES];
+    alignas(HD_HOST_LINE) uint8_t row[HD_LINE];
 } sm_flight;
 
 /* Whether these lanes of one line are one run of bytes. */
@@ -126,6 +127,7 @@ typedef struct {
     uint32_t carve_out;
     sm_bank_words banks[MOST_LANE_GROUPS];
     sm_flight *flights;
+    uint8_t (*wide_data)[HD_LANES * HD_MAX_LANE_BYTES]; /* for each; apart, since few need it */
     hd_pool pool;
     alignas(HD_HOST_LINE) uint32_t lines[HD_LANES];
     uint32_t bank_of[HD_LANES]; /* as a bit; 0 for a lane that is not in the part */

@@ -15,7 +15,8 @@ typedef struct {
 static inline bool hd_write_buffer_init(hd_write_buffer *buffer, uint64_t size, hd_arena *arena)
 {
     *buffer = (hd_write_buffer){.size = (uint32_t)size,
-                                .packets = hd_arena_alloc(arena, size + 1, sizeof *buffer->packets),
+                                .packets =
+                                    hd_arena_alloc_sparse(arena, size + 1, sizeof *buffer->packets),
                                 .addresses = hd_arena_alloc(arena, size + 1, sizeof(uint64_t)),
                                 .due = hd_arena_alloc(arena, size + 1, sizeof(hd_cycle))};
     return buffer->packets && buffer->addresses && buffer->due;

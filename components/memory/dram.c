@@ -487,8 +487,6 @@ static HD_CLONED_WHOLE hd_cycle dram_tick(void *self, hd_cycle now)
     catch_up_with_refreshes(s, now);
     const hd_packet *packet = hd_peek(&s->request);
     if (packet && hd_pool_has_room(&s->pool)) {
-        for (const hd_packet *coming; (coming = hd_look_ahead(&s->request));)
-            foresee_request(s, coming);
         accept(s, packet, now);
         hd_take(&s->request);
     }

@@ -19,14 +19,15 @@ static bool l2_init(void *self, const void *setup, hd_arena *arena)
     s->setup = *(const hd_l2_setup *)setup;
     s->first_listed = HD_NO_LINE;
     uint64_t lines = s->param.size ? s->param.size / HD_LINE / s->setup.map.slices : s->param.mshrs;
-    if (!hd_tags_init(&s->tags, lines, s->param.ways, true, arena))
+    if (!hd_tags_init(&s->tags, lines, s->param.ways, arena))
         return false;
     s->dirty_ways = (uint32_t)hd_div_ceil(s->tags.ways * s->param.max_dirty, 100);
     s->lines = hd_arena_alloc_dense(arena, hd_tags_count(&s->tags), sizeof *s->lines);
-    s->extras = hd_arena_alloc(arena, hd_tags_count(&s->tags), sizeof *s->extras);
+    s->extras = hd_arena_alloc_sparse(arena, hd_tags_count(&s->tags), sizeof *s->extras);
     s->waiting = hd_pool_init(&s->mshrs, s->param.mshrs, sizeof *s->waiting, arena);
+    s->waiting_whole = hd_arena_alloc_sparse(arena, s->param.mshrs + 1, sizeof *s->waiting_whole);
     s->next_waiting = hd_arena_alloc(arena, s->param.mshrs + 1, sizeof *s->next_waiting);
-    return s->lines && s->extras && s->waiting && s->next_waiting;
+    return s->lines && s->extras && s->waiting && s->waiting_whole && s->next_waiting;
 }
 
 bool hd_l2_use_policy(hd_user_policy *policy, hd_arena *arena)
@@ -144,17 +145,25 @@ static hd_packet *respond(l2_state *s, const hd_header *request, hd_packet_kind 
     return response;
 }
 
-/* The line lacks nothing, and `response` has room. */
-static void serve(l2_state *s, uint32_t index, const hd_packet *request)
+static hd_cycle delay_for(l2_state *s, uint32_t index, const hd_header *request)
+{
+    return request->flags & HD_FAR ? hd_l2_cross(s, index, request) : 0;
+}
+
+/* For these two the line lacks nothing, and `response` has room. */
+
+static void serve_read(l2_state *s, uint32_t index, const hd_header *request)
+{
+    hd_packet *response = respond(s, request, HD_PACKET_DATA, delay_for(s, index, request));
+    hd_copy_sectors(response->data, hd_tags_data(&s->tags, index), request->sectors);
+}
+
+static void serve_change(l2_state *s, uint32_t index, const hd_packet *request)
 {
     const hd_header *header = &request->header;
     line_state *line = &s->lines[index];
     uint8_t *data = hd_tags_data(&s->tags, index);
-    hd_cycle delay = header->flags & HD_FAR ? hd_l2_cross(s, index, header) : 0;
-    if (header->kind == HD_PACKET_READ) {
-        hd_copy_sectors(respond(s, header, HD_PACKET_DATA, delay)->data, data, header->sectors);
-        return;
-    }
+    const hd_cycle delay = delay_for(s, index, header);
     if (s->dirty_ways < s->tags.ways && !line->dirty && !(header->flags & HD_WRITE_THROUGH))
         limit_dirty_lines(s, index);
     line->dirty |= header->sectors;
@@ -198,7 +207,10 @@ static bool take_fill(l2_state *s, hd_packet *fill)
     uint16_t first = line->first;
     if (first && !lacking(line, &s->waiting[first].header)) {
         hd_charge(&s->component, s->waiting[first].header.account);
-        serve(s, index, &s->waiting[first]);
+        if (s->waiting[first].header.kind == HD_PACKET_READ)
+            serve_read(s, index, &s->waiting[first].header);
+        else
+            serve_change(s, index, &s->waiting_whole[first]);
         line->first = s->next_waiting[first];
         hd_pool_give(&s->mshrs, first);
     }
@@ -266,18 +278,19 @@ static void count_request(l2_state *s, const line_state *line, hd_header *reques
     }
     s->count.accesses += sectors;
     s->count.hits += hd_count_bits(request->sectors & present);
-    request->l2_missed = request->sectors & ~present & 0xFU;
-    s->count.misses += hd_count_bits(request->l2_missed);
+    const unsigned missed = request->sectors & ~present;
+    s->count.misses += hd_count_bits(missed);
+    if (missed) /* the host would stall on copying a header that it has just changed */
+        request->l2_missed = missed & 0xFU;
 }
 
 static void wait_on_line(l2_state *s, uint32_t index, const hd_packet *request, unsigned to_fetch)
 {
     line_state *line = &s->lines[index];
     uint16_t number = hd_pool_take(&s->mshrs);
-    if (request->header.kind == HD_PACKET_READ)
-        s->waiting[number].header = request->header;
-    else
-        s->waiting[number] = *request;
+    s->waiting[number].header = request->header;
+    if (request->header.kind != HD_PACKET_READ)
+        s->waiting_whole[number] = *request;
     s->next_waiting[number] = 0;
     *(line->first ? &s->next_waiting[line->last] : &line->first) = number;
     line->last = number;
@@ -314,8 +327,10 @@ static bool access_line(l2_state *s, uint32_t index, hd_packet *request)
         request->header.flags |= HD_FAR;
     if (waits)
         wait_on_line(s, index, request, to_fetch);
+    else if (request->header.kind == HD_PACKET_READ)
+        serve_read(s, index, &request->header);
     else
-        serve(s, index, request);
+        serve_change(s, index, request);
     after_use(s, index);
     hd_take(&s->request);
     return true;

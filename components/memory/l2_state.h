@@ -66,6 +66,10 @@ typedef struct {
 } line_extra;
 
 typedef struct {
+    alignas(HD_BRIEF_BYTES) hd_header header;
+} waiting_request;
+
+typedef struct {
     hd_component component;
     hd_in request, fill;
     hd_out response, miss;
@@ -73,7 +77,8 @@ typedef struct {
     hd_tags tags;
     line_state *lines;
     line_extra *extras;
-    hd_packet *waiting;
+    waiting_request *waiting;
+    hd_packet *waiting_whole; /* those with data, which few are */
     uint16_t *next_waiting;
     hd_pool mshrs;
     uint32_t first_listed, last_listed;
