@@ -66,7 +66,8 @@ static void deal(hd_entry *entries, size_t count)
     uint16_t ends[1 << BIN_BITS] = {0};
     for (size_t i = 0; i < count; i++)
         ends[(copies[i].order - least) >> shift]++;
-    for (uint16_t bin = 0, sum = 0; bin < HD_COUNT(ends); bin++)
+    uint16_t sum = 0;
+    for (size_t bin = 0; bin < HD_COUNT(ends); bin++)
         ends[bin] = sum += ends[bin];
     for (size_t i = count; i-- > 0;)
         entries[--ends[(copies[i].order - least) >> shift]] = copies[i];

@@ -469,7 +469,8 @@ static void foresee_lookup(const cache_state *s, const hd_packet *packet)
     hd_tags_prefetch(&s->tags, set);
     hd_prefetch_line(&s->valid[set]);
     hd_prefetch_line(&s->buckets[bucket_of(header->address)]);
-    hd_prefetch_line(&s->readers[hd_min(header->tag >> SM_TAG_BITS, s->pool.size)]);
+    if (header->kind == HD_PACKET_DATA)
+        hd_prefetch_line(&s->readers[header->tag >> SM_TAG_BITS]);
 }
 
 /* Where a line is, or will be kept. */
@@ -483,6 +484,8 @@ static void foresee_data(const cache_state *s, const hd_header *header)
         line = hd_tags_oldest(&s->tags, set);
     hd_tags_prefetch_data(&s->tags, line == HD_NO_LINE ? 0 : line, header->sectors);
     hd_prefetch_line(&s->readers[s->buckets[bucket_of(header->address)]]);
+    if (header->kind == HD_PACKET_DATA)
+        hd_prefetch_line(&s->readers[s->readers[header->tag >> SM_TAG_BITS].next_reader]);
 }
 
 /* The crossbar tells each cache of what is coming for all. */

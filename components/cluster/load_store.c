@@ -274,9 +274,8 @@ static const sm_flight *flight_of(const sm_state *s, const hd_header *response)
     return &s->lsu.flights[(uint16_t)response->tag >> PART_BITS];
 }
 
-static void foresee_flight(const sm_state *s, const hd_header *response)
+static void foresee_flight(const sm_flight *flight, const hd_header *response)
 {
-    const sm_flight *flight = flight_of(s, response);
     hd_prefetch_bytes(flight, offsetof(sm_flight, row));
     hd_prefetch_line(flight->row + hd_lowest_bit(response->lanes | 1U << 31) * LOCAL_WORD);
 }
@@ -300,12 +299,10 @@ void hd_lsu_foresee(const void *self, const hd_in *in, const hd_forecast *foreca
     for (size_t i = 0; in != &s->dispatch && i < forecast->count; i++) {
         const hd_header *response = forecast->entries[i].message;
         const sm_flight *flight = flight_of(s, response);
-        if (forecast->step == HD_FIRST_STEP) {
-            foresee_flight(s, response);
-            hd_prefetch_payload((const hd_packet *)response);
-        } else if (flight != last && flight->missing) {
+        if (forecast->step == HD_FIRST_STEP)
+            foresee_flight(flight, response);
+        else if (flight != last && flight->missing)
             foresee_landing(s, last = flight);
-        }
     }
 }
 
@@ -328,6 +325,9 @@ void hd_lsu_warm(const sm_state *s)
 static HD_CLONED_WHOLE void take_responses(sm_state *s, hd_in *port)
 {
     for (const hd_packet *response; (response = hd_peek(port)); hd_take(port)) {
+        /* Not all were foreseen: one fill may answer many. */
+        hd_prefetch_bytes(flight_of(s, hd_in_at(port, hd_in_count(port) - 1)),
+                          offsetof(sm_flight, row));
         uint32_t number = response->header.tag >> PART_BITS;
         if (HD_UNLIKELY((response->header.tag & hd_low_bits(PART_BITS)) == TEXTURE_PART)) {
             take_texels(s, number, response);

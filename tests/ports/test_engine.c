@@ -201,6 +201,14 @@ static const hd_class relay_class = {
     .may_trail = true,
 };
 
+/* A source that sends all that it can at once. */
+static hd_cycle burst_tick(void *self, hd_cycle now)
+{
+    while (source_tick(self, now) != HD_NEVER)
+        continue;
+    return HD_NEVER;
+}
+
 static hd_link random_link(uint64_t *seed, uint64_t most_latency)
 {
     uint64_t latency = random_between(seed, 1, most_latency);
@@ -225,11 +233,14 @@ static rig run_relay(uint64_t seed, bool lockstep, bool *trails)
     relay *middle = (relay *)hd_engine_add(r.engine, &relay_class, clocks[1], NULL, NULL);
     const uint64_t sources = random_between(&seed, 1, 4), count = MOST / 4;
     const hd_link link = random_link(&seed, 4);
-    for (uint64_t i = 0; i < sources; i++)
-        hd_engine_connect(
-            r.engine,
-            hd_engine_add(r.engine, &source_class, clocks[0], (uint64_t[]){101 * i, count}, NULL),
-            "out", &middle->component, "in", link);
+    hd_component *added[4];
+    for (uint64_t i = 0; i < sources; i++) {
+        added[i] =
+            hd_engine_add(r.engine, &source_class, clocks[0], (uint64_t[]){101 * i, count}, NULL);
+        added[i]->tick = random_between(&seed, 0, 1) ? burst_tick : source_tick;
+    }
+    for (uint64_t i = sources; i-- > 0;) /* so that what is sent later may be served sooner */
+        hd_engine_connect(r.engine, added[i], "out", &middle->component, "in", link);
     if (random_between(&seed, 0, 1))
         hd_engine_open_partition(r.engine);
     r.sink = (sink *)hd_engine_add(r.engine, &sink_class, clocks[2], NULL, NULL);
