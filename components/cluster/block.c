@@ -26,7 +26,8 @@ void hd_residents_release(hd_residents *residents)
 static bool prepare_storage(hd_arena *arena, hd_block *block, const hd_launch *launch, size_t bytes)
 {
     if (bytes > block->capacity) {
-        size_t capacity = hd_max(bytes, 2 * block->capacity); /* which bounds what is left behind */
+        /* Room for a variant of the kernel, and growth that bounds what is left behind. */
+        size_t capacity = hd_max(bytes + bytes / 64, block->capacity + block->capacity / 2);
         void *larger = hd_arena_alloc_dense(arena, 1, capacity);
         if (!larger)
             return false;
