@@ -495,7 +495,8 @@ static HD_CLONED_WHOLE hd_cycle dram_tick(void *self, hd_cycle now)
     if (next_row_at(s, now) <= now)
         give_row_command(s, s->rows.bank, now);
 
-    hd_cycle wake = hd_min(next_column_at(s, now), next_row_at(s, now));
+    /* A new plan may have put a write that is ready in place of a read that was held. */
+    hd_cycle wake = hd_min(hd_max(next_column_at(s, now), now + 1), next_row_at(s, now));
     if (hd_pool_has_room(&s->pool))
         wake = hd_min(wake, hd_again(&s->request, now + 1));
     return hd_pool_in_use(&s->pool) ? hd_min(wake, s->refresh_at) : wake;

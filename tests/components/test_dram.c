@@ -7,11 +7,16 @@ enum { ROW = 2048 / HD_LINE };
 
 static hd_storage storage;
 
-static hd_bench *channel(void **state, const char *params)
+static hd_bench *channel_with_depth(void **state, const char *params, uint64_t depth)
 {
     hd_dram_setup setup = {one_slice, &storage};
     assert_true(hd_storage_map(&storage, (hd_range){HD_HEAP_BASE, 2 * HD_MIB}));
-    return open_bench(state, &hd_dram, (hd_bench_options){params, &setup, .depth = 4096});
+    return open_bench(state, &hd_dram, (hd_bench_options){params, &setup, .depth = depth});
+}
+
+static hd_bench *channel(void **state, const char *params)
+{
+    return channel_with_depth(state, params, 4096);
 }
 
 static hd_cycle read_latency(hd_bench *b, uint64_t line, unsigned sectors)
@@ -130,6 +135,25 @@ static void reads_go_first_until_a_batch_of_writes_waits(void **state)
                      16 + (4 + 1 + 3) + 12 + 1);
 }
 
+static void a_write_that_overtakes_a_held_read_goes_in_the_next_cycle(void **state)
+{
+    hd_bench *b = channel_with_depth(state, "write_batch=0", 1);
+    /* Each has a bank. The first read goes at 13 and fills the port. The bus has turned round for
+     * the write at 23, but the second read is ready before that, and waits for room. */
+    put(b, "request", read_of(0, 1));
+    hd_bench_run_to(b, 2);
+    put(b, "request", write_of(1, 0, 32, 7));
+    hd_bench_run_to(b, 4);
+    put(b, "request", read_of(2, 1));
+    hd_bench_run_to(b, 50);
+    /* Its activate at 51 has the channel choose again, and now the write is the oldest. */
+    put(b, "request", read_of(3, 1));
+    hd_bench_run_to(b, 52);
+    assert_int_equal(hd_bench_counter(b, "writes"), 0);
+    hd_bench_run_to(b, 53);
+    assert_int_equal(hd_bench_counter(b, "writes"), 1);
+}
+
 static void a_long_sleep_costs_nothing(void **state)
 {
     const hd_cycle later = UINT64_C(1000000000000);
@@ -151,6 +175,7 @@ int main(void)
         bench_test(a_read_after_a_write_waits_and_sees_it),
         bench_test(part_of_a_sector_takes_two_bursts_under_ecc),
         bench_test(reads_go_first_until_a_batch_of_writes_waits),
+        bench_test(a_write_that_overtakes_a_held_read_goes_in_the_next_cycle),
         bench_test(a_long_sleep_costs_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
