@@ -7,9 +7,10 @@
 #define HD_NO_LINE UINT32_MAX
 
 /* A line's tag is one word, so that a set takes one or two lines of the host's cache: its number in
- * device memory, above the time of its last use. An empty line's is 0. */
-enum { HD_USE_BITS = 27, HD_PINNED = (1 << HD_USE_BITS) - 1 };
-static_assert(2 * (HD_MEMORY_END - HD_HEAP_BASE) / HD_LINE - 1 <= UINT64_MAX >> HD_USE_BITS,
+ * device memory, from 1, above the time of its last use. An empty line's is 0. */
+#define HD_TAG_ORIGIN (HD_HEAP_BASE - HD_LINE)
+enum { HD_USE_BITS = 26, HD_PINNED = (1 << HD_USE_BITS) - 1 };
+static_assert(2 * (HD_MEMORY_END - HD_TAG_ORIGIN) / HD_LINE <= UINT64_MAX >> HD_USE_BITS,
               "room for the tags of copies in L2");
 
 typedef struct hd_user_replacement hd_user_replacement;
@@ -73,7 +74,7 @@ static inline void hd_tags_prefetch(const hd_tags *tags, uint32_t set)
 
 static inline uint32_t hd_tags_find(const hd_tags *tags, uint32_t set, uint64_t address)
 {
-    uint64_t key = (address - HD_HEAP_BASE) / HD_LINE;
+    uint64_t key = (address - HD_TAG_ORIGIN) / HD_LINE;
     uint64_t found = 0; /* one more than its number */
     uint32_t group = set;
     do {
@@ -94,7 +95,7 @@ static inline bool hd_tags_holds(const hd_tags *tags, uint32_t line)
 
 static inline uint64_t hd_tags_address(const hd_tags *tags, uint32_t line)
 {
-    return (tags->words[line] >> HD_USE_BITS) * HD_LINE + HD_HEAP_BASE;
+    return (tags->words[line] >> HD_USE_BITS) * HD_LINE + HD_TAG_ORIGIN;
 }
 
 static inline uint32_t hd_tags_last_use(const hd_tags *tags, uint32_t line)
@@ -168,12 +169,11 @@ static inline uint32_t hd_tags_victim(const hd_tags *tags, uint32_t set)
 
 void hd_tags_open_band(hd_tags *tags, unsigned band);
 
-/* The first line of the heap is never allocated, so no address has the tag of an empty line. */
 static inline void hd_tags_assign(hd_tags *tags, uint32_t line, uint64_t address)
 {
     if (HD_UNLIKELY(tags->unused_bands >> hd_tags_band(tags, line) & 1))
         hd_tags_open_band(tags, hd_tags_band(tags, line));
-    tags->words[line] = (address - HD_HEAP_BASE) / HD_LINE << HD_USE_BITS;
+    tags->words[line] = (address - HD_TAG_ORIGIN) / HD_LINE << HD_USE_BITS;
 }
 
 static inline void hd_tags_drop(hd_tags *tags, uint32_t line)

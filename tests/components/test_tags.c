@@ -35,7 +35,7 @@ static void check_ways(size_t ways, uint64_t *seed)
     plain_set sets[SETS] = {0};
     assert_true(hd_tags_init(&tags, SETS * ways, ways, &arena));
     for (int i = 0; i < 2000; i++) {
-        const uint64_t number = random_between(seed, 1, ways * 2 * SETS);
+        const uint64_t number = random_between(seed, 0, ways * 2 * SETS);
         const uint64_t address = HD_HEAP_BASE + number * HD_LINE;
         const uint32_t set = hd_tags_set(&tags, number);
         uint64_t evicted = 0;
