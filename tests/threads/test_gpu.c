@@ -80,6 +80,8 @@ static void races_end_alike_on_any_number_of_threads(void **state)
         QUICK "gpu.clusters=7 dram.channels=4 stats.interval=300",
         QUICK "gpu.clusters=3 cluster.sms=2 dram.channels=3 l2.size=0 crossbar.latency=19 "
               "crossbar.input_queue=9 clock.interconnect=1.9GHz",
+        /* So many partitions for each thread that they are warmed before their turns. */
+        QUICK "gpu.clusters=40 dram.channels=8 l1.size=2KiB l2.size=64KiB",
     };
     for (size_t i = 0; i < HD_COUNT(machines); i++) {
         run(machines[i], 1, HD_GPU_LOCKSTEP, &reference);
