@@ -168,6 +168,14 @@ class StatsTest(unittest.TestCase):
         with ThreadPoolExecutor(10) as pool:
             list(pool.map(kill_at_some_moment, range(60)))
 
+    def test_the_working_file_is_private(self) -> None:
+        with Driver(self.path, 1) as driver:
+            driver.read_until("idle")
+            driver.wait_for_file(lambda file: len(file["samples/cycle"]) == 1)
+            files = Path(f"/proc/{driver.writer_pid()}/fd").iterdir()
+            modes = [f.stat().st_mode & 0o777 for f in files if ".heddle-" in str(f.readlink())]
+        self.assertEqual(modes, [0o600])
+
     def test_a_killed_writer_is_an_error(self) -> None:
         with Driver(self.path, FOREVER, pause_us=100) as driver:
             driver.read_until("open")

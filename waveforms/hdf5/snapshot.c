@@ -17,6 +17,7 @@ enum { CHUNK_INDEX_RANK = 4 };
 /* Renaming must do what overwriting would: follow a link, keep the mode, and spare a device. */
 static void resolve_path(hd_snapshots *snapshots, const char *path)
 {
+    const mode_t mask = umask(S_IRWXG | S_IRWXO); /* HDF5 creates the working file by it */
     struct stat old;
     if (stat(path, &old) == 0) {
         if (!S_ISREG(old.st_mode))
@@ -29,7 +30,7 @@ static void resolve_path(hd_snapshots *snapshots, const char *path)
     if (errno != ENOENT)
         hd_reply_errno(errno);
     snprintf(snapshots->path, sizeof snapshots->path, "%s", path);
-    snapshots->mode = DEFFILEMODE & ~umask(0);
+    snapshots->mode = DEFFILEMODE & ~mask;
 }
 
 /* A new file in the path's folder, since a rename cannot cross file systems. */
