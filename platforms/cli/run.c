@@ -35,7 +35,7 @@ static const char help[] =
     "                    functionally\n"
     "  --launch-skip N, --launch-count N   of those launches, pass over N; then time only N\n"
     "  --lockstep        tick every component on every cycle: the same results, slowly\n"
-    "  --dry-run         check a launch file and the options, and run nothing\n"
+    "  --dry-run         check a launch file against the GPU, and run nothing\n"
     "  --threads N       host threads; results do not depend on them (default: the free cores)\n";
 
 enum {

@@ -62,8 +62,8 @@ struct hd_cuda_process {
     atomic_uint contenders; /* threads that are waiting for the lock */
     atomic_uint entries;    /* how often one of them has got it */
     unsigned giving_way;    /* threads in a wait that have let go of it */
-    double left_at,
-        program_seconds; /* when the lock was last given up; how long it has been free */
+    double left_at;         /* when the lock was last given up */
+    double program_seconds; /* for which it has been free */
 
     hd_cuda_binary *binaries; /* the newest first */
     unsigned binaries_registered;
