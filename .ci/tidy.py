@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CONFIG = Path(__file__).resolve().parents[1] / ".clang-tidy"
+GCC_ONLY = re.compile(r" -mstringop-strategy=\w+")
 
 
 def tidy(database: str, file: Path) -> bool:
@@ -51,7 +52,7 @@ def main(build: Path, wanted: set[Path]) -> bool:
             entry, sources = units[unit], sources_of(unit)
             if wanted.intersection(sources):
                 chosen.append(entry if sources == [unit] else unify(entry, sources, Path(database)))
-        Path(database, "compile_commands.json").write_text(json.dumps(chosen))
+        Path(database, "compile_commands.json").write_text(GCC_ONLY.sub("", json.dumps(chosen)))
         results = list(pool.map(lambda entry: tidy(database, Path(entry["file"])), chosen))
     return all(results)
 

@@ -18,6 +18,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wwri
     -ffp-contract=off) # PTX says where operations fuse
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     add_compile_options(-march=x86-64-v2) # counting bits is everywhere, and needs its instruction
+    # Or GCC copies a line with `rep movs`, which takes longer to start than memcpy takes in all.
+    add_compile_options("$<$<C_COMPILER_ID:GNU>:-mstringop-strategy=libcall>")
 endif()
 if(HEDDLE_WERROR)
     add_compile_options(-Werror)
