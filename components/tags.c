@@ -4,7 +4,7 @@ bool hd_tags_init(hd_tags *tags, uint64_t lines, uint64_t ways, hd_arena *arena)
 {
     ways = hd_min(ways, lines);
     *tags = (hd_tags){.attend_at = HD_PINNED,
-                      .sets = ways ? (uint32_t)(lines / ways) : 1,
+                      .sets = hd_divisor_of(ways ? lines / ways : 1),
                       .ways = (uint16_t)ways,
                       .way_bits = HD_GROUP_BITS,
                       .unused_bands = UINT8_MAX,

@@ -24,7 +24,7 @@ typedef struct {
     uint64_t *words;
     uint32_t uses;
     uint32_t attend_at; /* from this count on, a use needs hd_tags_attend */
-    uint32_t sets;
+    hd_divisor sets;
     uint16_t ways;
     uint8_t way_bits;
     uint8_t unused_bands;      /* a bit for each */
@@ -51,7 +51,7 @@ uint32_t hd_user_victim(const hd_tags *tags, uint32_t set);
 /* One more than the highest line's number. */
 static inline uint32_t hd_tags_count(const hd_tags *tags)
 {
-    return tags->sets << tags->way_bits;
+    return tags->sets.value << tags->way_bits;
 }
 
 /* The first line of the set for line number `number`. */

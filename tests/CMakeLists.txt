@@ -20,7 +20,7 @@ function(heddle_python_test name script)
         ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${PROJECT_SOURCE_DIR}/tests)
 endfunction()
 
-foreach(folder isa ports components waveforms platforms/config platforms/gpu platforms/cli
+foreach(folder base isa ports components waveforms platforms/config platforms/gpu platforms/cli
         platforms/report platforms/replay platforms/cuda platforms/gpgpusim platforms/plugins
         platforms/sweep platforms/tlm threads presets accuracy bench formats fuzz project)
     add_subdirectory(${folder})

@@ -37,11 +37,13 @@ static inline sm_flight *take_flight(sm_state *s, const sm_queued *entry)
 static inline hd_lanes following_lanes(const hd_access *access)
 {
     /* The last lane is compared with whatever lies after it, and then dropped. */
-    uint64_t next[HD_LANES];
-    memcpy(next, (const char *)access + offsetof(hd_access, address) + sizeof *next, sizeof next);
+    const char *addresses = (const char *)access + offsetof(hd_access, address);
     uint32_t steps[HD_LANES];
-    for (size_t lane = 0; lane < HD_LANES; lane++)
-        steps[lane] = (uint32_t)(next[lane] - access->address[lane]);
+    for (size_t lane = 0; lane < HD_LANES; lane++) {
+        uint64_t next = 0;
+        memcpy(&next, addresses + (lane + 1) * sizeof next, sizeof next);
+        steps[lane] = (uint32_t)(next - access->address[lane]);
+    }
     return hd_lanes_with(steps, UINT32_MAX, access->size) << 1;
 }
 
@@ -72,8 +74,10 @@ static void begin_flight(sm_state *s, const sm_queued *entry)
              upper = hd_lanes_with(low, 2 * HD_SECTOR, 2 * HD_SECTOR);
     for (size_t half = 0; half < 2; half++) {
         const hd_lanes lanes = half ? upper : ~upper;
-        memcpy(flight->lanes_in[half], (hd_lanes[]){0, lanes & ~odd, lanes & odd, lanes},
-               sizeof *flight->lanes_in);
+        flight->lanes_in[half][0] = 0;
+        flight->lanes_in[half][1] = lanes & ~odd;
+        flight->lanes_in[half][2] = lanes & odd;
+        flight->lanes_in[half][3] = lanes;
     }
     flight->follow = access->local_lanes && access->size > LOCAL_WORD ? 0 : following_lanes(access);
 }

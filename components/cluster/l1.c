@@ -136,12 +136,12 @@ static __attribute__((noinline)) void carve_out(cache_state *s, uint64_t bytes)
     uint64_t left =
         hd_max(s->param.size - hd_min(bytes, s->param.size), s->param.size / LEAST_PART);
     uint32_t sets = (uint32_t)hd_max(left / HD_LINE / s->tags.ways, 1);
-    if (sets == s->tags.sets)
+    if (sets == s->tags.sets.value)
         return;
     invalidate(s);
     if (s->tags.uses)
         memset(s->tags.words, 0, hd_tags_count(&s->tags) * sizeof *s->tags.words);
-    s->tags.sets = sets;
+    s->tags.sets = hd_divisor_of(sets);
 }
 
 /* Brings the sectors into the first level, and returns what that takes. */

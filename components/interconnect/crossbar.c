@@ -28,9 +28,8 @@ typedef struct {
     hd_out out;
     hd_cycle free_at;
     hd_crossbar_setup setup;
-    uint32_t width;
-    uint32_t
-        owed; /* bytes beyond the last packet's whole flits, which delay one that follows at once */
+    hd_divisor width;
+    uint32_t owed; /* bytes beyond the last packet's whole flits; they delay one right behind it */
     struct {
         CROSSBAR_COUNTERS(HD_FIELD)
     } count;
@@ -48,7 +47,7 @@ static bool port_init(void *self, const void *setup, hd_arena *arena)
                                [HD_ROUTE_STRAIGHT] = s->param.slice_request_width,
                                [HD_ROUTE_BY_ENDPOINT] = s->param.slice_response_width,
                                [HD_ROUTE_BY_CLIENT] = s->param.response_width};
-    s->width = (uint32_t)widths[s->setup.route];
+    s->width = hd_divisor_of(widths[s->setup.route]);
     return true;
 }
 
@@ -72,8 +71,8 @@ static inline __attribute__((always_inline)) void forward(port_state *s, hd_cycl
 {
     const hd_header *header = hd_in_at(&s->in, 0);
     unsigned bytes = hd_payload_bytes(header) + (now == s->free_at ? s->owed : 0);
-    unsigned flits = bytes <= s->width ? 1 : bytes / s->width;
-    s->owed = bytes <= s->width ? 0 : bytes % s->width;
+    const uint64_t flits = hd_max(hd_quotient(bytes, s->width), 1);
+    s->owed = (uint32_t)(bytes - hd_min(flits * s->width.value, bytes));
     hd_charge(&s->component, header->account);
     s->count.packets++;
     s->count.flits += flits;

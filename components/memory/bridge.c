@@ -239,7 +239,7 @@ static void start_writing(bridge_state *s, uint16_t number)
 
 static uint16_t *bucket_of(const bridge_state *s, uint64_t line)
 {
-    return &s->buckets[hd_spread(line / HD_LINE, BUCKETS).place];
+    return &s->buckets[hd_spread(line / HD_LINE, hd_divisor_of(BUCKETS)).place];
 }
 
 static bool may_begin(const bridge_state *s, const hd_header *header)

@@ -79,7 +79,7 @@ static void begin_job(copy_state *s, const hd_copy *job, hd_cycle now)
     hd_journal_begin(s->setup.journal, 0, job->ticket, 0);
     s->working = true;
     s->begun = s->burst_end = 0;
-    s->total = job->kind == HD_COPY_FLUSH ? s->setup.map.slices : job->size;
+    s->total = job->kind == HD_COPY_FLUSH ? s->setup.map.slices.value : job->size;
     s->pace = (s->component.clock->hz << PACE_BITS) /
               (crosses ? s->param.host_bandwidth : s->param.device_bandwidth);
     s->next_at = (now + s->param.latency) << PACE_BITS;

@@ -116,6 +116,7 @@ typedef struct {
     hd_in request;
     hd_out response;
     hd_dram_setup setup;
+    hd_divisor groups, banks_per_group, lines_across_groups; /* the last, in one row of each */
     request *requests;
     hd_pool pool;
     bank *banks;
@@ -152,6 +153,9 @@ static bool dram_init(void *self, const void *setup, hd_arena *arena)
 {
     dram_state *s = self;
     s->setup = *(const hd_dram_setup *)setup;
+    s->groups = hd_divisor_of(s->param.bank_groups);
+    s->banks_per_group = hd_divisor_of(s->param.banks_per_group);
+    s->lines_across_groups = hd_divisor_of(s->param.bank_groups * (s->param.row_size / HD_LINE));
     s->burst = hd_div_ceil(HD_SECTOR, s->param.bus_width * s->param.data_rate);
     s->refresh_at = s->param.t_refi ? s->param.t_refi : HD_NEVER;
     s->requests = hd_pool_init(&s->pool, s->param.queue, sizeof *s->requests, arena);
@@ -286,11 +290,9 @@ static __attribute__((noinline)) void refresh(dram_state *s)
 static size_t locate(const dram_state *s, uint64_t address, uint64_t *row)
 {
     uint64_t line = hd_line_in_channel(&s->setup.map, address);
-    uint64_t groups = s->param.bank_groups;
-    hd_spot spot =
-        hd_spread(line / (groups * (s->param.row_size / HD_LINE)), s->param.banks_per_group);
+    hd_spot spot = hd_spread(hd_quotient(line, s->lines_across_groups), s->banks_per_group);
     *row = spot.round;
-    return spot.place * groups + (line + spot.round) % groups;
+    return spot.place * s->param.bank_groups + hd_remainder(line + spot.round, s->groups);
 }
 
 static void store(const dram_state *s, const hd_packet *write)

@@ -18,7 +18,8 @@ static bool l2_init(void *self, const void *setup, hd_arena *arena)
     l2_state *s = self;
     s->setup = *(const hd_l2_setup *)setup;
     s->first_listed = HD_NO_LINE;
-    uint64_t lines = s->param.size ? s->param.size / HD_LINE / s->setup.map.slices : s->param.mshrs;
+    uint64_t lines =
+        s->param.size ? s->param.size / HD_LINE / s->setup.map.slices.value : s->param.mshrs;
     if (!hd_tags_init(&s->tags, lines, s->param.ways, arena))
         return false;
     s->dirty_ways = (uint32_t)hd_div_ceil(s->tags.ways * s->param.max_dirty, 100);
@@ -78,7 +79,7 @@ static hd_packet *ask_dram(l2_state *s, uint32_t index, hd_packet_kind kind, uns
     packet->header = (hd_header){
         .address = hd_tags_address(&s->tags, index),
         .tag = index,
-        .client = (uint8_t)(s->setup.slice % s->setup.map.slices_per_channel),
+        .client = (uint8_t)(hd_remainder(s->setup.slice, s->setup.map.slices_per_channel)),
         .kind = (uint8_t)kind,
         .sectors = (uint8_t)sectors,
         .account = s->component.account,

@@ -58,7 +58,7 @@ static void keep_copy(l2_state *s, uint32_t index, unsigned sectors)
 static bool is_far(const l2_state *s, const hd_header *request)
 {
     return !(request->flags & HD_FOR_COPY) &&
-           request->endpoint % 2 != 2 * s->setup.slice / s->setup.map.slices;
+           request->endpoint % 2 != (2 * s->setup.slice >= s->setup.map.slices.value);
 }
 
 bool hd_l2_crosses(l2_state *s, uint32_t index, const hd_header *request)

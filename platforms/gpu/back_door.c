@@ -7,7 +7,8 @@
 
 void hd_machine_patch(const hd_machine *machine, const hd_patch *patch)
 {
-    size_t first = 0, end = machine->map.slices, per_channel = machine->map.slices_per_channel;
+    size_t first = 0, end = machine->map.slices.value,
+           per_channel = machine->map.slices_per_channel.value;
     if (patch->range.start % HD_LINE + patch->range.size <= HD_LINE) {
         first = hd_slice_of(&machine->map, patch->range.start);
         end = first + 1;

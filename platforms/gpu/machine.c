@@ -213,7 +213,7 @@ static void add_slice(const builder *b, uint32_t slice, hd_terminal below)
     hd_link response = {1, get(b, "l2.response_queue")};
     hd_link miss = {machine->bus ? hd_bus_miss_latency(b->config) : get(b, "l2.miss_latency"),
                     get(b, "l2.miss_queue")};
-    hd_return_path path = {.client = (uint8_t)(slice % machine->map.slices_per_channel)};
+    hd_return_path path = {.client = (uint8_t)(slice % machine->map.slices_per_channel.value)};
     hd_component *l2 = NULL;
     if (!hd_parts_replace(machine, HD_PLACE_L2, path, &l2))
         l2 = append(&machine->slices, add(b, &hd_l2, b->l2, &(hd_l2_setup){machine->map, slice}));
@@ -244,7 +244,7 @@ static hd_terminal add_dram(const builder *b)
 
 static void add_channel(const builder *b, uint32_t channel)
 {
-    uint32_t slices = b->machine->map.slices_per_channel;
+    uint32_t slices = b->machine->map.slices_per_channel.value;
     hd_engine_open_partition(b->engine);
     hd_terminal dram = b->machine->bus ? (hd_terminal){0} : add_dram(b);
     for (uint32_t i = channel * slices; i < (channel + 1) * slices; i++)
@@ -263,13 +263,13 @@ static bool add_timed_parts(builder *b)
     size_t channels = get(b, "dram.channels"), copy_engines = get(b, "copy.engines");
     b->requesters = hd_arena_alloc(&machine->arena, b->settings.gpu.clusters + copy_engines,
                                    sizeof(hd_terminal));
-    b->slices = hd_arena_alloc(&machine->arena, machine->map.slices, sizeof(hd_terminal));
+    b->slices = hd_arena_alloc(&machine->arena, machine->map.slices.value, sizeof(hd_terminal));
     machine->journals.items =
         hd_arena_alloc(&machine->arena, machine->sms + copy_engines, sizeof(hd_journal));
     if (!b->requesters || !b->slices || !machine->journals.items ||
         !make_room(machine, &machine->timed_sms, machine->sms) ||
         !make_room(machine, &machine->caches, 2 * (size_t)machine->sms) ||
-        !make_room(machine, &machine->slices, machine->map.slices) ||
+        !make_room(machine, &machine->slices, machine->map.slices.value) ||
         !make_room(machine, &machine->channels, channels) ||
         !make_room(machine, &machine->copy_engines, copy_engines))
         return false;
@@ -292,8 +292,8 @@ static bool add_timed_parts(builder *b)
     for (size_t i = 0; i < copy_engines; i++)
         add_copy_engine(b);
     hd_engine_connect_all(b->engine, b->requesters, b->requester_count, b->slices,
-                          machine->map.slices);
-    hd_engine_connect_all(b->engine, b->slices, machine->map.slices, b->requesters,
+                          machine->map.slices.value);
+    hd_engine_connect_all(b->engine, b->slices, machine->map.slices.value, b->requesters,
                           b->requester_count);
     hd_engine_open_partition(b->engine);
     machine->meter = add(b, &hd_energy_meter, b->core, &(hd_energy_setup){b->config, b->engine});
@@ -332,10 +332,8 @@ static void take_measurements(hd_machine *machine, const builder *b)
                                  .warps = (uint32_t)get(b, "sm.max_warps"),
                                  .registers = (uint32_t)get(b, "sm.registers"),
                                  .shared_bytes = (uint32_t)get(b, "sm.shared_memory")};
-    uint32_t per_channel = (uint32_t)get(b, "l2.slices_per_channel");
-    machine->map = (hd_address_map){.slices = per_channel * (uint32_t)get(b, "dram.channels"),
-                                    .slices_per_channel = per_channel,
-                                    .interleave_bits = hd_lowest_bit(get(b, "l2.interleave"))};
+    machine->map = hd_address_map_of(get(b, "dram.channels"), get(b, "l2.slices_per_channel"),
+                                     get(b, "l2.interleave"));
 }
 
 bool hd_machine_build(hd_machine *machine, const hd_config *config, unsigned flags,

@@ -38,7 +38,7 @@ static void place(const hd_gpu *gpu, hd_component *component, hd_placed_componen
     const hd_class *type = component->type;
     unsigned n = component->instance, sms = (unsigned)gpu->settings.cluster.sms;
     unsigned clusters = (unsigned)gpu->settings.gpu.clusters;
-    unsigned slices = gpu->machine.map.slices_per_channel;
+    unsigned slices = gpu->machine.map.slices_per_channel.value;
     bool is_crossbar = type == &hd_crossbar_input || type == &hd_crossbar_output;
     unsigned slice = is_crossbar ? n - clusters : n;
     const hd_loaded_plugin *plugin = hd_parts_plugin_of(&gpu->machine.parts, component);

@@ -41,7 +41,7 @@ static void send_line(front *f, access *a)
     uint64_t offset = a->left.start % HD_LINE, size = hd_min(a->left.size, HD_LINE - offset);
     uint64_t line = HD_HEAP_BASE + a->left.start - offset;
     hd_packet *packet =
-        hd_send_to(&f->request, hd_slice_of(map, line) / map->slices_per_channel, 0);
+        hd_send_to(&f->request, hd_slice_of(map, line) / map->slices_per_channel.value, 0);
     packet->header = (hd_header){.address = line,
                                  .tag = (uint32_t)(uintptr_t)a,
                                  .lanes = (uint32_t)((uint64_t)(uintptr_t)a >> 32),
@@ -105,8 +105,7 @@ static bool build(hd_dram_timer *timer, const hd_config *config, hd_error *error
     if (!engine || !hd_storage_fold(&timer->storage))
         return hd_fail_no_memory(error);
     uint64_t channels = hd_config_get(config, "dram.channels");
-    timer->map = (hd_address_map){(uint32_t)channels, 1,
-                                  hd_lowest_bit(hd_config_get(config, "l2.interleave"))};
+    timer->map = hd_address_map_of(channels, 1, hd_config_get(config, "l2.interleave"));
     const hd_clock *clock = hd_engine_clock(engine, hd_config_get(config, "clock.dram"));
     hd_link request = {1, 2 * channels};
     hd_link response = {hd_config_get(config, "dram.latency"),

@@ -5,8 +5,7 @@
 #include "ports/bench.h"
 #include "tests/testing.h"
 
-static const hd_address_map one_slice = {
-    .slices = 1, .slices_per_channel = 1, .interleave_bits = 8};
+#define ONE_SLICE hd_address_map_of(1, 1, 256)
 
 static inline uint64_t line_address(uint64_t number)
 {

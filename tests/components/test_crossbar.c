@@ -3,7 +3,7 @@
 
 static void a_packet_holds_a_port_for_its_flits(void **state)
 {
-    hd_crossbar_setup setup = {HD_ROUTE_STRAIGHT, one_slice};
+    hd_crossbar_setup setup = {HD_ROUTE_STRAIGHT, ONE_SLICE};
     hd_bench *b = open_bench(state, &hd_crossbar_output,
                              (hd_bench_options){"slice_request_width=32", &setup, .depth = 8});
     put(b, "in", write_of(0, 0, 128, 1)); /* flits in cycles 1 to 4 */
@@ -17,7 +17,7 @@ static void a_packet_holds_a_port_for_its_flits(void **state)
 
 static void a_width_that_divides_no_packet_holds_on_average(void **state)
 {
-    hd_crossbar_setup setup = {HD_ROUTE_STRAIGHT, one_slice};
+    hd_crossbar_setup setup = {HD_ROUTE_STRAIGHT, ONE_SLICE};
     hd_bench *b = open_bench(state, &hd_crossbar_output,
                              (hd_bench_options){"slice_request_width=48", &setup, .depth = 8});
     for (uint64_t i = 0; i < 3; i++)
@@ -28,7 +28,7 @@ static void a_width_that_divides_no_packet_holds_on_average(void **state)
 
 static void a_full_output_delays_but_loses_nothing(void **state)
 {
-    hd_crossbar_setup setup = {HD_ROUTE_BY_ENDPOINT, one_slice};
+    hd_crossbar_setup setup = {HD_ROUTE_BY_ENDPOINT, ONE_SLICE};
     hd_bench *b = open_bench(state, &hd_crossbar_input, (hd_bench_options){.setup = &setup});
     put(b, "in", read_of(0, 1));
     hd_bench_run_to(b, 2);
@@ -49,11 +49,11 @@ static void no_stride_piles_up_in_one_slice(void **state)
     const uint32_t counts[] = {1, 5, 10, 20, 64};
     for (size_t c = 0; c < HD_COUNT(counts); c++)
         for (uint64_t stride = 256; stride <= 4 * HD_MIB; stride *= 2) {
-            hd_address_map map = {counts[c], 1, 8};
+            hd_address_map map = hd_address_map_of(counts[c], 1, 256);
             unsigned load[64] = {0};
-            for (uint64_t i = 0; i < (uint64_t)PER_SLICE * map.slices; i++)
+            for (uint64_t i = 0; i < (uint64_t)PER_SLICE * map.slices.value; i++)
                 load[hd_slice_of(&map, HD_HEAP_BASE + i * stride)]++;
-            for (size_t slice = 0; slice < map.slices; slice++)
+            for (size_t slice = 0; slice < map.slices.value; slice++)
                 assert_in_range(load[slice], PER_SLICE * 3 / 4, PER_SLICE * 5 / 4);
         }
 }
@@ -62,7 +62,7 @@ static void lines_of_a_channel_are_numbered_without_gaps(void **state)
 {
     (void)state;
     enum { CHANNELS = 5, LINES = 400 };
-    hd_address_map map = {2 * CHANNELS, 2, 8};
+    hd_address_map map = hd_address_map_of(CHANNELS, 2, 256);
     unsigned seen[CHANNELS][LINES] = {0};
     for (uint64_t line = 0; line < (uint64_t)CHANNELS * LINES; line++) {
         uint64_t number = hd_line_in_channel(&map, line * HD_LINE);

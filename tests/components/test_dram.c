@@ -9,7 +9,7 @@ static hd_storage storage;
 
 static hd_bench *channel_with_depth(void **state, const char *params, uint64_t depth)
 {
-    hd_dram_setup setup = {one_slice, &storage};
+    hd_dram_setup setup = {ONE_SLICE, &storage};
     assert_true(hd_storage_map(&storage, (hd_range){HD_HEAP_BASE, 2 * HD_MIB}));
     return open_bench(state, &hd_dram, (hd_bench_options){params, &setup, .depth = depth});
 }

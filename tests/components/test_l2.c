@@ -6,7 +6,7 @@
 static hd_bench *slice(void **state, const char *params)
 {
     return open_bench(state, &hd_l2,
-                      (hd_bench_options){params, &(hd_l2_setup){one_slice, 0}, .depth = 8});
+                      (hd_bench_options){params, &(hd_l2_setup){ONE_SLICE, 0}, .depth = 8});
 }
 
 static void a_miss_fetches_only_its_sectors_and_then_hits(void **state)
@@ -195,7 +195,7 @@ static void a_line_never_makes_way_for_its_own_copy(void **state)
 {
     hd_bench *b = open_bench(state, &hd_l2,
                              (hd_bench_options){"partitions=2 size=256 ways=2",
-                                                &(hd_l2_setup){one_slice, 0}, .depth = 1});
+                                                &(hd_l2_setup){ONE_SLICE, 0}, .depth = 1});
     hd_arena arena = {0};
     hd_user_policy policy = {hd_bench_component(b), pick_oldest};
     assert_true(hd_l2_use_policy(&policy, &arena));
@@ -247,7 +247,7 @@ static void atomics_take_time_by_sector_and_by_turns_at_a_word(void **state)
                  {32, 0, 1, 32 * 125}};
     for (size_t i = 0; i < HD_COUNT(cases); i++) {
         hd_bench *b = open_bench(
-            state, &hd_l2, (hd_bench_options){"", &(hd_l2_setup){one_slice, 0}, .depth = 128});
+            state, &hd_l2, (hd_bench_options){"", &(hd_l2_setup){ONE_SLICE, 0}, .depth = 128});
         assert_int_equal(adding(b, cases[i].lanes, cases[i].stride, cases[i].lines),
                          cases[i].cycles);
     }

@@ -25,7 +25,7 @@ bool hd_part_serves(const hd_part_state *s, uint64_t address)
     case HD_EACH_SLICE:
         return slice == s->part.index;
     case HD_EACH_CHANNEL:
-        return slice / s->setup.map.slices_per_channel == s->part.index;
+        return slice / s->setup.map.slices_per_channel.value == s->part.index;
     default:
         return true;
     }

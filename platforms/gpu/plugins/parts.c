@@ -23,8 +23,8 @@ static bool open_set(hd_machine *machine, const hd_config *config, const hd_load
     } levels[] =
         {
             [HD_EACH_SM] = {machine->sms, "clock.core"},
-            [HD_EACH_SLICE] = {map->slices, "clock.l2"},
-            [HD_EACH_CHANNEL] = {map->slices / map->slices_per_channel, "clock.dram"},
+            [HD_EACH_SLICE] = {map->slices.value, "clock.l2"},
+            [HD_EACH_CHANNEL] = {map->slices.value / map->slices_per_channel.value, "clock.dram"},
             [HD_EACH_GPU] = {1, "clock.core"},
         },
       level = levels[hd_place_level(plugin->place)];

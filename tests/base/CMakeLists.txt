@@ -1,0 +1,1 @@
+heddle_test(divisor test_divisor.c LIBRARIES heddle_base)
