@@ -1,4 +1,4 @@
-add_library(heddle_rig STATIC rig.c)
+add_library(heddle_rig STATIC rig.c random_config.c)
 target_link_libraries(heddle_rig PUBLIC heddle_gpu PkgConfig::CMOCKA)
 
 foreach(part activity copies distributor energy fast_forward host machine residency spans textures timing)

@@ -1,9 +1,9 @@
 /* Properties of the whole machine, on a program that uses all of it. */
 #include "platforms/config/config.h"
 #include "platforms/gpu/textures.h"
+#include "tests/platforms/gpu/random_config.h"
 #include "tests/platforms/gpu/rig.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -202,45 +202,11 @@ static void every_queue_may_be_one_deep(void **state)
     }
 }
 
-static void randomise(hd_config *config, uint64_t *seed)
-{
-    for (size_t g = 0; g < hd_catalog_count(); g++) {
-        hd_param_group group = hd_catalog_group(g);
-        for (const hd_param *p = group.params->rows; p != group.params->rows + group.params->count;
-             p++) {
-            bool is_time = strcmp(p->unit, "cycle") == 0 && strcmp(group.name, "limits") != 0 &&
-                           strcmp(p->name, "t_refi") != 0;
-            if (strcmp(p->unit, "Hz") == 0)
-                set(config, group.name, p, random_between(seed, 500 * HD_MHZ, 2000 * HD_MHZ));
-            else if (strcmp(p->name, "registers") == 0 && strcmp(group.name, "ptx") == 0)
-                continue; /* one choice needs ptxas */
-            else if (p->max <= 8 && strcmp(group.name, "limits") != 0)
-                set(config, group.name, p, random_between(seed, p->min, p->max));
-            else if ((is_time || is_queue(p)) && strcmp(group.name, "stats") != 0 &&
-                     random_next(seed) % 2)
-                set(config, group.name, p, random_between(seed, p->min, is_time ? 70 : 12));
-        }
-    }
-    uint64_t shape[8];
-    for (size_t i = 0; i < HD_COUNT(shape); i++)
-        shape[i] = random_between(seed, 0, 4);
-    char settings[300];
-    snprintf(settings, sizeof settings,
-             "dram.t_refi=1500 gpu.clusters=%" PRIu64 " cluster.sms=%" PRIu64
-             " dram.channels=%" PRIu64 " l1.size=%" PRIu64 "KiB l2.size=%" PRIu64
-             "KiB l2.ways=%" PRIu64 " sm.max_warps=%" PRIu64 " sm.max_ctas=%" PRIu64,
-             shape[0] + 1, shape[1] % 3 + 1, shape[2] + 1, 3 * shape[3], 15 * shape[4],
-             3 * shape[5] + 1, 15 * shape[6] + 4, shape[7] + 1);
-    rig_configure(config, settings);
-}
-
 static void random_machines_agree_with_lockstep(void **state)
 {
     (void)state;
-    for (uint64_t i = 0; i < 16; i++) {
-        uint64_t seed = i;
-        hd_config *config = busy_config();
-        randomise(config, &seed);
+    for (uint64_t seed = 0; seed < 16; seed++) {
+        hd_config *config = random_config_new(seed);
         assert_lockstep_agrees(config, brief);
         hd_config_free(config);
     }
