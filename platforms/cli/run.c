@@ -150,6 +150,15 @@ static bool check_unshared(const hd_run_options *options, const char *option, co
            hd_fail(error, HD_ERROR_INPUT, "%s and %s both name %s", first, option, path);
 }
 
+/* Snapshots are renamed over it. The writer checks too, but a dry run starts none. */
+static bool check_stats_path(const char *path, hd_error *error)
+{
+    struct stat status;
+    return !path || stat(path, &status) != 0 || S_ISREG(status.st_mode) ||
+           hd_fail(error, HD_ERROR_IO,
+                   "--stats: %s is not a regular file; name one, such as stats.h5", path);
+}
+
 static bool check_outputs(request *r, const hd_config *config, char **command, hd_error *error)
 {
     hd_run_options *o = &r->options;
@@ -163,6 +172,7 @@ static bool check_outputs(request *r, const hd_config *config, char **command, h
     if (!hd_wave_options_check(o, error) ||
         !resolve_output(config, "--json", &o->json, r->json, error) ||
         !resolve_output(config, "--stats", &o->stats, r->stats, error) ||
+        !check_stats_path(o->stats, error) ||
         !resolve_output(config, "--timeline", &o->timeline, r->timeline, error) ||
         !resolve_output(config, "--waves", &o->waves, r->waves, error) ||
         !check_unshared(o, "--waves", o->waves, error) ||

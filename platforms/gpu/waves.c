@@ -101,17 +101,16 @@ static hd_time time_of(const hd_gpu *gpu, hd_cycle cycle)
     return cycle == HD_NEVER ? HD_NEVER : hd_clock_edge(gpu->machine.core_clock, cycle);
 }
 
-hd_waves *hd_gpu_open_waves(hd_gpu *gpu, hd_wave_sink sink, const hd_wave_selection *selection,
-                            hd_error *error)
+/* Opens `*waves` or, if that is NULL, only checks the globs. */
+static bool plan_waves(hd_gpu *gpu, hd_wave_sink sink, const hd_wave_selection *selection,
+                       hd_waves **waves, hd_error *error)
 {
     hd_engine *engine = gpu->machine.engine;
     size_t count;
     hd_component *const *components = hd_engine_components(engine, &count);
     hd_placed_component *placed = calloc(count, sizeof *placed);
-    if (!placed) {
-        (void)hd_fail_no_memory(error);
-        return NULL;
-    }
+    if (!placed)
+        return hd_fail_no_memory(error);
     for (size_t i = 0; i < count; i++)
         place(gpu, components[i], &placed[i]);
     qsort(placed + 1, count - 1, sizeof *placed, by_path);
@@ -132,9 +131,23 @@ hd_waves *hd_gpu_open_waves(hd_gpu *gpu, hd_wave_sink sink, const hd_wave_select
         .components = placed,
         .component_count = count,
     };
-    hd_waves *waves = hd_waves_open(&plan, error);
+    bool ok =
+        waves ? (*waves = hd_waves_open(&plan, error)) != NULL : hd_waves_check_globs(&plan, error);
     free(placed);
-    return waves;
+    return ok;
+}
+
+hd_waves *hd_gpu_open_waves(hd_gpu *gpu, hd_wave_sink sink, const hd_wave_selection *selection,
+                            hd_error *error)
+{
+    hd_waves *waves = NULL;
+    return plan_waves(gpu, sink, selection, &waves, error) ? waves : NULL;
+}
+
+bool hd_gpu_check_waves(hd_gpu *gpu, const char *path, const hd_wave_selection *selection,
+                        hd_error *error)
+{
+    return plan_waves(gpu, (hd_wave_sink){.path = path}, selection, NULL, error);
 }
 
 /* ---- When to record */

@@ -23,6 +23,9 @@ void hd_catalog_probes(const hd_config *config, hd_probe_visitor *visit, void *c
 /* Before the GPU's first command. `path` ends in .vcd or .fst. */
 bool hd_gpu_write_waves(hd_gpu *gpu, const char *path, const hd_wave_selection *selection,
                         hd_error *error);
+/* Only whether every glob of signals selects something. */
+bool hd_gpu_check_waves(hd_gpu *gpu, const char *path, const hd_wave_selection *selection,
+                        hd_error *error);
 /* For a caller that advances and closes them itself. The selection's kernels play no part. */
 hd_waves *hd_gpu_open_waves(hd_gpu *gpu, hd_wave_sink sink, const hd_wave_selection *selection,
                             hd_error *error);

@@ -97,8 +97,8 @@ bool hd_launch_file_run(const char *path, hd_config *config, const hd_run_option
     if (!plan.run)
         return false;
     plan.gpu = hd_run_gpu(plan.run);
-    bool ok =
-        prepare(&plan, path, error) && (options->dry_run || hd_run_open_outputs(plan.run, error));
+    bool ok = prepare(&plan, path, error) &&
+              (options->dry_run ? hd_run_check_outputs : hd_run_open_outputs)(plan.run, error);
     bool queued = ok && hd_plan_queue(&plan, error);
     ok = queued || (ok && hd_run_must_end(plan.run));
     if (ok)

@@ -201,6 +201,11 @@ bool hd_run_open_outputs(hd_run *run, hd_error *error)
     return !run->stats || hd_gpu_write_stats(run->gpu, run->stats, error);
 }
 
+bool hd_run_check_outputs(hd_run *run, hd_error *error)
+{
+    return !run->waves || hd_gpu_check_waves(run->gpu, run->waves, &run->wave_selection, error);
+}
+
 hd_run *hd_run_new(const hd_config *config, const hd_run_options *options, hd_error *error)
 {
     hd_run *run = calloc(1, sizeof *run);

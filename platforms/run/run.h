@@ -26,6 +26,8 @@ typedef struct {
 hd_run *hd_run_new(const hd_config *config, const hd_run_options *options, hd_error *error);
 /* Call it once the inputs have proved good, before the first launch. */
 bool hd_run_open_outputs(hd_run *run, hd_error *error);
+/* Instead of that, in a dry run: what can be checked without touching a file. */
+bool hd_run_check_outputs(hd_run *run, hd_error *error);
 
 /* The run that `heddle run` described in the environment or, without it, a v100 with no output
  * files. Its outputs are open. Gives NULL only after it has told the user why, and made

@@ -123,6 +123,16 @@ static void free_waves(hd_waves *waves)
     free(waves);
 }
 
+bool hd_waves_check_globs(const hd_waves_plan *plan, hd_error *error)
+{
+    hd_waves *waves = calloc(1, sizeof *waves);
+    if (!waves)
+        return hd_fail_no_memory(error);
+    bool ok = select_signals(waves, plan, error);
+    free_waves(waves);
+    return ok;
+}
+
 hd_waves *hd_waves_open(const hd_waves_plan *plan, hd_error *error)
 {
     hd_waves *waves = calloc(1, sizeof *waves);

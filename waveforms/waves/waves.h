@@ -38,6 +38,8 @@ typedef struct {
     size_t component_count;
 } hd_waves_plan;
 
+/* Fails as hd_waves_open does if a glob selects nothing, and touches no file. */
+bool hd_waves_check_globs(const hd_waves_plan *plan, hd_error *error);
 /* Touches no file unless every glob selects something. */
 hd_waves *hd_waves_open(const hd_waves_plan *plan, hd_error *error);
 /* Before every step of the engine: writes what happened before `now`. `wanted` holds from the time

@@ -89,6 +89,19 @@ class ReportsTest(CommandTest):
         self.assertRegex(done.stderr, r"launch.yaml:1: .*2048")
         self.assertIn("checks launch files", self.heddle(*dry, "true", status=1).stderr)
 
+    def test_a_dry_run_refuses_the_outputs_that_a_run_refuses(self) -> None:
+        launches = self.write_launches(("wait", 1, 32, 0))
+        for options, cause in (
+            (["--waves=run.vcd", "--waves-signals=sm0,sm7"], "sm7"),
+            (["--stats=/dev/null"], "not a regular file"),
+        ):
+            words = ("--gpu=tiny", *options, launches)
+            message = self.heddle("run", *words, status=1).stderr
+            self.assertIn(cause, message)
+            self.assertEqual(self.heddle("run", "--dry-run", *words, status=1).stderr, message)
+        self.heddle("run", "--dry-run", "--waves=run.vcd", "--waves-signals=sm7", launches)
+        self.assertEqual(list(self.folder.glob("run.*")), [])
+
     def test_a_terminal_shows_progress_in_both_modes(self) -> None:
         launches = self.write_launches(("wait", 2**31 - 1, 1024, 0))
         for mode, unit in (("--lockstep", b"cycles"), ("--functional", b"warp instructions")):
