@@ -28,7 +28,7 @@ class Result:
     ticks: int | None = None  # of components: the simulator's effort
     digest: str = ""  # of all that was simulated
     wall_seconds: float = 0
-    serial_seconds: float = 0  # of the simulation, outside the windows that threads shared
+    serial_seconds: float = 0  # of the whole run, outside the windows that threads shared
     program_seconds: float = 0  # of those, in the program's own host code
 
     def checked(self, name: str) -> "Result":

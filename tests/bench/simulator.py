@@ -61,8 +61,9 @@ class Heddle:
             warp_instructions=report["warp_instructions"],
             ticks=host["ticks"],
             digest=digest.hexdigest(),
-            serial_seconds=host["seconds"] - host["parallel_seconds"],
-            program_seconds=host["program_seconds"],
+            serial_seconds=result.wall_seconds - host["parallel_seconds"],
+            # The report's seconds begin with the first CUDA call, after the program's set-up.
+            program_seconds=result.wall_seconds - host["seconds"] + host["program_seconds"],
         )
 
     def measure(self, program: Path, more: Sequence[str] = (), scale: int = 0) -> Result:
