@@ -8,7 +8,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { SEEDS = 200, WORDS = 8192, BLOCK = 64, BLOCKS = 6 };
+#ifdef __SANITIZE_THREAD__
+enum { SEEDS = 24 }; /* each takes twenty times as long */
+#else
+enum { SEEDS = 200 };
+#endif
+enum { WORDS = 8192, BLOCK = 64, BLOCKS = 6 };
 
 static const char declarations[] = ".const .align 4 .u32 table[1024] = {5, 7};";
 
