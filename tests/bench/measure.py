@@ -43,7 +43,9 @@ class Result:
 
 def run_once(command: list[str], folder: Path, timeout: float) -> tuple[Result, str]:
     """CPU time covers the whole process tree, and RSS its largest process."""
-    log = folder / "output.txt"
+    log, peak = folder / "output.txt", folder / "peak.txt"
+    # A child's peak starts at its parent's, so the parent must be smaller than Python.
+    command = ["time", "--quiet", "--format=%M", f"--output={peak}", *command]
     started = time.monotonic()
     with log.open("wb") as output:
         try:
@@ -75,7 +77,8 @@ def run_once(command: list[str], folder: Path, timeout: float) -> tuple[Result, 
         ending = "killed, or out of time" if process.returncode == -signal.SIGKILL else "no PASS"
         failure = f"{ending} (status {process.returncode})\n" + "\n".join(text.splitlines()[-8:])
     cpu_seconds = usage.ru_utime + usage.ru_stime
-    return Result(failure, cpu_seconds, usage.ru_maxrss / 1024, wall_seconds=wall_seconds), text
+    rss_mib = 0 if failure else int(peak.read_text()) / 1024
+    return Result(failure, cpu_seconds, rss_mib, wall_seconds=wall_seconds), text
 
 
 def repeat(measure: Callable[[], Result], runs: int) -> Result:

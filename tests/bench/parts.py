@@ -170,7 +170,6 @@ def limits(bench: Bench) -> None:
         ("  the usual launch latency", "empty", no_samples, 1),
         ("12 GiB allocated", "hoard", [], 256),
         ("  48 MiB", "hoard", [], 1),
-        # Last, since their report swells this process, and a child's peak starts at its parent's.
         ("10,000 launches", "launches", [], 1),
         ("  100,000", "launches", [], 10),
     ]

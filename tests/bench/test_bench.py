@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import io
+import sys
 import tempfile
 import unittest
 from collections.abc import Sequence
@@ -37,6 +38,12 @@ class BenchTest(unittest.TestCase):
         self.assertIn("status 3", run_script("echo x: PASS; exit 3").failure or "")
         self.assertIn("y is 2", run_script("echo x: FAIL y is 2").failure or "")
         self.assertIn("out of time", run_script("sleep 600", timeout=0.01).failure or "")
+
+    def test_a_peak_is_the_programs_own(self) -> None:
+        ballast = b"x" * (200 << 20)
+        self.assertLess(run_script("echo x: PASS").rss_mib, len(ballast) / 2**20 / 2)
+        large = f"{sys.executable} -c 'b\"x\" * (50 << 20)'; echo x: PASS"
+        self.assertGreater(run_script(large).rss_mib, 50)
 
     def test_repeats_give_the_median_time_and_must_agree(self) -> None:
         runs = [Result(None, 9, 10, 5), Result(None, 1, 30, 5), Result(None, 2, 20, 5)]
