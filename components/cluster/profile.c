@@ -50,7 +50,7 @@ void hd_launch_profile_clear(hd_launch_profile *profile)
 bool hd_sm_start_profile(hd_component *sm, hd_launch_profile *launches)
 {
     sm_state *s = (sm_state *)sm;
-    s->profile = calloc(1, sizeof *s->profile);
+    s->profile = hd_arena_alloc(s->residents.arena, 1, sizeof *s->profile);
     if (s->profile)
         s->profile->launches = launches;
     return s->profile;
@@ -60,7 +60,6 @@ void hd_profile_release(sm_state *s)
 {
     for (size_t slot = 0; slot < HD_MAX_WARPS; slot++)
         free(s->profile->warps[slot].shared_results);
-    free(s->profile);
 }
 
 void hd_profile_no_memory(sm_state *s)

@@ -8,8 +8,9 @@
 #include "components/cluster/texture_unit.h"
 #include "ports/solo.h"
 
-/* With no more than these, the default policy and no profile, the issue loop is shorter. */
+/* With no more than these and the default policy, the issue loop is shorter. */
 enum { USUAL_SUBCORES = 4 };
+typedef enum { USUAL, USUAL_WITH_PROFILE, UNUSUAL } loop_kind;
 enum { TENSOR_STEP_LATENCY = 2 }; /* on V100, A100 and H200 alike */
 
 static void set_units(sm_state *s)
@@ -308,10 +309,10 @@ static HD_CLONED uint32_t issue(sm_state *s, sm_subcore *subcore, hd_turn turn, 
     return outcome.events;
 }
 
-static __attribute__((noinline)) uint32_t issue_and_profile(sm_state *s, sm_subcore *subcore,
-                                                            uint64_t slot, hd_cycle now)
+static inline __attribute__((always_inline)) uint32_t
+issue_and_profile(sm_state *s, sm_subcore *subcore, uint64_t slot, hd_cycle now)
 {
-    const hd_op *op = s->warps[slot].warp->op;
+    const hd_op *op = s->warps[slot].op;
     hd_op_profile *profile = hd_profile_of(s, slot, op);
     if (now > subcore->issue_at && !hd_profile_plain_gap(s, subcore, slot, profile, now))
         hd_profile_gap(s, subcore, slot, now);
@@ -339,7 +340,7 @@ static __attribute__((noinline)) uint32_t issue_unusually(sm_state *s, sm_subcor
 
 /* Subcores take turns at being first, so that none starves the others of the load/store unit. */
 static inline __attribute__((always_inline)) void issue_all(sm_state *s, hd_cycle now,
-                                                            size_t subcores, bool is_usual)
+                                                            size_t subcores, loop_kind kind)
 {
     uint64_t due = 0;
     for (size_t i = subcores; i--;)
@@ -350,13 +351,15 @@ static inline __attribute__((always_inline)) void issue_all(sm_state *s, hd_cycl
         if (HD_UNLIKELY(!hd_can_issue(s, subcore, subcore->next, now)) &&
             !hd_reconsider(s, subcore, now))
             continue;
-        if (is_usual)
+        if (kind != UNUSUAL)
             s->last_in_lsu = (subcore->next & HD_TURN_UNIT) >= UNIT_SHARED
                                  ? (uint32_t)(i % subcores)
                                  : s->last_in_lsu;
-        const uint32_t events =
-            is_usual ? issue(s, subcore, subcore->next, &s->warps[hd_turn_slot(subcore->next)])
-                     : issue_unusually(s, subcore, now);
+        const unsigned slot = hd_turn_slot(subcore->next);
+        const uint32_t events = kind == USUAL ? issue(s, subcore, subcore->next, &s->warps[slot])
+                                : kind == USUAL_WITH_PROFILE
+                                    ? issue_and_profile(s, subcore, slot, now)
+                                    : issue_unusually(s, subcore, now);
         if (events & HD_FAULTED)
             return;
     }
@@ -379,15 +382,15 @@ static hd_cycle stand_still(sm_state *s)
 
 /* Returns the next cycle with work, but for messages. */
 static inline __attribute__((always_inline)) hd_cycle run_cycle(sm_state *s, hd_cycle now,
-                                                                bool is_usual)
+                                                                loop_kind kind)
 {
     hd_residents *residents = &s->residents;
-    const size_t subcores = is_usual ? USUAL_SUBCORES : HD_MAX_SUBCORES;
+    const size_t subcores = kind == UNUSUAL ? HD_MAX_SUBCORES : USUAL_SUBCORES;
     if (hd_lsu_has_work(&s->lsu) && s->lsu.free_at <= now)
         hd_lsu_send(s);
     uint64_t queued = s->lsu.sequence;
 
-    issue_all(s, now, subcores, is_usual);
+    issue_all(s, now, subcores, kind);
 
     if (HD_UNLIKELY(residents->ended_blocks | residents->drained_count))
         hd_report_blocks(residents, &s->report);
@@ -410,10 +413,10 @@ static inline __attribute__((always_inline)) hd_cycle run_cycle(sm_state *s, hd_
 }
 
 static inline __attribute__((always_inline)) hd_cycle run_cycles(sm_state *s, hd_cycle now,
-                                                                 bool is_usual)
+                                                                 loop_kind kind)
 {
     const hd_cycle until = hd_min(hd_alone_until(&s->component), s->epoch + HD_TURN_REACH + 1);
-    while ((now = run_cycle(s, now, is_usual)) < hd_min(until, s->component.domain->wake))
+    while ((now = run_cycle(s, now, kind)) < hd_min(until, s->component.domain->wake))
         s->component.now = now;
     return now;
 }
@@ -429,10 +432,11 @@ static HD_CLONED hd_cycle sm_tick(void *self, hd_cycle now)
         hd_lsu_take_responses(s, &s->l1_response);
     if (s->constant_response.due <= now)
         hd_lsu_take_responses(s, &s->constant_response);
-    return HD_LIKELY(s->param.subcores <= USUAL_SUBCORES &&
-                     s->param.scheduler == HD_GREEDY_THEN_OLDEST && !s->profile)
-               ? run_cycles(s, now, true)
-               : run_cycles(s, now, false);
+    if (HD_UNLIKELY(s->param.subcores > USUAL_SUBCORES ||
+                    s->param.scheduler != HD_GREEDY_THEN_OLDEST))
+        return run_cycles(s, now, UNUSUAL);
+    return HD_UNLIKELY(s->profile) ? run_cycles(s, now, USUAL_WITH_PROFILE)
+                                   : run_cycles(s, now, USUAL);
 }
 
 static bool sm_settle(void *self, hd_cycle now)

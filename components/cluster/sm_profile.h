@@ -20,7 +20,8 @@ typedef enum { HELD_BY_BRANCH, HELD_BY_BARRIER, HELD_BY_FENCE } hold_kind;
 
 /* Why a warp has waited since it last issued. What is older lies before any gap that it can end. */
 typedef struct {
-    hd_cycle held_until; /* by its own operation `holder`; HD_NEVER while the end is not known */
+    alignas(HD_HOST_LINE) hd_cycle
+        held_until;      /* by its own operation `holder`; HD_NEVER while the end is not known */
     hd_cycle plain_from; /* no result from memory, and no cut in a gap, lies after it */
     op_delay load;       /* the last one that landed while it awaited any */
     hold_kind held_by;
@@ -94,7 +95,7 @@ static inline bool hd_profile_plain_gap(const sm_state *s, const sm_subcore *sub
                                         hd_op_profile *waiter, hd_cycle now)
 {
     const warp_waits *waits = &s->profile->warps[slot];
-    const hd_op *op = s->warps[slot].warp->op;
+    const hd_op *op = s->warps[slot].op;
     hd_cycle start = subcore->issue_at, ready = start;
     if (waits->held_until > start || waits->plain_from > start || op->has_more ||
         hd_next_unit(s, slot) >= UNIT_CONTROL)

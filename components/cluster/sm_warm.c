@@ -1,10 +1,12 @@
 /* Brings what an SM will touch in the next window into the host's cache. */
-#include "components/cluster/sm_state.h"
+#include "components/cluster/sm_profile.h"
 
 static void warm_slots(const sm_state *s, uint64_t warps)
 {
     HD_EACH_BIT(slot, warps)
         hd_prefetch_line(&s->warps[slot]);
+    HD_EACH_BIT(slot, HD_UNLIKELY(s->profile) ? warps : 0)
+        hd_prefetch_line(&s->profile->warps[slot]);
 }
 
 static void warm_contents(const sm_state *s, uint64_t warps)

@@ -78,8 +78,10 @@ static void charge_operands(sm_state *s, uint64_t slot, hd_op_profile *waiter, g
     uint64_t cycles = take(g, warp->scoreboard[entry] + s->timing[warp->warp->op->cost].lead);
     if (!cycles)
         return;
-    const op_delay *shared = &s->profile->warps[slot].shared_results[entry];
-    if (shared->until == warp->scoreboard[entry]) {
+    const warp_waits *waits = &s->profile->warps[slot];
+    const op_delay *shared = &waits->shared_results[entry];
+    /* The first test saves most reads of a line that the host no longer has in its cache. */
+    if (warp->scoreboard[entry] <= waits->plain_from && shared->until == warp->scoreboard[entry]) {
         waiter->shared_dependency += cycles;
         find(s, shared->op, waiter)->caused += cycles;
     } else {
