@@ -36,7 +36,8 @@ static inline sm_flight *take_flight(sm_state *s, const sm_queued *entry)
 
 static inline hd_lanes following_lanes(const hd_access *access)
 {
-    /* The last lane is compared with whatever lies after it, and then dropped. */
+    /* The last lane is compared with whatever lies after it, and then dropped. The host would
+     * stall on a copy of the whole row. */
     const char *addresses = (const char *)access + offsetof(hd_access, address);
     uint32_t steps[HD_LANES];
     for (size_t lane = 0; lane < HD_LANES; lane++) {

@@ -11,6 +11,7 @@
 /* With no more than these and the default policy, the issue loop is shorter. */
 enum { USUAL_SUBCORES = 4 };
 typedef enum { USUAL, USUAL_WITH_PROFILE, UNUSUAL } loop_kind;
+
 enum { TENSOR_STEP_LATENCY = 2 }; /* on V100, A100 and H200 alike */
 
 static void set_units(sm_state *s)

@@ -20,8 +20,8 @@ typedef enum { HELD_BY_BRANCH, HELD_BY_BARRIER, HELD_BY_FENCE } hold_kind;
 
 /* Why a warp has waited since it last issued. What is older lies before any gap that it can end. */
 typedef struct {
-    alignas(HD_HOST_LINE) hd_cycle
-        held_until;      /* by its own operation `holder`; HD_NEVER while the end is not known */
+    /* By its own operation `holder`; HD_NEVER while the end is not known. */
+    alignas(HD_HOST_LINE) hd_cycle held_until;
     hd_cycle plain_from; /* no result from memory, and no cut in a gap, lies after it */
     op_delay load;       /* the last one that landed while it awaited any */
     hold_kind held_by;

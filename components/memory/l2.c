@@ -79,7 +79,7 @@ static hd_packet *ask_dram(l2_state *s, uint32_t index, hd_packet_kind kind, uns
     packet->header = (hd_header){
         .address = hd_tags_address(&s->tags, index),
         .tag = index,
-        .client = (uint8_t)(hd_remainder(s->setup.slice, s->setup.map.slices_per_channel)),
+        .client = (uint8_t)hd_remainder(s->setup.slice, s->setup.map.slices_per_channel),
         .kind = (uint8_t)kind,
         .sectors = (uint8_t)sectors,
         .account = s->component.account,
