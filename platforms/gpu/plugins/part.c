@@ -33,7 +33,7 @@ bool hd_part_serves(const hd_part_state *s, uint64_t address)
 
 bool hd_part_can_reach(const hd_part_state *s, uint64_t address)
 {
-    return address >= HD_HEAP_BASE + HD_LINE && address < HD_MEMORY_END &&
+    return address >= HD_HEAP_BASE && address < HD_MEMORY_END &&
            s->setup.storage->chunks[(address - HD_HEAP_BASE) >> HD_STORAGE_CHUNK_BITS] &&
            hd_part_serves(s, address);
 }

@@ -10,7 +10,8 @@ set_target_properties(test_sc_plugins PROPERTIES UNITY_BUILD ON) # as for heddle
 target_link_libraries(test_sc_plugins PRIVATE Heddle::plugin PkgConfig::SYSTEMC)
 
 foreach(name components configuration policies)
-    heddle_python_test(plugin_${name} test_${name}.py PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../cli
+    heddle_python_test(plugin_${name} test_${name}.py
+        PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../cli:${CMAKE_CURRENT_SOURCE_DIR}/../replay
         HEDDLE=$<TARGET_FILE:heddle> GUEST=$<TARGET_FILE:cli_guest>
         PLUGINS=$<TARGET_FILE:test_plugins> SC_PLUGINS=$<TARGET_FILE:test_sc_plugins>)
 endforeach()

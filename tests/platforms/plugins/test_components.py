@@ -4,6 +4,7 @@ import random
 import unittest
 
 from plugging import PluginTest, plugin
+from traces import ALL, EXIT, one_block, strided
 
 LINKS = [
     "sm.l1_request",
@@ -40,6 +41,13 @@ class Components(PluginTest):
                 gpu = self.gpu({"mine": plugin(model, replace=place)})
                 counters = self.both_ways(*gpu, self.everything(2))["counters"]
                 self.assertFalse([name for name in counters if name.startswith(f"{place}.")])
+
+    def test_a_cache_can_fill_the_line_at_address_0_of_a_trace(self) -> None:
+        load = f"{ALL} 1 R4 LDG.E 1 R2 {strided(0)}"
+        (self.folder / "kernel-1.traceg").write_text(one_block([load, EXIT]))
+        (self.folder / "kernelslist.g").write_text("kernel-1.traceg\n")
+        gpu = self.gpu({"mine": plugin("cache", replace="l2")})
+        self.assertEqual(self.simulate(*gpu, "kernelslist.g")["counters"]["dram.reads"], 4)
 
     def test_results_are_right_on_random_machines(self) -> None:
         for seed in range(6):
